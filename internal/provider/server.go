@@ -1,0 +1,159 @@
+// Package provider is the engine provider that firn serves from its own process. Its functions are
+// how the engine calls back into the evaluator, and its one resource type is firn_nixos.
+//
+// The engine finds the server through TF_REATTACH_PROVIDERS, so nothing is installed or locked.
+package provider
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6/tf6server"
+	"github.com/hashicorp/terraform-plugin-log/tfsdklog"
+	"github.com/zclconf/go-cty/cty"
+	"google.golang.org/grpc"
+)
+
+// Source is the provider's address in required_providers.
+const Source = "firn.invalid/firn/firn"
+
+const (
+	reattachVariable = "TF_REATTACH_PROVIDERS"
+	maxMessageSize   = 256 << 20
+	// maxSocketPath is the smallest sun_path among the supported systems, less its final zero.
+	maxSocketPath = 103
+	// flowWindow is fixed because gRPC otherwise sizes it with a ping for nearly every call.
+	flowWindow = 4 << 20
+	// streamWorkers are reused between calls, and keep the stacks that evaluation has grown.
+	streamWorkers = 16
+)
+
+// Handler answers the functions eval(key, args) and observe(key, args). args may be, or hold,
+// unknowns and nulls. It is called in parallel, and ctx ends with the one given to Start.
+// The text of its error reaches the engine's diagnostics as it is.
+type Handler func(ctx context.Context, function, key string, args cty.Value) (cty.Value, error)
+
+// Server is a running provider. Any number of engine processes may use it, one after the other.
+type Server struct {
+	grpc     *grpc.Server
+	dir      string
+	reattach string
+
+	calls     context.Context
+	stopCalls context.CancelFunc
+
+	mu      sync.Mutex
+	handler Handler
+}
+
+// Start serves the provider on a socket that only this user can reach. It serves until Close, even
+// after ctx ends: an interrupted engine still needs answers to finish and save its state.
+func Start(ctx context.Context) (*Server, error) {
+	dir, listener, err := listen()
+	if err != nil {
+		return nil, fmt.Errorf("cannot open a socket for firn's provider: %w", err)
+	}
+	s := &Server{dir: dir}
+	s.calls, s.stopCalls = context.WithCancel(ctx)
+	s.grpc = grpc.NewServer(
+		grpc.MaxRecvMsgSize(maxMessageSize), grpc.MaxSendMsgSize(maxMessageSize),
+		grpc.StaticStreamWindowSize(flowWindow), grpc.StaticConnWindowSize(flowWindow),
+		grpc.NumStreamWorkers(streamWorkers),
+		grpc.UnaryInterceptor(s.intercept),
+	)
+	plugin := tf6server.GRPCProviderPlugin{
+		Name:         Source,
+		GRPCProvider: func() tfprotov6.ProviderServer { return &protocol{server: s} },
+	}
+	if err = plugin.GRPCServer(nil, s.grpc); err == nil {
+		s.reattach, err = reattachValue(os.Getenv(reattachVariable), listener.Addr())
+	}
+	if err != nil {
+		listener.Close()
+		s.Close()
+		return nil, err
+	}
+	go s.grpc.Serve(listener) //nolint:errcheck // It fails only once the listener is closed.
+	return s, nil
+}
+
+// SetHandler chooses who answers function calls from now on.
+func (s *Server) SetHandler(h Handler) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.handler = h
+}
+
+// Env is what the engine's environment needs to find the server.
+func (s *Server) Env() []string { return []string{reattachVariable + "=" + s.reattach} }
+
+// Close stops serving and removes the socket.
+func (s *Server) Close() {
+	s.stopCalls()
+	s.grpc.Stop()
+	os.RemoveAll(s.dir)
+}
+
+func (s *Server) intercept(ctx context.Context, request any, info *grpc.UnaryServerInfo, next grpc.UnaryHandler) (response any, err error) {
+	// A crash here would end firn in the middle of an apply. As an error, it fails one object.
+	defer func() {
+		if cause := recover(); cause != nil {
+			response, err = nil, panicError(cause)
+		}
+	}()
+	if info.FullMethod == callFunctionMethod {
+		return s.serveWireCall(request), nil
+	}
+	// Without a sink the SDK traces every request to standard error; this one obeys TF_LOG.
+	return next(tfsdklog.ContextWithTestLogging(ctx, "firn"), request)
+}
+
+func listen() (dir string, listener net.Listener, err error) {
+	const pattern, name = "firn-*", "provider"
+	parent, err := filepath.Abs(os.TempDir())
+	if err != nil || len(parent)+len("/firn-4294967295/"+name) > maxSocketPath {
+		parent = "/tmp"
+	}
+	if dir, err = os.MkdirTemp(parent, pattern); err != nil {
+		return "", nil, err
+	}
+	if listener, err = net.Listen("unix", filepath.Join(dir, name)); err != nil {
+		os.RemoveAll(dir)
+		return "", nil, err
+	}
+	return dir, listener, nil
+}
+
+// reattachValue adds this server to the providers that the user already attaches.
+func reattachValue(users string, addr net.Addr) (string, error) {
+	type address struct{ Network, String string }
+	type attachment struct {
+		Protocol        string
+		ProtocolVersion int
+		Pid             int
+		Test            bool // keeps the engine from killing this process when it is done
+		Addr            address
+	}
+	var providers map[string]json.RawMessage
+	if users != "" {
+		if err := json.Unmarshal([]byte(users), &providers); err != nil {
+			return "", fmt.Errorf("%s is not a JSON object (%w); correct it or unset it", reattachVariable, err)
+		}
+	}
+	if providers == nil {
+		providers = map[string]json.RawMessage{}
+	}
+	ours, err := json.Marshal(attachment{"grpc", 6, os.Getpid(), true, address{addr.Network(), addr.String()}})
+	if err != nil {
+		return "", err
+	}
+	providers[Source] = ours
+	merged, err := json.Marshal(providers)
+	return string(merged), err
+}
