@@ -1,0 +1,145 @@
+package engine
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+)
+
+// Common are the flags that plan and apply share.
+type Common struct {
+	Parallelism int
+	LockTimeout string
+	NoLock      bool
+}
+
+func (c Common) flags() flagList {
+	var args flagList
+	args.when(c.Parallelism > 0, "-parallelism="+strconv.Itoa(c.Parallelism))
+	args.when(c.LockTimeout != "", "-lock-timeout="+c.LockTimeout)
+	args.when(c.NoLock, "-lock=false")
+	return args
+}
+
+// PlanOptions are the flags of the engine's plan.
+type PlanOptions struct {
+	Out                             string // written with mode 0600
+	Destroy, RefreshOnly, NoRefresh bool
+	Targets, Excludes, Replace      []string
+	Common
+}
+
+// Result is the outcome of a plan or an apply.
+type Result struct {
+	Failed        bool
+	HasChanges    bool // of a plan: also true for moves and outputs, which the counts leave out
+	Changes       []Change
+	OutputChanges []string // of a plan: the outputs that it changes
+	Diagnostics   []Diagnostic
+
+	Added, Changed, Destroyed, Imported, Forgotten int
+}
+
+// Change is what a plan does to one object.
+type Change struct {
+	Address, PreviousAddress string
+	Action                   string // create, update, replace, delete, read, move, import, forget or noop
+	Reason                   string
+}
+
+// Plan makes a plan. A plan that fails is a Result; the error is for an engine that could not run
+// or was interrupted. on may be nil.
+func (s *Session) Plan(ctx context.Context, o PlanOptions, on func(Event)) (*Result, error) {
+	args := append(flagList{"-json", "-input=false", "-detailed-exitcode"}, o.flags()...)
+	args.when(o.Destroy, "-destroy")
+	args.when(o.RefreshOnly, "-refresh-only")
+	args.when(o.NoRefresh, "-refresh=false")
+	args.each("-target", o.Targets)
+	args.each("-exclude", o.Excludes)
+	args.each("-replace", o.Replace)
+	if o.Out != "" {
+		args = append(args, "-out="+o.Out)
+		out := o.Out
+		if !filepath.IsAbs(out) {
+			out = filepath.Join(s.Dir, out)
+		}
+		if err := makePrivate(out); err != nil {
+			return nil, fmt.Errorf("cannot write the plan: %w", err)
+		}
+		defer removeIfEmpty(out)
+	}
+	return s.operate(ctx, s.withVariables([]string{"plan"}, args...), on)
+}
+
+// Apply applies a saved plan. When interrupted, it gives what was done as well as ErrInterrupted.
+func (s *Session) Apply(ctx context.Context, planFile string, c Common, on func(Event)) (*Result, error) {
+	args := slices.Concat(flagList{"-json", "-input=false"}, c.flags(), flagList{planFile})
+	return s.operate(ctx, s.withVariables([]string{"apply"}, args...), on)
+}
+
+// exitChanges is the exit code of a plan that succeeds and is not empty.
+const exitChanges = 2
+
+func (s *Session) operate(ctx context.Context, args []string, on func(Event)) (*Result, error) {
+	if on == nil {
+		on = func(Event) {}
+	}
+	stream := &eventStream{on: on}
+	var stderr bytes.Buffer
+	state, err := s.run(ctx, invocation{args: args, stdout: stream, stderr: &stderr, interrupted: func(pid int) {
+		on(Event{Kind: Stopping, Message: fmt.Sprintf("Interrupted. Waiting for %s (process %d) to stop and save the state.", s.Engine.Name(), pid)})
+	}})
+	if state == nil {
+		return nil, err
+	}
+	result := &stream.result
+	// A Go program that panics exits with 2 as well, so the summary must have come.
+	result.HasChanges = args[0] == "plan" && state.ExitCode() == exitChanges && stream.summarised
+	result.Failed = !state.Success() && !result.HasChanges
+	if result.Failed && (!state.Exited() || !slices.ContainsFunc(result.Diagnostics, Diagnostic.isError)) && err == nil {
+		result.Diagnostics = append(result.Diagnostics, s.failure(args[0], state, stderr.String(), stream.stray.String()).Diagnostics...)
+	}
+	if stream.unsavedState != nil {
+		result.Diagnostics = append(result.Diagnostics, rescueState(stream.unsavedState))
+	}
+	return result, err
+}
+
+// makePrivate creates the file, or restricts it: the engine keeps the mode of a file that exists.
+func makePrivate(path string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
+		return err
+	}
+	return file.Chmod(0o600)
+}
+
+func removeIfEmpty(path string) {
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() == 0 {
+		os.Remove(path)
+	}
+}
+
+// rescueState keeps a state that the engine could write nowhere but to its output. Showing it is
+// the last resort: it holds secrets, but losing it is worse.
+func rescueState(state []byte) Diagnostic {
+	const summary = "The state of this apply is not saved in its backend"
+	cache, _ := cacheDir()
+	for _, dir := range []string{cache, os.TempDir()} {
+		path := filepath.Join(dir, fmt.Sprintf("errored-%d.tfstate", os.Getpid()))
+		if filepath.IsAbs(dir) && writeAtomically(path, state, 0o600) == nil {
+			return Diagnostic{Summary: summary, Detail: fmt.Sprintf(
+				"It is in %s. Before any other apply, repair the cause, run `firn state push` on that file, and delete it.", path)}
+		}
+	}
+	return Diagnostic{Summary: summary, Detail: "No file could be written either. Before any other apply, " +
+		"copy the text below into a file, and run `firn state push` on it.\n\n" + string(state)}
+}

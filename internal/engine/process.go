@@ -1,0 +1,137 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// The engine must outlive firn, or an apply loses its state. Three rules see to that:
+//
+//   - It writes to files that firn follows. On a pipe it would die of SIGPIPE when firn is killed.
+//   - It runs in a session of its own, out of reach of the terminal's Ctrl-C and hang-up.
+//   - It gets one SIGINT, when the context ends. A second would make it exit without saving.
+
+// ErrInterrupted is returned when the context ended. By then the engine has stopped and saved.
+var ErrInterrupted = errors.New("interrupted")
+
+// varFileArg names the pipe that carries Session.VarFile: the first descriptor after the standard ones.
+const varFileArg = "-var-file=/dev/fd/3"
+
+// inheritedEnvironment is firn's own, without the settings that could change what the engine acts on.
+func inheritedEnvironment() []string {
+	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		return strings.HasPrefix(entry, "TF_CLI_ARGS") || strings.HasPrefix(entry, "TF_WORKSPACE=")
+	})
+}
+
+// logsToStderr reports whether the user asked for the engine's log on standard error.
+func logsToStderr() bool {
+	return os.Getenv("TF_LOG_PATH") == "" && slices.ContainsFunc([]string{"TF_LOG", "TF_LOG_CORE", "TF_LOG_PROVIDER"},
+		func(name string) bool { return os.Getenv(name) != "" && !strings.EqualFold(os.Getenv(name), "off") })
+}
+
+// invocation is one run of the engine.
+type invocation struct {
+	args           []string
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	direct         bool          // hand over stdout and stderr as they are, so the engine sees the terminal
+	foreground     bool          // keep the terminal, for git's password prompts; never for a run that writes state
+	interrupted    func(pid int) // told once the engine has been asked to stop
+}
+
+func (s *Session) command(in invocation) *exec.Cmd {
+	cmd := exec.Command(s.Engine.Path, in.args...)
+	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = s.Dir, in.stdin, in.stdout, in.stderr
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: !in.foreground}
+	cmd.Env = append(inheritedEnvironment(), "TF_IN_AUTOMATION=1") // drops the advice to run tofu next
+	if s.DataDir != "" {
+		cmd.Env = append(cmd.Env, "TF_DATA_DIR="+s.DataDir)
+	}
+	if s.Workspace != "" {
+		cmd.Env = append(cmd.Env, "TF_WORKSPACE="+s.Workspace)
+	}
+	cmd.Env = append(cmd.Env, s.Env...)
+	return cmd
+}
+
+// run runs the engine to its end. The state is nil if it did not start.
+func (s *Session) run(ctx context.Context, in invocation) (*os.ProcessState, error) {
+	if ctx.Err() != nil {
+		return nil, ErrInterrupted
+	}
+	cmd := s.command(in)
+	var followers []*follower
+	if !in.direct {
+		if logsToStderr() {
+			cmd.Stderr = io.MultiWriter(in.stderr, os.Stderr)
+		}
+		for _, stream := range []*io.Writer{&cmd.Stdout, &cmd.Stderr} {
+			f, err := newFollower(*stream)
+			if err != nil {
+				return nil, fmt.Errorf("cannot make a file for the engine's output: %w", err)
+			}
+			defer f.file.Close()
+			followers, *stream = append(followers, f), f.file
+		}
+	}
+	if slices.Contains(in.args, varFileArg) {
+		reader, writer, err := os.Pipe()
+		if err != nil {
+			return nil, err
+		}
+		defer reader.Close()
+		cmd.ExtraFiles = []*os.File{reader}
+		go func(content []byte) {
+			_, _ = writer.Write(content) // fails only if the engine has ended without reading
+			writer.Close()
+		}(s.VarFile)
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, fmt.Errorf("cannot run %s: %w", s.Engine.Name(), err)
+	}
+	err := supervise(ctx, cmd, followers, in.interrupted)
+	return cmd.ProcessState, err
+}
+
+// The output is polled, less often while there is none. The end of the process is seen at once.
+const shortestPause, longestPause = 10 * time.Millisecond, 80 * time.Millisecond
+
+func supervise(ctx context.Context, cmd *exec.Cmd, followers []*follower, interrupted func(pid int)) error {
+	exited := make(chan struct{})
+	go func() {
+		_ = cmd.Wait() // the outcome is in ProcessState
+		close(exited)
+	}()
+	var failure error
+	cancelled, pause := ctx.Done(), shortestPause
+	for running := true; running; {
+		select {
+		case <-exited:
+			running = false
+		case <-cancelled:
+			cancelled, failure = nil, ErrInterrupted
+			if cmd.Process.Signal(os.Interrupt) == nil && interrupted != nil {
+				interrupted(cmd.Process.Pid)
+			}
+		case <-time.After(pause):
+		}
+		pause = min(2*pause, longestPause)
+		for _, f := range followers {
+			if grew, err := f.drain(); err != nil {
+				failure = fmt.Errorf("cannot read the engine's output: %w", err)
+			} else if grew {
+				pause = shortestPause
+			}
+		}
+	}
+	return failure
+}

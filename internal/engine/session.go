@@ -1,0 +1,180 @@
+package engine
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"slices"
+	"strings"
+
+	"firn/internal/diag"
+)
+
+// Session is the engine as it runs in one project and environment.
+type Session struct {
+	Engine    *Engine
+	Dir       string
+	DataDir   string   // TF_DATA_DIR
+	Workspace string   // TF_WORKSPACE; "" leaves it unset
+	Env       []string // further NAME=value entries, which win
+	VarFile   []byte   // variables as HCL; they travel through a pipe, never a disk or a command line
+}
+
+// withVariables is command, then the variables if this engine takes them there, then args.
+// OpenTofu takes them almost everywhere, because a backend and state encryption may use them.
+func (s *Session) withVariables(command []string, args ...string) []string {
+	var takes bool
+	switch command[0] {
+	case "plan", "console", "import", "refresh", "destroy":
+		takes = true
+	case "apply": // older engines refuse variables beside a saved plan
+		takes = s.Engine.AtLeast(1, 10) || s.Engine.IsTofu && s.Engine.AtLeast(1, 9)
+	case "init", "show", "output", "state", "providers", "force-unlock", "taint", "untaint", "graph", "validate", "get", "workspace":
+		takes = s.Engine.IsTofu
+	}
+	if takes && len(s.VarFile) > 0 {
+		return slices.Concat(command, []string{varFileArg}, args)
+	}
+	return slices.Concat(command, args)
+}
+
+// capture runs a command for its standard output. If the command fails, the error is a *Failure.
+func (s *Session) capture(ctx context.Context, in invocation) ([]byte, error) {
+	var stdout, stderr bytes.Buffer
+	in.stdout, in.stderr = &stdout, &stderr
+	state, err := s.run(ctx, in)
+	if err != nil {
+		return nil, err
+	}
+	if !state.Success() {
+		return nil, s.failure(in.args[0], state, stderr.String(), stdout.String())
+	}
+	return stdout.Bytes(), nil
+}
+
+// captureJSON is capture without the warnings that the engine may print around a document.
+func (s *Session) captureJSON(ctx context.Context, args []string) ([]byte, error) {
+	output, err := s.capture(ctx, invocation{args: args})
+	if err != nil {
+		return nil, err
+	}
+	if !bytes.HasPrefix(output, []byte("{")) {
+		start := bytes.Index(output, []byte("\n{"))
+		if start < 0 {
+			return nil, nil
+		}
+		output = output[start+1:]
+	}
+	return output[:bytes.LastIndexByte(output, '}')+1], nil
+}
+
+// InitOptions are the flags of the engine's init.
+type InitOptions struct {
+	Upgrade, Reconfigure bool
+	MigrateState         bool // copy the state to a changed backend, without a question
+	NoBackend            bool
+	BackendConfig        []string // files, or key=value
+	PluginDirs           []string
+	LockFile             string // "readonly", or ""
+	LockTimeout          string
+	NoLock               bool
+}
+
+// Init installs providers and modules, and sets up the backend.
+func (s *Session) Init(ctx context.Context, o InitOptions) error {
+	args := flagList{"-no-color", "-input=false"}
+	args.when(o.Upgrade, "-upgrade")
+	args.when(o.Reconfigure, "-reconfigure")
+	args.when(o.MigrateState, "-migrate-state", "-force-copy")
+	args.when(o.NoBackend, "-backend=false")
+	args.each("-backend-config", o.BackendConfig)
+	args.each("-plugin-dir", o.PluginDirs)
+	args.when(o.LockFile != "", "-lockfile="+o.LockFile)
+	args = append(args, Common{LockTimeout: o.LockTimeout, NoLock: o.NoLock}.flags()...)
+	_, err := s.capture(ctx, invocation{args: s.withVariables([]string{"init"}, args...), foreground: !o.MigrateState})
+	return err
+}
+
+// Schemas is the output of `providers schema -json`.
+func (s *Session) Schemas(ctx context.Context) ([]byte, error) {
+	return s.captureJSON(ctx, s.withVariables([]string{"providers", "schema"}, "-no-color", "-json"))
+}
+
+// ShowText is the engine's own rendering of a plan, or of the state if planFile is "".
+func (s *Session) ShowText(ctx context.Context, planFile string, color, sensitive bool) (string, error) {
+	if sensitive && (!s.Engine.IsTofu || !s.Engine.AtLeast(1, 9)) {
+		return "", diag.Errorf(diag.Range{}, "%s %s cannot show sensitive values in text", s.Engine.Name(), s.Engine.Version).
+			WithFix("Add -json, or use OpenTofu 1.9 or later.")
+	}
+	var args flagList
+	args.when(!color, "-no-color")
+	args.when(sensitive, "-show-sensitive")
+	args.when(planFile != "", planFile)
+	output, err := s.capture(ctx, invocation{args: s.withVariables([]string{"show"}, args...)})
+	return string(output), err
+}
+
+// ShowJSON is `show -json` of a plan, or of the state if planFile is "". It holds secrets in clear.
+func (s *Session) ShowJSON(ctx context.Context, planFile string) ([]byte, error) {
+	args := flagList{"-no-color", "-json"}
+	args.when(planFile != "", planFile)
+	return s.captureJSON(ctx, s.withVariables([]string{"show"}, args...))
+}
+
+// Console evaluates one expression, written on one line, against the state.
+func (s *Session) Console(ctx context.Context, expr string) (string, error) {
+	output, err := s.capture(ctx, invocation{
+		args:  s.withVariables([]string{"console"}, "-no-color"),
+		stdin: strings.NewReader(expr + "\n"),
+	})
+	return strings.TrimSuffix(string(output), "\n"), err
+}
+
+// Streams are the standard streams of a command that the user talks to.
+type Streams struct {
+	In       io.Reader
+	Out, Err io.Writer
+}
+
+// Run runs any command of the engine on the given streams, and gives its exit code.
+func (s *Session) Run(ctx context.Context, args []string, streams Streams) (int, error) {
+	if words := commandWords(args); words > 0 {
+		args = s.withVariables(args[:words], args[words:]...)
+	}
+	state, err := s.run(ctx, invocation{args: args, stdin: streams.In, stdout: streams.Out, stderr: streams.Err, direct: true})
+	if err != nil {
+		return 1, err
+	}
+	if !state.Exited() {
+		return 1, s.failure(args[0], state, "", "")
+	}
+	return state.ExitCode(), nil
+}
+
+// commandWords is how many of the leading arguments name a command: two in `state list`.
+func commandWords(args []string) int {
+	if len(args) == 0 {
+		return 0
+	}
+	if !slices.Contains([]string{"state", "providers", "workspace"}, args[0]) {
+		return 1
+	}
+	if len(args) > 1 && !strings.HasPrefix(args[1], "-") {
+		return 2
+	}
+	return 0
+}
+
+type flagList []string
+
+func (l *flagList) when(condition bool, flags ...string) {
+	if condition {
+		*l = append(*l, flags...)
+	}
+}
+
+func (l *flagList) each(flag string, values []string) {
+	for _, value := range values {
+		*l = append(*l, flag+"="+value)
+	}
+}

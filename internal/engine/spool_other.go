@@ -1,0 +1,7 @@
+//go:build !linux
+
+package engine
+
+import "os"
+
+func newSpool() (*os.File, error) { return newUnlinkedFile() }

@@ -1,0 +1,170 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2/hclwrite"
+	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+)
+
+// State is a snapshot of the engine's state. It holds secrets in clear.
+type State struct {
+	Lineage string
+	Serial  uint64
+	Objects []Object
+	Outputs map[string]Output
+}
+
+// Object is one instance of a resource or a data source.
+type Object struct {
+	Address             string // with instance keys, as the engine writes it
+	Resource            string // without any key, the module's included
+	Module              string // with instance keys; "" at the root
+	Data                bool
+	Type, Name          string
+	Key                 cty.Value // NilVal, a string or a number
+	Provider            string    // such as provider["registry/namespace/name"].alias
+	Attributes          json.RawMessage
+	SensitiveAttributes []string // top-level names with anything sensitive inside
+	Dependencies        []string
+
+	Tainted, Deposed, CreateBeforeDestroy bool
+}
+
+// Output is a root output in the state.
+type Output struct {
+	Value     json.RawMessage `json:"value"`
+	Type      json.RawMessage `json:"type"`
+	Sensitive bool            `json:"sensitive"`
+}
+
+// Cty is the output's value with its type.
+func (o Output) Cty() (cty.Value, error) {
+	ty, err := ctyjson.UnmarshalType(o.Type)
+	if err != nil {
+		return cty.NilVal, err
+	}
+	return ctyjson.Unmarshal(o.Value, ty)
+}
+
+// State reads the state from its backend. Where there is none yet, it is empty.
+func (s *Session) State(ctx context.Context) (*State, error) {
+	text, err := s.captureJSON(ctx, s.withVariables([]string{"state", "pull"}, "-no-color"))
+	if err != nil {
+		return nil, err
+	}
+	return ParseState(text)
+}
+
+type stateFile struct {
+	Version   int
+	Lineage   string
+	Serial    uint64
+	Outputs   map[string]Output
+	Resources []struct {
+		Module, Mode, Type, Name, Provider string
+		Instances                          []stateInstance
+	}
+}
+
+type stateInstance struct {
+	Key                       json.RawMessage `json:"index_key"`
+	Status, Deposed, Provider string
+	Attributes                json.RawMessage
+	Sensitive                 [][]struct{ Value json.RawMessage } `json:"sensitive_attributes"`
+	Dependencies              []string
+	CreateBeforeDestroy       bool `json:"create_before_destroy"`
+}
+
+// ParseState reads a state file that is not encrypted. No text is an empty state.
+func ParseState(text []byte) (*State, error) {
+	if len(text) == 0 {
+		return &State{}, nil
+	}
+	var file stateFile
+	if err := json.Unmarshal(text, &file); err != nil {
+		return nil, fmt.Errorf("cannot read the state: %w", err)
+	}
+	if file.Version != 4 {
+		return nil, fmt.Errorf("the state has format version %d, and firn reads only version 4", file.Version)
+	}
+	state := &State{Lineage: file.Lineage, Serial: file.Serial, Outputs: file.Outputs}
+	for _, r := range file.Resources {
+		if r.Mode != "managed" && r.Mode != "data" {
+			continue
+		}
+		address := r.Type + "." + r.Name
+		if r.Mode == "data" {
+			address = "data." + address
+		}
+		if r.Module != "" {
+			address = r.Module + "." + address
+		}
+		resource := WithoutKeys(address)
+		for _, i := range r.Instances {
+			key, err := i.key()
+			if err != nil {
+				return nil, fmt.Errorf("cannot read the state of %s: %w", address, err)
+			}
+			provider := r.Provider
+			if provider == "" { // OpenTofu's providers with for_each are recorded by instance
+				provider = i.Provider
+			}
+			state.Objects = append(state.Objects, Object{
+				Address: address + KeySuffix(key), Resource: resource, Module: r.Module,
+				Data: r.Mode == "data", Type: r.Type, Name: r.Name, Key: key, Provider: provider,
+				Attributes: i.Attributes, SensitiveAttributes: i.sensitiveNames(), Dependencies: i.Dependencies,
+				Tainted: i.Status == "tainted", Deposed: i.Deposed != "", CreateBeforeDestroy: i.CreateBeforeDestroy,
+			})
+		}
+	}
+	return state, nil
+}
+
+func (i stateInstance) key() (cty.Value, error) {
+	switch {
+	case len(i.Key) == 0 || string(i.Key) == "null":
+		return cty.NilVal, nil
+	case i.Key[0] == '"':
+		return ctyjson.Unmarshal(i.Key, cty.String)
+	default:
+		return ctyjson.Unmarshal(i.Key, cty.Number)
+	}
+}
+
+func (i stateInstance) sensitiveNames() []string {
+	var names []string
+	for _, path := range i.Sensitive {
+		var name string
+		if len(path) > 0 && json.Unmarshal(path[0].Value, &name) == nil {
+			names = append(names, name)
+			continue
+		}
+		// The mark is on the whole object.
+		var all map[string]json.RawMessage
+		_ = json.Unmarshal(i.Attributes, &all)
+		for name := range all {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// KeySuffix is an instance key as it ends an address: `["a"]`, `[0]`, or "" for NilVal.
+func KeySuffix(key cty.Value) string {
+	if key.Type() == cty.NilType {
+		return ""
+	}
+	return "[" + string(hclwrite.TokensForValue(key).Bytes()) + "]"
+}
+
+var instanceKey = regexp.MustCompile(`\[(\d+|"(\\.|[^"\\])*")\]`)
+
+// WithoutKeys is an address without its instance keys, those of modules included.
+func WithoutKeys(address string) string { return instanceKey.ReplaceAllString(address, "") }
