@@ -1,0 +1,10 @@
+// Command firn is infrastructure as code in plain Nix, applied by OpenTofu.
+package main
+
+import (
+	"os"
+
+	"firn/internal/cli"
+)
+
+func main() { os.Exit(cli.Main(os.Args[1:])) }

@@ -1,0 +1,46 @@
+package view
+
+import (
+	"regexp"
+	"strings"
+
+	"firn/internal/diag"
+)
+
+var (
+	// engineCommand finds the engine's advice to run one of the commands that firn has too.
+	engineCommand = regexp.MustCompile("(^|[\\s\"'`])(?:tofu|terraform)(\\s+(?:init|plan|apply|destroy|output|show|state|import|force-unlock)\\b)")
+	lockField     = regexp.MustCompile(`(?m)^\s+(ID|Operation|Who|Created):[ \t]+(.+)$`)
+)
+
+// inOurWords turns the engine's advice, which would bypass firn, into advice that works here.
+func inOurWords(original *diag.Diagnostic) *diag.Diagnostic {
+	d := *original
+	if d.Fix != "" { // only firn's own diagnostics have one
+		return &d
+	}
+	d.Detail = engineCommand.ReplaceAllString(d.Detail, "${1}firn$2")
+	switch d.Summary {
+	case "Error acquiring the state lock":
+		explainLock(&d)
+	case "Saved plan is stale":
+		d.Detail = "Another run changed the state after this plan was made. The plan was not applied."
+		d.Fix = "Plan again."
+	}
+	return &d
+}
+
+func explainLock(d *diag.Diagnostic) {
+	lock := map[string]string{}
+	for _, field := range lockField.FindAllStringSubmatch(d.Detail, -1) {
+		lock[field[1]] = strings.TrimSpace(field[2])
+	}
+	if lock["ID"] == "" { // no other holder: the backend itself failed
+		d.Detail, _, _ = strings.Cut(d.Detail, "\n\n")
+		d.Fix = "If another run holds the lock, wait for it, or pass -lock-timeout=5m. If not, check that the backend can be reached and written."
+		return
+	}
+	d.Summary = "the state is locked by another run"
+	d.Detail = lock["Who"] + " has held it since " + lock["Created"] + " (" + strings.ToLower(strings.TrimPrefix(lock["Operation"], "OperationType")) + ")."
+	d.Fix = "Wait for that run, or pass -lock-timeout=5m. If you are sure that it has died, run `firn force-unlock " + lock["ID"] + "`."
+}
