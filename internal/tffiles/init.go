@@ -41,6 +41,7 @@ type Backend struct {
 	Settings map[string]cty.Value // unknown where it is not a constant
 	// FileName and Text make a configuration that holds this block and nothing else.
 	FileName, Text string
+	Generated      bool // it is in a file that firn wrote
 }
 
 func backendType(block *hcl.Block) string {
@@ -62,6 +63,7 @@ func EffectiveBackend(dir string, isTofu bool) (*Backend, error) {
 			return nil, err
 		}
 		if backend := backendIn(src); backend != nil {
+			backend.Generated = IsGenerated(path)
 			return backend, nil
 		}
 	}
