@@ -1,0 +1,46 @@
+package eval
+
+import "unsafe"
+
+// env is a scope at run time: a link to the enclosing scope, followed in memory by its slots.
+//
+// Every call makes one, so it is one allocation with no slice header. The compiler knows the size
+// of each scope and gives out only slots within it. This file holds all of the package's use of unsafe.
+type env struct {
+	up    *env
+	first Value
+}
+
+func newEnv(up *env, slots int) *env {
+	var e *env
+	switch slots {
+	case 0, 1:
+		e = new(env)
+	case 2:
+		e = &new(inline[env, [1]Value]).head
+	case 3:
+		e = &new(inline[env, [2]Value]).head
+	case 4:
+		e = &new(inline[env, [3]Value]).head
+	default:
+		// The link takes the pointer half of a spare first element, where the collector sees it.
+		room := make([]Value, slots+1)
+		e = (*env)(unsafe.Add(unsafe.Pointer(&room[0]), unsafe.Sizeof(uintptr(0))))
+	}
+	e.up = up
+	return e
+}
+
+func (e *env) slot(i int) *Value {
+	return (*Value)(unsafe.Add(unsafe.Pointer(&e.first), uintptr(i)*unsafe.Sizeof(e.first)))
+}
+
+// slots are the first n slots.
+func (e *env) slots(n int) []Value { return unsafe.Slice(&e.first, n) }
+
+func (e *env) outer(levels int) *env {
+	for ; levels > 0; levels-- {
+		e = e.up
+	}
+	return e
+}

@@ -1,0 +1,79 @@
+package eval
+
+import (
+	"firn/internal/diag"
+	"firn/internal/nix/syntax"
+)
+
+// Config connects an Evaluator to the world. Every field is optional.
+type Config struct {
+	// ReadSource finds the file that importing an absolute path means (following links, and adding
+	// default.nix to a folder) and reads it. The default reads the disk.
+	ReadSource func(path string) (file, source string, err error)
+	// CopyToStore gives the string that a path becomes in an interpolation.
+	CopyToStore func(ev *Evaluator, pos syntax.Pos, path string) (*String, error)
+	// Home gives the folder that ~ stands for. The default is the user's.
+	Home func() (string, error)
+	// Trace prints a line for builtins.trace and its like.
+	Trace func(message string)
+	// IsLibrary tells the files that are not the user's own, which short traces leave out.
+	IsLibrary func(file string) bool
+	// MissingAttrFix may give advice for selecting a name that a set lacks.
+	MissingAttrFix func(set *Attrs, name string) string
+	// ShowTrace makes errors carry their whole trace.
+	ShowTrace bool
+}
+
+// Evaluator evaluates Nix. It is not safe for concurrent use.
+type Evaluator struct {
+	calls int     // nested function calls
+	depth int     // nested thunks and walks
+	args  []Value // the arguments of the builtins that are running
+
+	resolving   *Knowledge // nil while forcing symbolically
+	innermost   *Knowledge // the Resolve in progress, even while forcing symbolically
+	speculating int        // above zero while running code that the program itself may never reach
+
+	config  Config
+	files   syntax.FileSet
+	globals map[string]Value
+	imports map[string]*Thunk
+	closed  map[Value]bool // see isClosed
+
+	// Host is for the package that defines the builtins, to keep its state in.
+	Host any
+}
+
+// New makes an evaluator whose only globals are true, false and null.
+func New(config Config) *Evaluator {
+	return &Evaluator{
+		config:  config,
+		globals: map[string]Value{"true": Bool(true), "false": Bool(false), "null": Null{}},
+		imports: map[string]*Thunk{},
+		closed:  map[Value]bool{},
+	}
+}
+
+// Define adds a global, for code that is loaded afterwards. The value may be a thunk.
+func (ev *Evaluator) Define(name string, v Value) { ev.globals[name] = v }
+
+// Range is the place of pos: the word that starts there. It is zero for no position.
+func (ev *Evaluator) Range(pos syntax.Pos) diag.Range {
+	if file := ev.files.File(pos); file != nil {
+		return file.WordRange(pos)
+	}
+	return diag.Range{}
+}
+
+// Trace prints a line on behalf of the code at pos, unless that code may never really run. Once a
+// secret was read, it prints only the position.
+func (ev *Evaluator) Trace(pos syntax.Pos, message string) {
+	k := ev.innermost
+	if ev.config.Trace == nil || ev.speculating > 0 || k != nil && k.Quiet {
+		return
+	}
+	if k != nil && k.Redact != nil && k.Redact() {
+		message = "trace: (sensitive) at " + ev.Range(pos).String()
+	}
+	ev.config.Trace(message)
+}
