@@ -71,6 +71,7 @@ type Attribute struct {
 	Required, Optional, Computed     bool
 	Sensitive, WriteOnly, Deprecated bool
 	Description                      string
+	Choices                          []string // if not empty, the only words that it may be
 }
 
 // ReadOnly reports whether only the provider sets the attribute.
@@ -81,6 +82,8 @@ type NestedBlock struct {
 	*Block
 	Nesting            Nesting
 	MinItems, MaxItems int
+	// Variants are the bodies by label, where the label picks a schema: backends and provisioners.
+	Variants map[string]*Block
 }
 
 // Names lists the attributes and nested blocks, sorted.
@@ -125,4 +128,9 @@ func (n *NestedBlock) collection() cty.Type {
 	default:
 		return element
 	}
+}
+
+// HoldsOne reports whether there can be no more than one such block.
+func (n *NestedBlock) HoldsOne() bool {
+	return n.Nesting == NestingSingle || n.Nesting == NestingGroup || n.MaxItems == 1
 }
