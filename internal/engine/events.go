@@ -32,6 +32,7 @@ type Event struct {
 	Address string
 	Action  string // as in Change
 	Message string // the engine's line for people
+	JSON    []byte // the engine's line for programs; nil if the event is firn's
 }
 
 var eventKinds = map[string]EventKind{
@@ -59,8 +60,11 @@ type message struct {
 		Previous       jsonAddress `json:"previous_resource"`
 		Action, Reason string
 	}
-	Changes    struct{ Add, Change, Remove, Import, Forget int }
-	Outputs    map[string]struct{ Action string }
+	Changes struct{ Add, Change, Remove, Import, Forget int }
+	Outputs map[string]struct {
+		Action string
+		Output
+	}
 	Diagnostic struct {
 		Severity, Summary, Detail, Address string
 		Range                              struct {
@@ -109,8 +113,14 @@ func (s *eventStream) read(line []byte) {
 		r.Added, r.Changed, r.Destroyed, r.Imported = m.Changes.Add, m.Changes.Change, m.Changes.Remove, m.Changes.Import
 		r.Forgotten = max(m.Changes.Forget, r.count("forget")) // Terraform does not count them
 	case "outputs":
+		r.Outputs = map[string]Output{}
 		for _, name := range slices.Sorted(maps.Keys(m.Outputs)) {
-			if action := m.Outputs[name].Action; action != "" && action != "noop" {
+			switch o := m.Outputs[name]; {
+			case o.Action == "" && o.Sensitive:
+				r.Outputs[name] = Output{Sensitive: true}
+			case o.Action == "":
+				r.Outputs[name] = o.Output
+			case o.Action != "noop":
 				r.OutputChanges = append(r.OutputChanges, name)
 			}
 		}
@@ -125,7 +135,7 @@ func (s *eventStream) read(line []byte) {
 		if m.State != nil {
 			s.unsavedState = stateText(m.State)
 		} else if kind, ok := eventKinds[m.Type]; ok {
-			s.on(Event{Kind: kind, Address: m.Hook.Resource.Addr, Action: actionName(m.Hook.Action), Message: m.Text})
+			s.on(Event{Kind: kind, Address: m.Hook.Resource.Addr, Action: actionName(m.Hook.Action), Message: m.Text, JSON: bytes.Clone(line)})
 		}
 	}
 }

@@ -38,7 +38,8 @@ type Result struct {
 	Failed        bool
 	HasChanges    bool // of a plan: also true for moves and outputs, which the counts leave out
 	Changes       []Change
-	OutputChanges []string // of a plan: the outputs that it changes
+	OutputChanges []string          // of a plan: the outputs that it changes
+	Outputs       map[string]Output `json:"-"` // of an apply; sensitive ones have no value
 	Diagnostics   []Diagnostic
 
 	Added, Changed, Destroyed, Imported, Forgotten int

@@ -38,9 +38,9 @@ type Object struct {
 
 // Output is a root output in the state.
 type Output struct {
-	Value     json.RawMessage `json:"value"`
-	Type      json.RawMessage `json:"type"`
 	Sensitive bool            `json:"sensitive"`
+	Type      json.RawMessage `json:"type,omitempty"`
+	Value     json.RawMessage `json:"value,omitempty"`
 }
 
 // Cty is the output's value with its type.
