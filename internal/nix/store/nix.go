@@ -1,0 +1,52 @@
+package store
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"firn/internal/diag"
+)
+
+// shownLogLines is how much of a failed command's output goes into the error.
+const shownLogLines = 30
+
+// run runs one of Nix's programs. The purpose completes "cannot …".
+func run(purpose, program string, args ...string) ([]byte, error) {
+	path, err := exec.LookPath(program)
+	if err != nil {
+		return nil, diag.Errorf(diag.Range{}, "cannot %s: that needs Nix, and %s is not on the PATH", purpose, program).
+			WithFix("Install Nix (https://nixos.org/download). A file needs no Nix as a plain path (./file) or as its text (builtins.readFile ./file).")
+	}
+	var log bytes.Buffer
+	command := exec.Command(path, append([]string{"--extra-experimental-features", "nix-command flakes"}, args...)...)
+	command.Stderr = &log
+	output, err := command.Output()
+	if err != nil {
+		lines := strings.Split(strings.TrimSpace(log.String()), "\n")
+		return nil, diag.Errorf(diag.Range{}, "cannot %s: %s failed (%v)", purpose, program, err).
+			WithDetail("%s", strings.Join(lines[max(0, len(lines)-shownLogLines):], "\n"))
+	}
+	return output, nil
+}
+
+// Evaluate has the real Nix apply a function to a value, and gives the result as JSON. The value
+// travels in a private file, so no text of the user's is ever read as code.
+func Evaluate(purpose, function string, argument json.RawMessage) ([]byte, error) {
+	dir, err := os.MkdirTemp("", "firn-nix-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	file := filepath.Join(dir, "argument.json")
+	if err := os.WriteFile(file, argument, 0o600); err != nil {
+		return nil, err
+	}
+	expression := fmt.Sprintf("{ file }: (%s) (builtins.fromJSON (builtins.readFile file))", function)
+	return run(purpose, "nix-instantiate", "--eval", "--strict", "--json", "--read-write-mode",
+		"--argstr", "file", file, "--expr", expression)
+}

@@ -1,0 +1,98 @@
+package store
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"strings"
+
+	"github.com/nix-community/go-nix/pkg/nixbase32"
+	"github.com/nix-community/go-nix/pkg/nixhash"
+	"github.com/nix-community/go-nix/pkg/storepath"
+)
+
+// Dir is where Nix keeps its store.
+const Dir = storepath.StoreDir
+
+const (
+	digestLength  = 32
+	maxNameLength = 211
+)
+
+// CheckName says why a store path cannot have this name.
+func CheckName(name string) error {
+	first, _, _ := strings.Cut(name, "-")
+	illegal := strings.IndexFunc(name, func(r rune) bool {
+		letterOrDigit := 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
+		return !letterOrDigit && !strings.ContainsRune("+-._?=", r)
+	})
+	switch {
+	case name == "" || len(name) > maxNameLength:
+		return fmt.Errorf("the name of a store path must have 1 to %d characters, and %q has %d", maxNameLength, name, len(name))
+	case first == "." || first == "..":
+		return fmt.Errorf("%q is not a valid name for a store path", name)
+	case illegal >= 0:
+		return fmt.Errorf("%q is not a valid name for a store path: only letters, digits and + - . _ ? = are allowed", name)
+	}
+	return nil
+}
+
+// Split divides a clean path in the store into the store path and the rest, "" or "/…".
+func Split(path string) (storePath, rest string, ok bool) {
+	inside, ok := strings.CutPrefix(path, Dir+"/")
+	base, _, _ := strings.Cut(inside, "/")
+	if !ok || len(base) < digestLength+2 || base[digestLength] != '-' ||
+		nixbase32.ValidateString(base[:digestLength]) != nil || CheckName(base[digestLength+1:]) != nil {
+		return "", "", false
+	}
+	end := len(Dir) + 1 + len(base)
+	return path[:end], path[end:], true
+}
+
+// IsPath reports whether path is a store path, with nothing after it.
+func IsPath(path string) bool {
+	_, rest, ok := Split(path)
+	return ok && rest == ""
+}
+
+// Placeholder is what stands for an output's path until it is built.
+func Placeholder(output string) string {
+	digest := sha256.Sum256([]byte("nix-output:" + output))
+	return "/" + nixbase32.EncodeToString(digest[:])
+}
+
+func hexDigest(text string) string {
+	digest := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(digest[:])
+}
+
+func makePath(kind, sha256Hex, name string) string {
+	digest := sha256.Sum256([]byte(kind + ":sha256:" + sha256Hex + ":" + Dir + ":" + name))
+	path := storepath.StorePath{Name: name, Digest: nixhash.CompressHash(digest[:], storepath.PathHashSize)}
+	return path.Absolute()
+}
+
+// Content is an address by content: the hash of a file, or of a tree's archive.
+type Content struct {
+	Hash      *nixhash.Hash
+	Recursive bool
+}
+
+func (c Content) method() string {
+	if c.Recursive {
+		return "r:" + c.Hash.Algo().String()
+	}
+	return c.Hash.Algo().String()
+}
+
+func (c Content) hex() string { return hex.EncodeToString(c.Hash.Digest()) }
+
+func (c Content) fingerprint() string { return "fixed:out:" + c.method() + ":" + c.hex() + ":" }
+
+// Path is the store path that has this content and name.
+func (c Content) Path(name string) string {
+	if c.method() == "r:sha256" {
+		return makePath("source", c.hex(), name)
+	}
+	return makePath("output:out", hexDigest(c.fingerprint()), name)
+}

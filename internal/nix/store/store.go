@@ -1,0 +1,114 @@
+// Package store computes the paths that Nix would give to sources, texts and derivations, and
+// remembers how each was made. Evaluation can so name and read them with no Nix installed, and
+// writes nothing. Realise hands them to the real Nix when they must exist.
+package store
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+)
+
+// Store is the objects that one evaluation has made.
+type Store struct {
+	// OnBuild, if set, is told of each derivation before Nix builds it.
+	OnBuild func(drvPath string)
+
+	objects map[string]*object
+	present map[string]bool // what Realise has added or built
+}
+
+// object is a source, or else a text, which may be a derivation's.
+type object struct {
+	name       string
+	source     *source
+	text       string
+	references []string
+	derivation *outputs
+}
+
+// New makes an empty store.
+func New() *Store {
+	return &Store{objects: map[string]*object{}, present: map[string]bool{}}
+}
+
+// AddText gives the path of a file with this text, which refers to the given store paths.
+func (s *Store) AddText(name, text string, references []string) (string, error) {
+	if err := CheckName(name); err != nil {
+		return "", err
+	}
+	references = slices.Compact(slices.Sorted(slices.Values(references)))
+	path := makePath(strings.Join(append([]string{"text"}, references...), ":"), hexDigest(text), name)
+	if s.objects[path] == nil {
+		s.objects[path] = &object{name: name, text: text, references: references}
+	}
+	return path, nil
+}
+
+// Has reports whether this evaluation made the store path, or it is on disk.
+func (s *Store) Has(storePath string) bool {
+	return s.objects[storePath] != nil || onDisk(storePath)
+}
+
+func onDisk(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// References lists the store paths that a text refers to.
+func (s *Store) References(storePath string) []string {
+	if o := s.objects[storePath]; o != nil {
+		return o.references
+	}
+	return nil
+}
+
+// closure lists the paths and all that they refer to, each after its references.
+func (s *Store) closure(paths ...string) []string {
+	var ordered []string
+	seen := map[string]bool{}
+	var visit func(path string)
+	visit = func(path string) {
+		if !seen[path] {
+			seen[path] = true
+			for _, reference := range s.References(path) {
+				visit(reference)
+			}
+			ordered = append(ordered, path)
+		}
+	}
+	for _, path := range paths {
+		visit(path)
+	}
+	return ordered
+}
+
+// File is where the content of a path is found.
+type File struct {
+	Disk string // the file that holds it, or "" for a text
+	Text string
+	from *source
+}
+
+// Holds reports whether the entry of a folder on disk is part of what was located.
+func (f File) Holds(name string) bool {
+	return f.from == nil || f.from.holds(f.Disk+"/"+name)
+}
+
+// Locate finds a clean, absolute path: inside a source, that is the file that the source was made
+// from. Any other path is its own place on disk.
+func (s *Store) Locate(path string) (File, error) {
+	storePath, rest, _ := Split(path)
+	o := s.objects[storePath]
+	switch {
+	case o == nil:
+		return File{Disk: path}, nil
+	case o.source == nil && rest == "":
+		return File{Text: o.text}, nil
+	case o.source != nil && o.source.holds(o.source.root+rest):
+		return File{Disk: o.source.root + rest, from: o.source}, nil
+	}
+	return File{}, fmt.Errorf("%s: %w", path, fs.ErrNotExist)
+}
