@@ -1,0 +1,215 @@
+package nixbuild
+
+import (
+	"archive/tar"
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"firn/internal/diag"
+)
+
+// maxSourceSize stops a source that is by mistake a home folder, or holds disk images.
+const maxSourceSize = 2 << 30
+
+// selection is which files of a tree count as its source.
+type selection uint8
+
+const (
+	allFiles     selection = iota // outside git
+	trackedFiles                  // as Nix reads a flake in git: tracked files, as they are on disk
+	visibleFiles                  // those, and untracked ones that git does not ignore
+	commitFiles                   // the files of one commit
+)
+
+// tree is a folder of source files.
+type tree struct {
+	root   string
+	files  selection
+	commit string // for commitFiles
+	// readers is the group and other read permission of the file that is built. An untracked file
+	// that fewer may read, such as a key or a local_sensitive_file, is left out.
+	readers fs.FileMode
+	stored  bool // copy it to the store, not to the cache
+}
+
+// copier writes the public files of a tree to a new folder.
+type copier struct {
+	tree
+	to      string
+	size    int64
+	omitted []string
+}
+
+func (t tree) copyTo(ctx context.Context, dir string) (omitted []string, err error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	c := &copier{tree: t, to: dir}
+	switch t.files {
+	case allFiles:
+		err = c.walk()
+	case commitFiles:
+		err = c.archive(ctx)
+	case visibleFiles:
+		err = errors.Join(c.listed(ctx, true, "--cached"), c.listed(ctx, false, "--others", "--exclude-standard"))
+	case trackedFiles:
+		err = c.listed(ctx, true, "--cached")
+	}
+	return c.omitted, err
+}
+
+func (c *copier) walk() error {
+	return filepath.WalkDir(c.root, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || path == c.root {
+			return err
+		}
+		name, _ := filepath.Rel(c.root, path)
+		if !entry.IsDir() {
+			return c.fromDisk(name, false)
+		}
+		if info, err := entry.Info(); err != nil || hasPrivateName(name) || c.isHidden(info) {
+			c.omitted = append(c.omitted, name)
+			return filepath.SkipDir
+		}
+		return nil
+	})
+}
+
+func (c *copier) isHidden(info fs.FileInfo) bool { return c.readers != 0 && info.Mode()&0o044 == 0 }
+
+func (c *copier) listed(ctx context.Context, tracked bool, flags ...string) error {
+	names, err := git(ctx, c.root, append([]string{"ls-files", "-z"}, flags...)...)
+	if err != nil {
+		return err
+	}
+	previous := ""
+	for name := range strings.SplitSeq(names, "\x00") {
+		// A file with a merge conflict is listed once for each side.
+		if name != "" && name != previous {
+			if err := c.fromDisk(name, tracked); err != nil {
+				return err
+			}
+		}
+		previous = name
+	}
+	return nil
+}
+
+func (c *copier) fromDisk(name string, tracked bool) error {
+	path := filepath.Join(c.root, name)
+	info, err := os.Lstat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil // deleted, and not yet committed
+	case err != nil:
+		return err
+	case hasPrivateName(name), !tracked && c.isHidden(info):
+		c.omitted = append(c.omitted, name)
+		return nil
+	case !tracked && info.Name() == ".terraform.lock.hcl":
+		return nil // The engine rewrites it between rounds, which must not change a build.
+	case info.Mode()&fs.ModeSymlink != 0:
+		target, err := os.Readlink(path)
+		if err != nil {
+			return err
+		}
+		return c.link(name, target)
+	case !info.Mode().IsRegular():
+		return nil // a submodule or a socket
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return c.file(name, info, file)
+}
+
+func (c *copier) archive(ctx context.Context) error {
+	content, err := git(ctx, c.root, "archive", "--format=tar", c.commit)
+	if err != nil {
+		return err
+	}
+	for entries := tar.NewReader(strings.NewReader(content)); err == nil; {
+		var header *tar.Header
+		switch header, err = entries.Next(); {
+		case err == io.EOF:
+			return nil
+		case err != nil:
+		case hasPrivateName(header.Name), !filepath.IsLocal(header.Name):
+			c.omitted = append(c.omitted, header.Name)
+		case header.Typeflag == tar.TypeSymlink:
+			err = c.link(header.Name, header.Linkname)
+		case header.Typeflag == tar.TypeReg:
+			err = c.file(header.Name, header.FileInfo(), entries)
+		}
+	}
+	return err
+}
+
+func (c *copier) destination(name string) (string, error) {
+	path := filepath.Join(c.to, name)
+	return path, os.MkdirAll(filepath.Dir(path), 0o700)
+}
+
+func (c *copier) link(name, target string) error {
+	path, err := c.destination(name)
+	if err != nil {
+		return err
+	}
+	return os.Symlink(target, path)
+}
+
+func (c *copier) file(name string, info fs.FileInfo, content io.Reader) error {
+	reader := bufio.NewReader(content)
+	if head, _ := reader.Peek(headSize); hasPrivateContent(head) {
+		c.omitted = append(c.omitted, name)
+		return nil
+	}
+	if c.size += info.Size(); c.size > maxSourceSize {
+		return diag.Errorf(diag.Range{}, "the source in %s is larger than 2 GiB, counted up to %s", c.root, name).
+			WithFix("Move the Nix files to a folder of their own, or put them in git so that only tracked files count.")
+	}
+	path, err := c.destination(name)
+	if err != nil {
+		return err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600|info.Mode()&0o100)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, reader)
+	return errors.Join(err, file.Close())
+}
+
+// gitRoot gives the top of the git working tree that holds dir, or "".
+func gitRoot(dir string) string {
+	for ; ; dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			return dir
+		}
+		if dir == filepath.Dir(dir) {
+			return ""
+		}
+	}
+}
+
+func git(ctx context.Context, dir string, args ...string) (string, error) {
+	cmd := exec.CommandContext(ctx, "git", append([]string{"-C", dir, "--no-optional-locks"}, args...)...)
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("git %s failed in %s: %w\n%s", args[0], dir, err, bytes.TrimSpace(stderr.Bytes()))
+	}
+	return strings.TrimSuffix(string(out), "\n"), nil
+}
