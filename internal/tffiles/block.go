@@ -156,7 +156,7 @@ func settingsOf(src *file, body hcl.Body) []Setting {
 			if block.Type == "lifecycle" {
 				continue
 			}
-			s := Setting{Name: block.Type, Text: src.Slice(block.Body.SrcRange), Range: src.Range(block.DefRange()), Reads: nestedReads(src, block, nil)}
+			s := Setting{Name: block.Type, Text: src.Slice(hcl.RangeBetween(block.OpenBraceRange, block.CloseBraceRange)), Range: src.Range(block.DefRange()), Reads: nestedReads(src, block, nil)}
 			if block.Type == "dynamic" && len(block.Labels) == 1 {
 				s.Name = block.Labels[0]
 			}

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 )
 
@@ -89,16 +88,22 @@ func newBackend(src *file, block *hcl.Block) *Backend {
 	b := &Backend{Type: backendType(block), Settings: map[string]cty.Value{}}
 	var members []string
 	for _, s := range settingsOf(src, block.Body) {
-		members = append(members, fmt.Sprintf("%q: %s", s.Name, s.Text))
 		b.Settings[s.Name] = cty.DynamicVal
-		if s.Expr != nil {
-			if v, problems := s.Expr.Value(nil); !problems.HasErrors() {
-				b.Settings[s.Name] = v
-			}
+		if s.Expr == nil {
+			members = append(members, s.Name+" "+s.Text)
+			continue
+		}
+		if v, problems := s.Expr.Value(nil); !problems.HasErrors() {
+			b.Settings[s.Name] = v
+		}
+		if src.isJSON {
+			members = append(members, fmt.Sprintf("%q: %s", s.Name, s.Text))
+		} else {
+			members = append(members, s.Name+" = "+s.Text)
 		}
 	}
-	if native, ok := block.Body.(*hclsyntax.Body); ok {
-		b.FileName, b.Text = "backend.tf", "terraform {\n"+src.Slice(hcl.RangeBetween(block.DefRange, native.SrcRange))+"\n}\n"
+	if !src.isJSON {
+		b.FileName, b.Text = "backend.tf", "terraform {\n"+src.Slice(block.DefRange)+" {\n"+strings.Join(members, "\n")+"\n}\n}\n"
 		return b
 	}
 	b.FileName, b.Text = "backend.tf.json", "{"+strings.Join(members, ",")+"}"

@@ -2,6 +2,7 @@ package tffiles
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -57,6 +58,8 @@ func (f *Files) addLocalsLayer(src *file) error {
 	return nil
 }
 
+var overridable = []string{"resource", "data", "ephemeral", "module", "output", "provider", "variable", "locals", "terraform"}
+
 func (f *Files) addOverrideLayer(src *file) error {
 	body := src.body.(*hclsyntax.Body)
 	if bare := inOrder(attributes(body)); len(bare) > 0 {
@@ -64,9 +67,9 @@ func (f *Files) addOverrideLayer(src *file) error {
 			WithFix("Put %s inside the block that it changes. Bare values belong in a .tfvars or .tflocals file.", bare[0].Name)
 	}
 	for _, block := range body.Blocks {
-		if slices.Contains([]string{"import", "moved", "removed", "check"}, block.Type) {
+		if !slices.Contains(overridable, block.Type) {
 			return diag.Errorf(src.Range(block.DefRange()), "an override file cannot hold a %s block", block.Type).
-				WithFix("Declare it in the environment's Nix file, envs/NAME.nix.")
+				WithFix("%s", cmp.Or(diag.DidYouMean(block.Type, overridable), "Declare it in the environment's Nix file, envs/NAME.nix."))
 		}
 	}
 	f.overrides = append(f.overrides, layerOverride{src, body.Blocks})

@@ -122,7 +122,7 @@ func (w *Workspace) initWithState(ctx context.Context, n Needs, o engine.InitOpt
 	}
 	o.BackendConfig = c.configs
 	push := stranded && o.MigrateState
-	if c.backend != nil && w.hasLocalStates() && (o.Reconfigure || c.own && !stored || push) {
+	if c.backend != nil && w.hasLocalStates() && (o.Reconfigure || !stored || push) {
 		if err := w.attach(ctx, c.backend, o); err != nil {
 			return err
 		}
@@ -167,7 +167,17 @@ func (w *Workspace) attach(ctx context.Context, backend *tffiles.Backend, o engi
 }
 
 func (w *Workspace) hasLocalStates() bool {
-	return exists(w.path("terraform.tfstate")) || exists(w.path("terraform.tfstate.d"))
+	workspaces, _ := os.ReadDir(w.path("terraform.tfstate.d"))
+	return holdsState(w.path("terraform.tfstate")) || slices.ContainsFunc(workspaces, func(entry os.DirEntry) bool {
+		return holdsState(w.path(settings{}.localStateFile(entry.Name())))
+	})
+}
+
+// holdsState reports whether a state file has anything in it, or is one that firn cannot read.
+func holdsState(path string) bool {
+	text, _ := os.ReadFile(path)
+	state, err := engine.ParseState(text)
+	return err != nil || len(state.Objects)+len(state.Outputs) > 0
 }
 
 // formerStateFile is where the environment's state is while it has no backend.
@@ -175,15 +185,13 @@ func (w *Workspace) formerStateFile() string {
 	return settings{}.localStateFile(workspaceName(w.env.Name))
 }
 
-// hasStrandedState reports whether the environment's own backend would hide objects in a local state.
+// hasStrandedState reports whether the backend would hide a local state of the environment.
 func (w *Workspace) hasStrandedState(c *choice) bool {
 	former := w.path(w.formerStateFile())
-	if !c.own || c.kind == "local" && hclfile.In(w.Session.Dir, c.settings.localStateFile("")) == former {
+	if c.kind == "local" && filepath.Clean(hclfile.In(w.Session.Dir, c.settings.localStateFile(c.workspace))) == former {
 		return false
 	}
-	text, _ := os.ReadFile(former)
-	state, err := engine.ParseState(text)
-	return err != nil || len(state.Objects) > 0
+	return holdsState(former)
 }
 
 func (w *Workspace) pushFormerState(ctx context.Context) error {

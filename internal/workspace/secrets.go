@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -19,42 +21,37 @@ var (
 	passwordInText = regexp.MustCompile(`://[^/:@]*:([^/]+)@|\bpassword=('(?:[^'\\]|\\.)*'|[^\s&]+)`)
 )
 
-// secretIn is the secret part of a setting: all of a credential, the password of a URL, or "".
-func secretIn(name, value string) string {
+// secretsIn gives the secret parts of a setting, each followed by its placeholder: all of a
+// credential, or the passwords in a URL.
+func secretsIn(name, value string) (pairs []string) {
+	add := func(secret string) {
+		if secret != "" {
+			pairs = append(pairs, secret, fmt.Sprintf("(firn withholds %s %d)", name, len(pairs)/2+1))
+		}
+	}
 	if secretName.MatchString(name) {
-		return value
+		add(value)
+		return pairs
 	}
-	if match := passwordInText.FindStringSubmatch(value); match != nil {
-		return match[1] + match[2]
+	for _, match := range passwordInText.FindAllStringSubmatch(value, -1) {
+		add(match[1] + match[2])
 	}
-	return ""
+	return pairs
 }
 
-func placeholder(name string) string { return "(firn withholds " + name + ")" }
+func withhold(text string, pairs []string) string { return strings.NewReplacer(pairs...).Replace(text) }
 
-func withhold(name, value, secret string) string {
-	if secret == "" {
-		return value
-	}
-	return strings.ReplaceAll(value, secret, placeholder(name))
+func restore(text string, pairs []string) string {
+	slices.Reverse(pairs)
+	return strings.NewReplacer(pairs...).Replace(text)
 }
 
 func (w *Workspace) storedBackendFile() string {
 	return filepath.Join(w.Session.DataDir, "terraform.tfstate")
 }
 
-func (w *Workspace) withholdSecrets() error {
-	return w.editStoredSettings(withhold)
-}
-
-func (w *Workspace) restoreSecrets() error {
-	return w.editStoredSettings(func(name, stored, secret string) string {
-		return strings.ReplaceAll(stored, placeholder(name), secret)
-	})
-}
-
 // editStoredSettings rewrites each stored setting for which the environment's files have a secret.
-func (w *Workspace) editStoredSettings(edit func(name, stored, secret string) string) error {
+func (w *Workspace) editStoredSettings(edit func(stored string, pairs []string) string) error {
 	dataDir := w.path(cacheFolder, w.env.Name)
 	given, err := w.readSettings(readRecord(dataDir).SettingsFiles...)
 	if err != nil || len(given) == 0 {
@@ -75,9 +72,7 @@ func (w *Workspace) editStoredSettings(edit func(name, stored, secret string) st
 	config, _ := backend["config"].(map[string]any)
 	for name, value := range config {
 		if value, ok := value.(string); ok {
-			if secret := secretIn(name, given.text(name)); secret != "" {
-				config[name] = edit(name, value, secret)
-			}
+			config[name] = edit(value, secretsIn(name, given.text(name)))
 		}
 	}
 	if text, err = json.MarshalIndent(stored, "", "  "); err != nil {

@@ -67,7 +67,7 @@ func (s settings) describe(names []string) []string {
 		case !v.IsWhollyKnown():
 			lines = append(lines, name)
 		case v.Type() == cty.String:
-			lines = append(lines, name+"="+withhold(name, v.AsString(), secretIn(name, v.AsString())))
+			lines = append(lines, name+"="+withhold(v.AsString(), secretsIn(name, v.AsString())))
 		default:
 			lines = append(lines, name+"="+vars.Literal(v))
 		}

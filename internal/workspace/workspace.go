@@ -65,7 +65,7 @@ func (w *Workspace) Close() error {
 	}
 	// The main files stay: they keep a bare engine from planning with half of the configuration.
 	err := w.removeGenerated(func(name string) bool { return name == "firn.tf.json" || name == "firn_override.tf.json" })
-	err = errors.Join(err, w.withholdSecrets(), w.lock.Close())
+	err = errors.Join(err, w.editStoredSettings(withhold), w.lock.Close())
 	w.lock = nil
 	return err
 }
@@ -77,7 +77,8 @@ func (w *Workspace) path(elements ...string) string {
 // use points the session at the environment's data folder, or at one with no backend. They are apart so
 // that a check cannot disturb what a real init has set up.
 func (w *Workspace) use(stateless bool) error {
-	if w.Session.DataDir != "" && stateless == w.stateless {
+	opening := w.Session.DataDir == ""
+	if !opening && stateless == w.stateless {
 		return nil
 	}
 	w.stateless = stateless
@@ -91,11 +92,11 @@ func (w *Workspace) use(stateless bool) error {
 		if err := os.Remove(filepath.Join(w.Session.DataDir, "environment")); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
-		if err := w.restoreSecrets(); err != nil {
+		if err := w.editStoredSettings(restore); err != nil {
 			return err
 		}
 	}
-	if w.files == nil {
+	if opening {
 		return nil
 	}
 	return w.Write(w.files)

@@ -106,7 +106,7 @@ func (s *site) wantState(env, appliedBy string) {
 		state, err := session.State(s.Context())
 		s.must(err)
 		if empty := len(state.Objects) == 0; empty != (appliedBy == "") || !empty && !strings.Contains(string(state.Objects[0].Attributes), `"`+appliedBy+`"`) {
-			s.Fatalf("%s sees %s, want the state of %q", env, state.Objects, appliedBy)
+			s.Fatalf("%s sees %v, want the state of %q", env, state.Objects, appliedBy)
 		}
 	}))
 }
