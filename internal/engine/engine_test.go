@@ -1,0 +1,204 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"firn/internal/testenv"
+)
+
+func newSession(t *testing.T, program, configuration string) *Session {
+	t.Helper()
+	t.Setenv("FIRN_ENGINE", program)
+	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	t.Setenv("CHECKPOINT_DISABLE", "1")
+	found, err := Find(t.Context(), nil)
+	must(t, err)
+	s := &Session{Engine: found, Dir: t.TempDir()}
+	configure(t, s, configuration)
+	return s
+}
+
+func configure(t *testing.T, s *Session, configuration string) {
+	t.Helper()
+	must(t, os.WriteFile(filepath.Join(s.Dir, "main.tf"), []byte(configuration), 0o644))
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func plan(t *testing.T, s *Session) *Result {
+	t.Helper()
+	result, err := s.Plan(t.Context(), PlanOptions{Out: "plan"}, nil)
+	must(t, err)
+	return result
+}
+
+func apply(t *testing.T, s *Session) *Result {
+	t.Helper()
+	result, err := s.Apply(t.Context(), "plan", Common{}, nil)
+	must(t, err)
+	if result.Failed {
+		t.Fatalf("apply failed: %+v", result.Diagnostics)
+	}
+	return result
+}
+
+func TestPlanAndStateAgreeOnAddresses(t *testing.T) {
+	testenv.EachEngine(t, func(t *testing.T, program string) {
+		s := newSession(t, program, `
+variable "keys" { type = set(string) }
+variable "secret" { sensitive = true }
+resource "terraform_data" "a" {
+  for_each         = var.keys
+  triggers_replace = { deep = [var.secret] }
+}
+output "hidden" {
+  value     = var.secret
+  sensitive = true
+}`)
+		// More than a pipe holds, so that it must be fed while the engine runs.
+		s.VarFile = []byte(`keys = ["a.b[\"0\"]", "$${x} %%{y}", "é\n\\", "\u0007"]` + "\nsecret = \"" + strings.Repeat("s", 100_000) + "\"\n")
+		t.Setenv("TF_CLI_ARGS_plan", "-destroy")
+		t.Setenv("TF_WORKSPACE", "other")
+
+		planned := plan(t, s)
+		if planned.Failed || !planned.HasChanges || planned.Added != 4 || !slices.Equal(planned.OutputChanges, []string{"hidden"}) {
+			t.Fatalf("plan: %+v", planned)
+		}
+		if info, err := os.Stat(filepath.Join(s.Dir, "plan")); err != nil || info.Mode().Perm() != 0o600 {
+			t.Errorf("the plan is not private: %v, %v", info, err)
+		}
+		if output := apply(t, s).Outputs["hidden"]; !output.Sensitive || output.Value != nil {
+			t.Errorf("a sensitive output has a value in the result")
+		}
+		_, err := os.Stat(filepath.Join(s.Dir, "terraform.tfstate")) // the default workspace's
+		must(t, err)
+
+		state, err := s.State(t.Context())
+		must(t, err)
+		if len(state.Objects) != 4 {
+			t.Fatalf("the state has %d objects", len(state.Objects))
+		}
+		for _, o := range state.Objects {
+			if !slices.Contains(planned.Changes, Change{Address: o.Address, Action: "create"}) {
+				t.Errorf("%s is not in %v", o.Address, planned.Changes)
+			}
+			if o.Resource != "terraform_data.a" || !slices.Equal(o.SensitiveAttributes, []string{"triggers_replace"}) {
+				t.Errorf("%s: resource %s, sensitive %v", o.Address, o.Resource, o.SensitiveAttributes)
+			}
+		}
+		if again := plan(t, s); again.HasChanges || again.Failed {
+			t.Errorf("second plan: %+v", again)
+		}
+	})
+}
+
+func TestMovesAndRemovalsAreChanges(t *testing.T) {
+	testenv.EachEngine(t, func(t *testing.T, program string) {
+		s := newSession(t, program, "resource \"terraform_data\" \"a\" {}\nresource \"terraform_data\" \"kept\" {}")
+		plan(t, s)
+		apply(t, s)
+		configure(t, s, `
+resource "terraform_data" "b" {}
+moved {
+  from = terraform_data.a
+  to   = terraform_data.b
+}
+removed {
+  from = terraform_data.kept
+  lifecycle { destroy = false }
+}`)
+		got := plan(t, s)
+		actions := map[string]string{}
+		for _, c := range got.Changes {
+			actions[c.Action] = c.PreviousAddress + ">" + c.Address
+		}
+		if !got.HasChanges || got.Forgotten != 1 || actions["move"] != "terraform_data.a>terraform_data.b" || actions["forget"] != ">terraform_data.kept" {
+			t.Errorf("%+v", got)
+		}
+	})
+}
+
+func TestErrorsHavePlacesAndNoQuotations(t *testing.T) {
+	testenv.EachEngine(t, func(t *testing.T, program string) {
+		s := newSession(t, program, "\nresource \"terraform_data\" \"a\" {\n  input = \"quoted\" +\n}\n")
+		failure, ok := errors.AsType[*Failure](s.Init(t.Context(), InitOptions{}))
+		if !ok {
+			t.Fatal("init did not fail")
+		}
+		planned := plan(t, s)
+		if _, err := os.Stat(filepath.Join(s.Dir, "plan")); !planned.Failed || err == nil {
+			t.Errorf("failed = %v, and the empty plan file: %v", planned.Failed, err)
+		}
+		for _, found := range [][]Diagnostic{failure.Diagnostics, planned.Diagnostics} {
+			d := found[len(found)-1]
+			if d.Summary != "Invalid expression" || d.Range.File != "main.tf" || d.Range.Line != 3 || strings.Contains(d.Detail, "quoted") {
+				t.Errorf("%+v", found)
+			}
+		}
+	})
+}
+
+const slowSecond = `
+resource "terraform_data" "first" {}
+resource "terraform_data" "second" {
+  input = terraform_data.first.id
+  provisioner "local-exec" { command = "echo waiting; exec sleep 600" }
+}`
+
+func TestInterruptedApplySavesItsState(t *testing.T) {
+	testenv.EachEngine(t, func(t *testing.T, program string) {
+		s := newSession(t, program, slowSecond)
+		plan(t, s)
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		stopping := 0
+		_, err := s.Apply(ctx, "plan", Common{}, func(e Event) {
+			if strings.HasSuffix(e.Message, ": waiting") {
+				cancel()
+			}
+			if e.Kind == Stopping {
+				stopping++
+			}
+		})
+		if !errors.Is(err, ErrInterrupted) || stopping != 1 {
+			t.Fatalf("error %v, told %d times", err, stopping)
+		}
+		state, err := s.State(t.Context())
+		must(t, err)
+		if len(state.Objects) != 2 || !state.Objects[1].Tainted {
+			t.Errorf("%+v", state.Objects)
+		}
+	})
+}
+
+func TestAPanicIsNotAPlanWithChanges(t *testing.T) {
+	program := filepath.Join(t.TempDir(), "tofu")
+	must(t, os.WriteFile(program, []byte("#!/bin/sh\n[ $1 = version ] && exec echo OpenTofu v1.11.0\necho 'fatal error: out of memory' >&2\nexit 2\n"), 0o755))
+	got := plan(t, newSession(t, program, ""))
+	if !got.Failed || got.HasChanges || !strings.Contains(got.Diagnostics[0].Detail, "out of memory") {
+		t.Errorf("%+v", got)
+	}
+}
+
+func TestADumpedStateIsKept(t *testing.T) {
+	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	stream := &eventStream{}
+	for _, chunk := range []string{`{"type":"log","state":{"vers`, "ion\":4}}\n"} {
+		_, _ = stream.Write([]byte(chunk))
+	}
+	path := strings.TrimSuffix(strings.Fields(rescueState(stream.unsavedState).Detail)[3], ".")
+	if content, err := os.ReadFile(path); string(content) != `{"version":4}` {
+		t.Errorf("%s holds %q (%v)", path, content, err)
+	}
+}
