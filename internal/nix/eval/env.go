@@ -44,3 +44,6 @@ func (e *env) outer(levels int) *env {
 	}
 	return e
 }
+
+// ownedString makes a string of bytes that nothing will change, without copying them.
+func ownedString(bytes []byte) string { return unsafe.String(unsafe.SliceData(bytes), len(bytes)) }

@@ -45,7 +45,7 @@ type Error struct {
 
 	ev      *Evaluator
 	cause   error           // what Go code or the parser returned
-	suggest func() []string // candidates for misspelt, listed only if the error is shown
+	suggest func() []string // what typo may stand for, listed only if the error is shown
 	typo    string
 	frames  []frame // innermost first
 }
@@ -69,10 +69,15 @@ func (ev *Evaluator) Expected(pos syntax.Pos, want string, got Value) *Error {
 func (ev *Evaluator) MissingAttr(pos syntax.Pos, set *Attrs, name string) *Error {
 	err := ev.Fail(MissingAttrError, pos, "attribute '%s' missing", name)
 	err.typo, err.suggest = name, set.Names
-	if ev.config.MissingAttrFix != nil {
-		err.Fix = ev.config.MissingAttrFix(set, name)
-	}
+	err.Fix = ev.missingAttrFix(set, name)
 	return err
+}
+
+func (ev *Evaluator) missingAttrFix(set *Attrs, name string) string {
+	if ev.config.MissingAttrFix == nil {
+		return ""
+	}
+	return ev.config.MissingAttrFix(set, name)
 }
 
 // WithFix sets the advice and returns e.

@@ -103,6 +103,4 @@ func (s *FileSet) File(pos Pos) *File {
 	return s.files[i-1]
 }
 
-func isIdentifierByte(c byte) bool {
-	return c >= 'a' && c <= 'z' || c >= 'A' && c <= 'Z' || c >= '0' && c <= '9' || c == '_' || c == '\'' || c == '-'
-}
+func isIdentifierByte(c byte) bool { return classes[c]&nameByte != 0 }

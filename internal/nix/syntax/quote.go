@@ -17,8 +17,7 @@ func QuoteName(name string) string {
 
 // IsIdentifier reports whether name can be written as an attribute name without quotes.
 func IsIdentifier(name string) bool {
-	switch name {
-	case "", "if", "then", "else", "assert", "with", "let", "in", "rec", "inherit":
+	if t := word(name); name == "" || t != identifier && t != keywordOr {
 		return false
 	}
 	if c := name[0]; c >= '0' && c <= '9' || c == '-' || c == '\'' {

@@ -1,0 +1,226 @@
+package eval
+
+import (
+	"slices"
+	"strings"
+
+	"firn/internal/nix/syntax"
+)
+
+// mergedAttrs is the bindings of a set or a let with their paths merged: a.b = 1; a.c = 2; defines a once.
+type mergedAttrs struct {
+	syntax.Span
+	rec     bool
+	static  []definition
+	byName  map[string]int // for a set too large to search
+	dynamic []dynamicDefinition
+}
+
+type definition struct {
+	name   syntax.Name
+	value  syntax.Expr // nil if it is inherited
+	source syntax.Expr // of inherit (source)
+}
+
+type dynamicDefinition struct {
+	name  syntax.Name
+	value syntax.Expr
+}
+
+func (m *mergedAttrs) find(name string) *definition {
+	const fewEnoughToSearch = 12
+	if len(m.static) <= fewEnoughToSearch {
+		for i := range m.static {
+			if m.static[i].name.Text == name {
+				return &m.static[i]
+			}
+		}
+		return nil
+	}
+	if m.byName == nil {
+		m.byName = map[string]int{}
+	}
+	for i := len(m.byName); i < len(m.static); i++ {
+		m.byName[m.static[i].name.Text] = i
+	}
+	if i, ok := m.byName[name]; ok {
+		return &m.static[i]
+	}
+	return nil
+}
+
+func (c *compiler) definitions(expr *syntax.Attrs) *mergedAttrs {
+	m := &mergedAttrs{Span: expr.Span, rec: expr.Rec, static: make([]definition, 0, len(expr.Bindings))}
+	for _, binding := range expr.Bindings {
+		if binding.Value != nil {
+			c.definePath(m, binding)
+			continue
+		}
+		for _, name := range binding.Path {
+			c.define(m, nil, definition{name: name, source: binding.Source})
+		}
+	}
+	return m
+}
+
+func (c *compiler) definePath(m *mergedAttrs, binding syntax.Binding) {
+	for i, name := range binding.Path {
+		name.From = binding.From // Nix places each name of a path at its start
+		value, isLast := binding.Value, i == len(binding.Path)-1
+		if name.Dynamic == nil && !isLast {
+			if existing := m.find(name.Text); existing != nil {
+				if m = c.asSet(&existing.value); m == nil {
+					c.duplicate(binding.Path[:i], name, existing)
+					return
+				}
+				continue
+			}
+		}
+		var nested *mergedAttrs
+		if !isLast {
+			nested = &mergedAttrs{Span: binding.Span}
+			value = nested
+		}
+		if name.Dynamic != nil {
+			m.dynamic = append(m.dynamic, dynamicDefinition{name: name, value: value})
+		} else {
+			c.define(m, binding.Path[:i:i], definition{name: name, value: value})
+		}
+		m = nested
+	}
+}
+
+// define adds a definition. Two of one name merge if both are written as sets.
+func (c *compiler) define(m *mergedAttrs, within []syntax.Name, d definition) {
+	existing := m.find(d.name.Text)
+	if existing == nil {
+		m.static = append(m.static, d)
+		return
+	}
+	into, from := c.asSet(&existing.value), c.asSet(&d.value)
+	if into == nil || from == nil {
+		c.duplicate(within, d.name, existing)
+		return
+	}
+	within = append(within, d.name)
+	for _, member := range from.static {
+		c.define(into, within, member)
+	}
+	into.dynamic = append(into.dynamic, from.dynamic...)
+}
+
+// asSet replaces a set literal by its merged form, and gives nil for anything else.
+func (c *compiler) asSet(expr *syntax.Expr) *mergedAttrs {
+	if literal, ok := (*expr).(*syntax.Attrs); ok {
+		*expr = c.definitions(literal)
+	}
+	m, _ := (*expr).(*mergedAttrs)
+	return m
+}
+
+func (c *compiler) duplicate(within []syntax.Name, name syntax.Name, existing *definition) {
+	var path strings.Builder
+	for _, step := range within {
+		path.WriteString(syntax.QuoteName(step.Text) + ".")
+	}
+	line, column := c.file.LineColumn(existing.name.From)
+	c.fail(c.ev.Fail(SyntaxError, name.From, "attribute '%s%s' already defined at line %d, column %d", &path, syntax.QuoteName(name.Text), line, column).
+		WithFix("Remove or rename one of the two."))
+}
+
+// members compiles the static definitions, in symbol order. If recursive, they are the first slots
+// of a new scope; the sources of inherit (…) are the slots after them, so each is evaluated once.
+func (c *compiler) members(m *mergedAttrs, s *scope, recursive bool) (inner *scope, values, sources []operand) {
+	slices.SortFunc(m.static, func(a, b definition) int { return int(c.intern(a.name.Text)) - int(c.intern(b.name.Text)) })
+	inner = s
+	if recursive || slices.ContainsFunc(m.static, func(d definition) bool { return d.source != nil }) {
+		inner = &scope{up: s}
+	}
+	if recursive {
+		inner.names = make([]string, len(m.static))
+		for i, d := range m.static {
+			inner.names[i] = d.name.Text
+		}
+	}
+	outer := s // where a plain inherit looks
+	if inner != s {
+		outer = &scope{up: s}
+	}
+	var sourceSlots map[syntax.Expr]int
+	values = make([]operand, len(m.static))
+	for i, d := range m.static {
+		switch {
+		case d.value != nil:
+			values[i] = c.operand(d.value, inner)
+			nameFunction(values[i].node, d.name.Text)
+		case d.source == nil:
+			values[i].code = code{node: c.variable(d.name.Text, d.name.From, outer), pos: d.name.From}
+		default:
+			slot, ok := sourceSlots[d.source]
+			if !ok {
+				if slot = len(inner.names) + len(sources); sourceSlots == nil {
+					sourceSlots = map[syntax.Expr]int{}
+				}
+				sourceSlots[d.source], sources = slot, append(sources, c.operand(d.source, inner))
+			}
+			selection := &selectNode{set: &varNode{address{0, slot}}, path: c.attrPath([]syntax.Name{d.name}, inner), pos: d.name.From}
+			values[i].code = code{node: selection, pos: d.name.From}
+		}
+	}
+	return inner, values, sources
+}
+
+func nameFunction(n node, name string) {
+	for lambda, ok := n.(*lambdaNode); ok; lambda, ok = lambda.body.node.(*lambdaNode) {
+		lambda.name = name
+	}
+}
+
+func (c *compiler) let(expr *syntax.Let, s *scope) node {
+	m := c.definitions(&syntax.Attrs{Bindings: expr.Bindings})
+	if len(m.dynamic) > 0 {
+		return c.fail(c.ev.Fail(SyntaxError, m.dynamic[0].name.From, "dynamic attributes not allowed in let").
+			WithFix("Put them in a set."))
+	}
+	inner, values, sources := c.members(m, s, true)
+	return &letNode{values: append(values, sources...), body: c.compile(expr.Body, inner)}
+}
+
+func (c *compiler) attrs(m *mergedAttrs, s *scope) node {
+	if len(m.static) == 0 && len(m.dynamic) == 0 {
+		return &constNode{emptyAttrs}
+	}
+	inner, values, sources := c.members(m, s, m.rec)
+	set := &attrsNode{members: make([]memberNode, len(values))}
+	for i, d := range m.static {
+		set.members[i] = memberNode{name: c.intern(d.name.Text), pos: d.name.From, value: values[i]}
+		if m.rec {
+			set.members[i].value.node = &varNode{address{0, i}}
+		}
+	}
+	var n node = set
+	if m.rec && slices.Contains(inner.names, symOverrides.String()) {
+		n = &overridesNode{set}
+		for i := range values {
+			// A member that only names another must look it up after the overriding, so it needs a thunk.
+			if alias, ok := values[i].node.(*varNode); ok {
+				values[i].node = &guardNode{body: alias, pos: values[i].pos}
+			}
+		}
+	}
+	if len(m.dynamic) > 0 {
+		dynamic := &dynamicAttrsNode{static: n}
+		for _, d := range m.dynamic {
+			name := placed{node: c.compile(d.name.Dynamic, inner), pos: d.name.From}
+			dynamic.members = append(dynamic.members, dynamicMember{name: name, value: c.operand(d.value, inner)})
+		}
+		n = dynamic
+	}
+	switch {
+	case m.rec:
+		return &letNode{values: append(values, sources...), body: n}
+	case inner != s:
+		return &letNode{values: sources, body: n}
+	}
+	return n
+}

@@ -1,0 +1,211 @@
+package eval
+
+import (
+	"slices"
+
+	"firn/internal/nix/syntax"
+)
+
+// attrsNode makes a set whose names are written out. A rec set is a letNode around one.
+type attrsNode struct{ members []memberNode }
+
+type memberNode struct {
+	name  Symbol
+	pos   syntax.Pos
+	value operand
+}
+
+func (n *attrsNode) eval(_ *Evaluator, e *env) (Value, error) { return n.build(e), nil }
+
+func (n *attrsNode) build(e *env) *Attrs {
+	set := makeAttrs(len(n.members))
+	for i := range n.members {
+		m := &n.members[i]
+		set.attrs[i] = Attr{Name: m.name, Pos: m.pos, Value: m.value.delay(e)}
+	}
+	return set
+}
+
+// overridesNode is a rec set with __overrides, whose members replace the set's own, also where the
+// others refer to them.
+type overridesNode struct{ set *attrsNode }
+
+func (n *overridesNode) eval(ev *Evaluator, e *env) (Value, error) {
+	set := n.set.build(e)
+	attr := set.Find(symOverrides)
+	overrides, err := ev.ForceAttrs(attr.Pos, attr.Value)
+	if err != nil {
+		return nil, err
+	}
+	for i, m := range set.attrs {
+		if override := overrides.Find(m.Name); override != nil {
+			*e.slot(i) = override.Value
+		}
+	}
+	return set.Update(overrides), nil
+}
+
+// dynamicAttrsNode adds the members whose names are computed.
+type dynamicAttrsNode struct {
+	static  node // gives an *Attrs
+	members []dynamicMember
+}
+
+type dynamicMember struct {
+	name  placed
+	value operand
+}
+
+func (n *dynamicAttrsNode) eval(ev *Evaluator, e *env) (Value, error) {
+	static, err := n.static.eval(ev, e)
+	if err != nil {
+		return nil, err
+	}
+	given := static.(*Attrs).attrs
+	set := makeAttrs(len(given) + len(n.members))
+	attrs := append(set.attrs[:0], given...)
+	for i := range n.members {
+		m := &n.members[i]
+		v, err := m.name.force(ev, e)
+		if err != nil {
+			return nil, err
+		}
+		if v == (Null{}) {
+			continue
+		}
+		text, err := ev.ForceText(m.name.pos, v)
+		if err != nil {
+			return nil, err
+		}
+		name := Intern(text)
+		at := searchAttrs(attrs, name)
+		if at < len(attrs) && attrs[at].Name == name {
+			return nil, ev.Errorf(m.name.pos, "dynamic attribute '%s' already defined at line %d", text, ev.Range(attrs[at].Pos).Line)
+		}
+		attrs = slices.Insert(attrs, at, Attr{Name: name, Pos: m.name.pos, Value: m.value.delay(e)})
+	}
+	set.attrs = attrs
+	return set, nil
+}
+
+// attrName is one step of a selection.
+type attrName struct {
+	symbol  Symbol
+	pos     syntax.Pos
+	dynamic node // nil if the name is written out
+}
+
+func (a *attrName) eval(ev *Evaluator, e *env) (Symbol, error) {
+	if a.dynamic == nil {
+		return a.symbol, nil
+	}
+	v, err := a.dynamic.eval(ev, e)
+	if err != nil {
+		return 0, err
+	}
+	text, err := ev.ForceText(a.pos, v)
+	return Intern(text), err
+}
+
+// lookup finds a name in any value. The member is nil if there is none.
+func (ev *Evaluator) lookup(pos syntax.Pos, v Value, name Symbol) (set, member Value, err error) {
+	if set, err = ev.known(v); err != nil {
+		return nil, nil, err
+	}
+	member, err = ev.member(pos, set, name)
+	return set, member, err
+}
+
+// isNoSet reports whether err is a stop on a plain reference whose type has no members.
+func isNoSet(err error, v Value) bool {
+	u := StoppedOn(err)
+	return u != nil && Value(u) == v && u.cannotBe(SetType)
+}
+
+type selectNode struct {
+	set      node
+	path     []attrName
+	fallback node // nil without `or`
+	pos      syntax.Pos
+}
+
+func (n *selectNode) eval(ev *Evaluator, e *env) (Value, error) {
+	v, err := n.set.eval(ev, e)
+	if err != nil {
+		return nil, err
+	}
+	for i := range n.path {
+		step := &n.path[i]
+		name := step.symbol
+		if step.dynamic != nil {
+			if name, err = step.eval(ev, e); err != nil {
+				return nil, err
+			}
+		}
+		var member Value
+		if attrs, ok := v.(*Attrs); ok {
+			if attr := attrs.Find(name); attr != nil {
+				member = attr.Value
+			}
+		} else {
+			var set Value
+			if set, member, err = ev.lookup(n.pos, v, name); err == nil {
+				v = set
+			} else if n.fallback == nil || !isNoSet(err, v) {
+				return nil, err
+			}
+		}
+		if member == nil {
+			if n.fallback != nil {
+				return n.fallback.eval(ev, e)
+			}
+			return nil, ev.noMember(n.pos, v, name)
+		}
+		if v, err = ev.peek(member); err != nil {
+			return nil, ev.addFrame(err, frame{pos: n.pos, kind: attributeFrame, text: name.String()})
+		}
+	}
+	return v, nil
+}
+
+type hasAttrNode struct {
+	set  node
+	path []attrName
+}
+
+func (n *hasAttrNode) eval(ev *Evaluator, e *env) (Value, error) {
+	v, err := n.set.eval(ev, e)
+	if err != nil {
+		return nil, err
+	}
+	for i := range n.path {
+		if v, err = ev.peek(v); err != nil {
+			return nil, err
+		}
+		if _, ok := v.(*Unknown); ok {
+			if err := ev.Seq(v); err != nil {
+				return nil, err
+			}
+		}
+		name, err := n.path[i].eval(ev, e)
+		if err != nil {
+			return nil, err
+		}
+		if attrs, ok := v.(*Attrs); ok {
+			attr := attrs.Find(name)
+			if attr == nil {
+				return Bool(false), nil
+			}
+			v = attr.Value
+			continue
+		}
+		_, member, err := ev.lookup(n.path[i].pos, v, name)
+		if err != nil && !isNoSet(err, v) {
+			return nil, err
+		}
+		if v = member; v == nil {
+			return Bool(false), nil
+		}
+	}
+	return Bool(true), nil
+}

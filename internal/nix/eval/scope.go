@@ -1,0 +1,178 @@
+package eval
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"firn/internal/diag"
+	"firn/internal/nix/syntax"
+)
+
+// scope is an env at compile time: the names of its slots. The scope of a `with` has no names, and
+// its one slot holds the set.
+type scope struct {
+	up     *scope
+	names  []string
+	byName map[string]int // for a scope too large to search
+	isWith bool
+}
+
+func (s *scope) find(name string) int {
+	const fewEnoughToSearch = 12
+	if len(s.names) <= fewEnoughToSearch {
+		return slices.Index(s.names, name)
+	}
+	if s.byName == nil {
+		s.byName = make(map[string]int, len(s.names))
+		for i, name := range s.names {
+			s.byName[name] = i
+		}
+	}
+	if i, ok := s.byName[name]; ok {
+		return i
+	}
+	return -1
+}
+
+// lookup finds a variable that a let, a rec or a function binds. If there is none, it gives the
+// levels of the enclosing withs, innermost first.
+func (s *scope) lookup(name string) (found *varNode, withs []int) {
+	for level := 0; s != nil; level, s = level+1, s.up {
+		if s.isWith {
+			withs = append(withs, level)
+		} else if slot := s.find(name); slot >= 0 {
+			return &varNode{address{level, slot}}, nil
+		}
+	}
+	return nil, withs
+}
+
+// variable compiles a use of a name. Globals are constants, and a `with` never hides one.
+func (c *compiler) variable(name string, pos syntax.Pos, s *scope) node {
+	found, withs := s.lookup(name)
+	if found != nil {
+		return found
+	}
+	if global, ok := c.ev.globals[name]; ok {
+		return &constNode{global}
+	}
+	if withs != nil {
+		return &withVarNode{name: c.intern(name), levels: withs, pos: pos}
+	}
+	candidates := slices.DeleteFunc(slices.Collect(maps.Keys(c.ev.globals)), func(name string) bool { return strings.HasPrefix(name, "__") })
+	for ; s != nil; s = s.up {
+		candidates = append(candidates, s.names...)
+	}
+	err := c.ev.undefined(pos, name, candidates)
+	if _, ok := c.ev.globals["__"+name]; ok {
+		err.WithFix("Did you mean builtins.%s?", name)
+	}
+	return c.fail(err)
+}
+
+func (ev *Evaluator) undefined(pos syntax.Pos, name string, candidates []string) *Error {
+	err := ev.Fail(UndefinedError, pos, "undefined variable '%s'", name)
+	if err.Fix = diag.DidYouMean(name, candidates); err.Fix == "" {
+		err.WithFix("Define it in a let, or add it to the function's arguments: { %s, ... }:", name)
+	}
+	return err
+}
+
+// constNode is a literal, boxed once, or a global.
+type constNode struct{ v Value }
+
+func (n *constNode) eval(ev *Evaluator, _ *env) (Value, error) { return ev.peek(n.v) }
+
+type varNode struct{ address }
+
+func (n *varNode) eval(ev *Evaluator, e *env) (Value, error) {
+	v := *e.outer(n.level).slot(n.slot)
+	if t, ok := v.(*Thunk); ok {
+		if t.env != nil {
+			return ev.run(t)
+		}
+		return t.v, nil
+	}
+	return v, nil
+}
+
+// withVarNode is a variable that only a `with` can supply.
+type withVarNode struct {
+	name   Symbol
+	pos    syntax.Pos
+	levels []int
+}
+
+func (n *withVarNode) eval(ev *Evaluator, e *env) (Value, error) {
+	for _, level := range n.levels {
+		set, err := ev.knownSet(n.pos, e.outer(level).first)
+		if err != nil {
+			return nil, err
+		}
+		v, err := ev.member(n.pos, set, n.name)
+		if err != nil {
+			return nil, err
+		}
+		if v != nil {
+			return ev.peek(v)
+		}
+	}
+	var candidates []string
+	for _, level := range n.levels {
+		if attrs, ok := settled(e.outer(level).first).(*Attrs); ok {
+			if fix := ev.missingAttrFix(attrs, n.name.String()); fix != "" {
+				return nil, ev.undefined(n.pos, n.name.String(), nil).WithFix("%s", fix)
+			}
+			candidates = append(candidates, attrs.Names()...)
+		}
+	}
+	return nil, ev.undefined(n.pos, n.name.String(), candidates)
+}
+
+type withNode struct {
+	set  operand
+	body node
+}
+
+func (n *withNode) scope(e *env) *env { return &env{up: e, first: n.set.delay(e)} }
+
+func (n *withNode) eval(ev *Evaluator, e *env) (Value, error) { return n.body.eval(ev, n.scope(e)) }
+
+type letNode struct {
+	values []operand
+	body   node
+}
+
+func (n *letNode) scope(e *env) *env { return recursiveScope(e, n.values) }
+
+func (n *letNode) eval(ev *Evaluator, e *env) (Value, error) { return n.body.eval(ev, n.scope(e)) }
+
+// recursiveScope makes a scope whose slots are values that see it.
+func recursiveScope(up *env, values []operand) *env {
+	e := newEnv(up, len(values))
+	for i := range values {
+		*e.slot(i) = values[i].delay(e)
+	}
+	return e
+}
+
+// operand is an expression whose evaluation is put off: an argument, a member, a binding.
+type operand struct{ code }
+
+// delay gives the operand's value in e without evaluating it. Literals, variables and functions
+// need no thunk.
+func (o *operand) delay(e *env) Value {
+	switch n := o.node.(type) {
+	case *varNode:
+		// A slot is still empty if it comes later in the scope that is being filled.
+		if v := *e.outer(n.level).slot(n.slot); v != nil {
+			return v
+		}
+	case *constNode:
+		return n.v
+	case *lambdaNode:
+		return &Lambda{fn: n, env: e}
+	}
+	return &Thunk{v: &o.code, env: e}
+}
