@@ -135,3 +135,10 @@ func (s *Set) Names(source string, kind Kind) []string {
 	slices.Sort(names)
 	return names
 }
+
+// Fresh is a set of the same schemas that has decoded none yet.
+func (s *Set) Fresh() *Set {
+	fresh := newSet(s.engine)
+	fresh.archives = s.archives
+	return fresh
+}
