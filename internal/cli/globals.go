@@ -1,20 +1,19 @@
 package cli
 
 import (
+	"os"
+
 	"github.com/spf13/cobra"
+
+	"firn/internal/vars"
 )
 
 // globals are the flags that every command takes.
 type globals struct {
 	chdir, env, libDir, terranix string
-	noColor                      bool
-	variables                    []variableArg
+	noColor, input               bool
+	variables                    []vars.Arg
 	localFiles, overrideFiles    []string
-}
-
-type variableArg struct {
-	File bool
-	Text string
 }
 
 func (g *globals) bind(root *cobra.Command) {
@@ -22,13 +21,15 @@ func (g *globals) bind(root *cobra.Command) {
 	flags.StringVar(&g.chdir, "chdir", "", "work in the project in `DIR`")
 	flags.StringVar(&g.env, "env", "", "use the environment `NAME` (default $FIRN_ENV)")
 	flags.BoolVar(&g.noColor, "no-color", false, "print no colour (also $NO_COLOR)")
+	noInput := os.Getenv("TF_INPUT") == "0" || os.Getenv("TF_INPUT") == "false"
+	flags.BoolVar(&g.input, "input", !noInput, "ask for variables and approval (also $TF_INPUT)")
 	// -var and -var-file share one list, because the later of any two wins.
 	flags.Func("var", "set a variable: `NAME=VALUE`", func(text string) error {
-		g.variables = append(g.variables, variableArg{Text: text})
+		g.variables = append(g.variables, vars.Arg{Text: text})
 		return nil
 	})
 	flags.Func("var-file", "read variables from `FILE`", func(text string) error {
-		g.variables = append(g.variables, variableArg{File: true, Text: text})
+		g.variables = append(g.variables, vars.Arg{File: true, Text: text})
 		return nil
 	})
 	flags.StringArrayVar(&g.localFiles, "local-file", nil, "read locals from a .tflocals `FILE`")

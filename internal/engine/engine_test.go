@@ -202,3 +202,44 @@ func TestADumpedStateIsKept(t *testing.T) {
 		t.Errorf("%s holds %q (%v)", path, content, err)
 	}
 }
+
+func TestMigrationOverwritesOnlyWhenForced(t *testing.T) {
+	testenv.EachEngine(t, func(t *testing.T, program string) {
+		stateIn := func(path string) string {
+			return "resource \"terraform_data\" \"a\" {}\nterraform {\n  backend \"local\" { path = \"" + path + "\" }\n}"
+		}
+		s := newSession(t, program, "")
+		objects := map[string]string{}
+		for _, path := range []string{"taken", "old"} {
+			configure(t, s, stateIn(path))
+			must(t, s.Init(t.Context(), InitOptions{Reconfigure: true}))
+			plan(t, s)
+			apply(t, s)
+			objects[path] = objectIn(t, s, path)
+		}
+		configure(t, s, stateIn("taken"))
+		if err := s.Init(t.Context(), InitOptions{MigrateState: true}); err == nil || !strings.Contains(err.Error(), "-force-copy") {
+			t.Errorf("onto another state: %v", err)
+		}
+		configure(t, s, stateIn("free"))
+		must(t, s.Init(t.Context(), InitOptions{MigrateState: true}))
+		if objectIn(t, s, "taken") != objects["taken"] || objectIn(t, s, "free") != objects["old"] {
+			t.Error("the state went to the wrong place")
+		}
+		configure(t, s, stateIn("taken"))
+		must(t, s.Init(t.Context(), InitOptions{MigrateState: true, ForceCopy: true}))
+		if objectIn(t, s, "taken") != objects["old"] {
+			t.Error("a forced copy was not made")
+		}
+	})
+}
+
+// objectIn gives the attributes, with their random id, of the one object in a state file.
+func objectIn(t *testing.T, s *Session, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join(s.Dir, path))
+	must(t, err)
+	state, err := ParseState(text)
+	must(t, err)
+	return string(state.Objects[0].Attributes)
+}

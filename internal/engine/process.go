@@ -41,6 +41,7 @@ func logsToStderr() bool {
 // invocation is one run of the engine.
 type invocation struct {
 	args           []string
+	env            []string
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	direct         bool          // hand over stdout and stderr as they are, so the engine sees the terminal
@@ -59,7 +60,7 @@ func (s *Session) command(in invocation) *exec.Cmd {
 	if s.Workspace != "" {
 		cmd.Env = append(cmd.Env, "TF_WORKSPACE="+s.Workspace)
 	}
-	cmd.Env = append(cmd.Env, s.Env...)
+	cmd.Env = slices.Concat(cmd.Env, s.Env, in.env)
 	return cmd
 }
 
@@ -99,6 +100,10 @@ func (s *Session) run(ctx context.Context, in invocation) (*os.ProcessState, err
 		return nil, fmt.Errorf("cannot run %s: %w", s.Engine.Name(), err)
 	}
 	err := supervise(ctx, cmd, followers, in.interrupted)
+	if !cmd.ProcessState.Exited() && !in.foreground {
+		// It was killed, and its providers would run on for ever. They are in its process group.
+		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM)
+	}
 	return cmd.ProcessState, err
 }
 

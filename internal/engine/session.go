@@ -41,7 +41,10 @@ func (s *Session) withVariables(command []string, args ...string) []string {
 // capture runs a command for its standard output. If the command fails, the error is a *Failure.
 func (s *Session) capture(ctx context.Context, in invocation) ([]byte, error) {
 	var stdout, stderr bytes.Buffer
-	in.stdout, in.stderr = &stdout, &stderr
+	if in.stdout == nil {
+		in.stdout = &stdout
+	}
+	in.stderr = &stderr
 	state, err := s.run(ctx, in)
 	if err != nil {
 		return nil, err
@@ -66,33 +69,6 @@ func (s *Session) captureJSON(ctx context.Context, args []string) ([]byte, error
 		output = output[start+1:]
 	}
 	return output[:bytes.LastIndexByte(output, '}')+1], nil
-}
-
-// InitOptions are the flags of the engine's init.
-type InitOptions struct {
-	Upgrade, Reconfigure bool
-	MigrateState         bool // copy the state to a changed backend, without a question
-	NoBackend            bool
-	BackendConfig        []string // files, or key=value
-	PluginDirs           []string
-	LockFile             string // "readonly", or ""
-	LockTimeout          string
-	NoLock               bool
-}
-
-// Init installs providers and modules, and sets up the backend.
-func (s *Session) Init(ctx context.Context, o InitOptions) error {
-	args := flagList{"-no-color", "-input=false"}
-	args.when(o.Upgrade, "-upgrade")
-	args.when(o.Reconfigure, "-reconfigure")
-	args.when(o.MigrateState, "-migrate-state", "-force-copy")
-	args.when(o.NoBackend, "-backend=false")
-	args.each("-backend-config", o.BackendConfig)
-	args.each("-plugin-dir", o.PluginDirs)
-	args.when(o.LockFile != "", "-lockfile="+o.LockFile)
-	args = append(args, Common{LockTimeout: o.LockTimeout, NoLock: o.NoLock}.flags()...)
-	_, err := s.capture(ctx, invocation{args: s.withVariables([]string{"init"}, args...), foreground: !o.MigrateState})
-	return err
 }
 
 // Schemas is the output of `providers schema -json`.
