@@ -50,3 +50,8 @@ func Evaluate(purpose, function string, argument json.RawMessage) ([]byte, error
 	return run(purpose, "nix-instantiate", "--eval", "--strict", "--json", "--read-write-mode",
 		"--argstr", "file", file, "--expr", expression)
 }
+
+// FlakeMetadata has the real Nix fetch and lock a flake, and gives its description as JSON.
+func FlakeMetadata(reference string) ([]byte, error) {
+	return run("fetch the flake "+reference, "nix", "flake", "metadata", "--json", "--no-write-lock-file", "--", reference)
+}

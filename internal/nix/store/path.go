@@ -3,6 +3,7 @@ package store
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -19,6 +20,9 @@ const (
 	maxNameLength = 211
 )
 
+// ErrName is the class of the errors of CheckName.
+var ErrName = errors.New("not a valid name for a store path")
+
 // CheckName says why a store path cannot have this name.
 func CheckName(name string) error {
 	first, _, _ := strings.Cut(name, "-")
@@ -28,11 +32,11 @@ func CheckName(name string) error {
 	})
 	switch {
 	case name == "" || len(name) > maxNameLength:
-		return fmt.Errorf("the name of a store path must have 1 to %d characters, and %q has %d", maxNameLength, name, len(name))
+		return fmt.Errorf("%q is %w: it must have 1 to %d characters", name, ErrName, maxNameLength)
 	case first == "." || first == "..":
-		return fmt.Errorf("%q is not a valid name for a store path", name)
+		return fmt.Errorf("%q is %w", name, ErrName)
 	case illegal >= 0:
-		return fmt.Errorf("%q is not a valid name for a store path: only letters, digits and + - . _ ? = are allowed", name)
+		return fmt.Errorf("%q is %w: only letters, digits and + - . _ ? = are allowed", name, ErrName)
 	}
 	return nil
 }

@@ -93,9 +93,8 @@ func (s *Store) add(purpose string, paths []string) error {
 
 func (s *source) refusePrivate() error {
 	for _, path := range append(slices.Sorted(maps.Keys(s.entries)), s.root) {
-		if IsPrivate(path) {
-			return diag.Errorf(diag.Range{}, "%s may hold secrets, and everyone can read the Nix store", path).
-				WithFix("Use a plain path (./file) in place of \"${./file}\", or leave the file out with builtins.path { filter = …; }.")
+		if err := RefusePrivate(path); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -57,12 +57,28 @@ func onDisk(path string) bool {
 	return err == nil
 }
 
-// References lists the store paths that a text refers to.
-func (s *Store) References(storePath string) []string {
+func (s *Store) references(storePath string) []string {
 	if o := s.objects[storePath]; o != nil {
 		return o.references
 	}
 	return nil
+}
+
+// ReferencesIn lists the store paths that the text of a file in the store refers to.
+func (s *Store) ReferencesIn(path, text string) []string {
+	storePath, _, inStore := Split(path)
+	if !inStore || !strings.Contains(text, Dir+"/") {
+		return nil
+	}
+	references := slices.Clone(s.references(storePath))
+	if s.objects[storePath] == nil {
+		// As in Nix, a path that the store does not know has none.
+		listing, _ := run("list references", "nix-store", "--query", "--references", storePath)
+		references = strings.Fields(string(listing))
+	}
+	return slices.DeleteFunc(references, func(reference string) bool {
+		return !strings.Contains(text, reference[len(Dir)+1:][:digestLength])
+	})
 }
 
 // closure lists the paths and all that they refer to, each after its references.
@@ -73,7 +89,7 @@ func (s *Store) closure(paths ...string) []string {
 	visit = func(path string) {
 		if !seen[path] {
 			seen[path] = true
-			for _, reference := range s.References(path) {
+			for _, reference := range s.references(path) {
 				visit(reference)
 			}
 			ordered = append(ordered, path)
