@@ -194,7 +194,9 @@ func (s treeSpec) describe() string {
 	return s.text("url") + s.text("path") + s.text("id")
 }
 
-func (s treeSpec) isGit() bool { return s.text("type") == "git" || strings.HasPrefix(s.text("url"), "git+") }
+func (s treeSpec) isGit() bool {
+	return s.text("type") == "git" || strings.HasPrefix(s.text("url"), "git+")
+}
 
 // workingFolder is the local folder whose present files the spec names, or "".
 func (s treeSpec) workingFolder() string {

@@ -7,8 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"firn/internal/diag"
 )
 
 // privateNames match the files of a project that hold secrets, or that a run writes.
@@ -25,16 +23,6 @@ func IsPrivate(path string) bool {
 		matches, _ := filepath.Match(pattern, name)
 		return matches
 	}) || isSavedPlan(path)
-}
-
-// RefusePrivate is the error for copying a private file to the store, or nil for any other file and
-// for one that is there already.
-func RefusePrivate(path string) error {
-	if strings.HasPrefix(path, Dir+"/") || !IsPrivate(path) {
-		return nil
-	}
-	return diag.Errorf(diag.Range{}, "%s may hold secrets, and everyone can read the Nix store", path).
-		WithFix("Use a plain path (./file) in place of \"${./file}\", or leave the file out with builtins.path { filter = …; }.")
 }
 
 // isSavedPlan looks inside, because a plan can have any name: it is a zip file that holds a tfplan.

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 
 	"firn/internal/diag"
 )
@@ -98,6 +99,16 @@ func (s *source) refusePrivate() error {
 		}
 	}
 	return nil
+}
+
+// RefusePrivate is the error for copying a private file to the store, or nil for any other file and
+// for one that is there already.
+func RefusePrivate(path string) error {
+	if strings.HasPrefix(path, Dir+"/") || !IsPrivate(path) {
+		return nil
+	}
+	return diag.Errorf(diag.Range{}, "%s may hold secrets, and everyone can read the Nix store", path).
+		WithFix("Use a plain path (./file) in place of \"${./file}\", or leave the file out with builtins.path { filter = …; }.")
 }
 
 // Build makes an output of a derivation exist.
