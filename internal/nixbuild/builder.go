@@ -1,7 +1,7 @@
 // Package nixbuild builds Nix code with values from the engine, on the real nix.
 //
 // A build takes four steps. The source is copied without the files that may hold secrets
-// (source.go, private.go). The values and the name of what to build go into the store as a JSON
+// (source.go, tree.go). The values and the name of what to build go into the store as a JSON
 // file beside a fixed program (driver.nix). Nix evaluates that program to a derivation. Nix builds
 // it, and a link in the project's cache keeps the result from the garbage collector (roots.go).
 package nixbuild

@@ -109,7 +109,8 @@ var (
 	derivationName = regexp.MustCompile(`^.*/[0-9a-z]{32}-|\.drv$`)
 )
 
-func plain(text string) string { return terminalCodes.ReplaceAllString(text, "") }
+// Plain is a log without colours and other terminal codes.
+func Plain(text string) string { return terminalCodes.ReplaceAllString(text, "") }
 
 func (l *nixLog) read(from io.Reader) {
 	lines := bufio.NewReader(from)
@@ -118,7 +119,7 @@ func (l *nixLog) read(from io.Reader) {
 		var entry logEntry
 		if encoded, ok := bytes.CutPrefix(line, []byte("@nix ")); ok && json.Unmarshal(encoded, &entry) == nil {
 			l.handle(entry)
-		} else if text := strings.TrimSpace(plain(string(line))); text != "" {
+		} else if text := strings.TrimSpace(Plain(string(line))); text != "" {
 			// A program that Nix started, such as git or ssh, or Nix before its logger is set up.
 			l.errors = append(l.errors, text)
 		}
@@ -133,7 +134,7 @@ func (l *nixLog) handle(e logEntry) {
 	var text string
 	switch {
 	case e.Action == "msg":
-		l.message(e.Level, plain(e.Msg))
+		l.message(e.Level, Plain(e.Msg))
 	case e.Action == "start" && e.Type == activityBuilds:
 		l.overall = e.ID
 	case e.Action == "start" && e.Type == activityBuild && field(0, &text):
@@ -141,11 +142,11 @@ func (l *nixLog) handle(e logEntry) {
 		l.started++
 		l.show(fmt.Sprintf("building %s (%d of %d)", l.building[e.ID], l.started, max(l.started, l.expected)))
 	case e.Action == "start" && e.Type == activityCopyPath:
-		l.show(plain(e.Text))
+		l.show(Plain(e.Text))
 	case e.Action == "result" && e.Type == resultProgress && e.ID == l.overall:
 		field(1, &l.expected)
 	case e.Action == "result" && e.Type == resultLogLine && field(0, &text):
-		line := l.building[e.ID] + "> " + plain(text)
+		line := l.building[e.ID] + "> " + Plain(text)
 		l.tail = append(l.tail[max(0, len(l.tail)-tailLines+1):], line)
 		l.show(line)
 	}

@@ -2,7 +2,6 @@ package nixbuild
 
 import (
 	"archive/tar"
-	"bufio"
 	"bytes"
 	"context"
 	"errors"
@@ -15,6 +14,7 @@ import (
 	"strings"
 
 	"firn/internal/diag"
+	"firn/internal/nix/store"
 )
 
 // maxSourceSize stops a source that is by mistake a home folder, or holds disk images.
@@ -76,7 +76,7 @@ func (c *copier) walk() error {
 		if !entry.IsDir() {
 			return c.fromDisk(name, false)
 		}
-		if info, err := entry.Info(); err != nil || hasPrivateName(name) || c.isHidden(info) {
+		if info, err := entry.Info(); err != nil || entry.Name() == ".git" || store.IsPrivate(path) || c.isHidden(info) {
 			c.omitted = append(c.omitted, name)
 			return filepath.SkipDir
 		}
@@ -112,7 +112,7 @@ func (c *copier) fromDisk(name string, tracked bool) error {
 		return nil // deleted, and not yet committed
 	case err != nil:
 		return err
-	case hasPrivateName(name), !tracked && c.isHidden(info):
+	case store.IsPrivateEntry(name, nil), store.IsPrivate(path), !tracked && c.isHidden(info):
 		c.omitted = append(c.omitted, name)
 		return nil
 	case !tracked && info.Name() == ".terraform.lock.hcl":
@@ -145,12 +145,17 @@ func (c *copier) archive(ctx context.Context) error {
 		case err == io.EOF:
 			return nil
 		case err != nil:
-		case hasPrivateName(header.Name), !filepath.IsLocal(header.Name):
+		case store.IsPrivateEntry(header.Name, nil), !filepath.IsLocal(header.Name):
 			c.omitted = append(c.omitted, header.Name)
 		case header.Typeflag == tar.TypeSymlink:
 			err = c.link(header.Name, header.Linkname)
 		case header.Typeflag == tar.TypeReg:
-			err = c.file(header.Name, header.FileInfo(), entries)
+			content, _ := io.ReadAll(entries) // It is in memory; a fault in it stops the next entry.
+			if store.IsPrivateEntry(header.Name, content) {
+				c.omitted = append(c.omitted, header.Name)
+			} else {
+				err = c.file(header.Name, header.FileInfo(), bytes.NewReader(content))
+			}
 		}
 	}
 	return err
@@ -170,11 +175,6 @@ func (c *copier) link(name, target string) error {
 }
 
 func (c *copier) file(name string, info fs.FileInfo, content io.Reader) error {
-	reader := bufio.NewReader(content)
-	if head, _ := reader.Peek(headSize); hasPrivateContent(head) {
-		c.omitted = append(c.omitted, name)
-		return nil
-	}
 	if c.size += info.Size(); c.size > maxSourceSize {
 		return diag.Errorf(diag.Range{}, "the source in %s is larger than 2 GiB, counted up to %s", c.root, name).
 			WithFix("Move the Nix files to a folder of their own, or put them in git so that only tracked files count.")
@@ -187,7 +187,7 @@ func (c *copier) file(name string, info fs.FileInfo, content io.Reader) error {
 	if err != nil {
 		return err
 	}
-	_, err = io.Copy(file, reader)
+	_, err = io.Copy(file, content)
 	return errors.Join(err, file.Close())
 }
 

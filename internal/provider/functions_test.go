@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"firn/internal/testenv"
 )
 
 const requireProvider = `
@@ -41,9 +43,7 @@ func newProject(t testing.TB, engine string) *project {
 }
 
 func onEachEngine(t *testing.T, test func(t *testing.T, p *project)) {
-	for _, engine := range []string{"tofu", "terraform"} {
-		t.Run(engine, func(t *testing.T) { test(t, newProject(t, engine)) })
-	}
+	testenv.EachEngine(t, func(t *testing.T, engine string) { test(t, newProject(t, engine)) })
 }
 
 func (p *project) write(config string) {
@@ -53,7 +53,7 @@ func (p *project) write(config string) {
 }
 
 func (p *project) command(args ...string) *exec.Cmd {
-	cmd := exec.Command(p.engine, args...)
+	cmd := exec.Command(testenv.Tool(p.t, p.engine), args...)
 	cmd.Dir = p.dir
 	cmd.Env = slices.Concat(os.Environ(), p.server.Env(), []string{"CHECKPOINT_DISABLE=1", "TF_CLI_ARGS=-no-color"})
 	return cmd

@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"sync"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 )
@@ -11,6 +12,7 @@ import (
 type protocol struct {
 	tfprotov6.ProviderServer
 	server *Server
+	unread sync.Map // the id of a firn_nixos, to the error that reading its host gave
 }
 
 // With GetProviderSchemaOptional the engine fetches the schema once, not once for each graph walk.
@@ -21,6 +23,7 @@ func (p *protocol) GetProviderSchema(context.Context, *tfprotov6.GetProviderSche
 		ServerCapabilities: capabilities,
 		Provider:           &tfprotov6.Schema{Block: &tfprotov6.SchemaBlock{}},
 		Functions:          functions(),
+		ResourceSchemas:    map[string]*tfprotov6.Schema{nixosResource: nixosSchema},
 	}, nil
 }
 

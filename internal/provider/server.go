@@ -48,8 +48,10 @@ type Server struct {
 	calls     context.Context
 	stopCalls context.CancelFunc
 
-	mu      sync.Mutex
-	handler Handler
+	mu       sync.Mutex
+	handler  Handler
+	mode     Mode
+	progress func(line string)
 }
 
 // Start serves the provider on a socket that only this user can reach. It serves until Close, even
@@ -88,6 +90,46 @@ func (s *Server) SetHandler(h Handler) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.handler = h
+}
+
+// Mode is the kind of plan that the engine is making, which its protocol does not tell a provider.
+type Mode uint8
+
+// The modes.
+const (
+	UnknownMode Mode = iota // the user runs the engine, through `firn tofu`
+	Normal
+	RefreshOnly
+	Destroy // no host is contacted
+)
+
+// SetMode tells the kind of the plans that follow.
+func (s *Server) SetMode(mode Mode) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.mode = mode
+}
+
+func (s *Server) currentMode() Mode {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.mode
+}
+
+// SetProgress chooses who hears what a deployment is doing. It is called from any goroutine.
+func (s *Server) SetProgress(progress func(line string)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.progress = progress
+}
+
+func (s *Server) report(line string) {
+	s.mu.Lock()
+	progress := s.progress
+	s.mu.Unlock()
+	if progress != nil {
+		progress(line)
+	}
 }
 
 // Env is what the engine's environment needs to find the server.

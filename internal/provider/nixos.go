@@ -1,0 +1,195 @@
+package provider
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"firn/internal/nixos"
+)
+
+// failure makes the first line of an error the summary, and the rest the detail.
+func failure(err error) []*tfprotov6.Diagnostic {
+	if err == nil {
+		return nil
+	}
+	summary, detail, _ := strings.Cut(strings.ToValidUTF8(err.Error(), "\uFFFD"), "\n")
+	return []*tfprotov6.Diagnostic{{Severity: tfprotov6.DiagnosticSeverityError, Summary: summary, Detail: detail}}
+}
+
+func warning(summary, detail string) []*tfprotov6.Diagnostic {
+	return []*tfprotov6.Diagnostic{{Severity: tfprotov6.DiagnosticSeverityWarning, Summary: summary, Detail: detail}}
+}
+
+func (p *protocol) ValidateResourceConfig(_ context.Context, r *tfprotov6.ValidateResourceConfigRequest) (*tfprotov6.ValidateResourceConfigResponse, error) {
+	config, err := decode(r.Config)
+	if err != nil {
+		return nil, err
+	}
+	return &tfprotov6.ValidateResourceConfigResponse{Diagnostics: validate(config)}, nil
+}
+
+func (p *protocol) UpgradeResourceState(_ context.Context, r *tfprotov6.UpgradeResourceStateRequest) (*tfprotov6.UpgradeResourceStateResponse, error) {
+	stored, err := ctyjson.Unmarshal(r.RawState.JSON, nixosType)
+	if err != nil || r.Version != nixosSchemaVersion {
+		return &tfprotov6.UpgradeResourceStateResponse{Diagnostics: failure(fmt.Errorf(
+			"this %s was stored by another version of firn, in a form (version %d) that this one cannot read; upgrade firn", nixosResource, r.Version))}, nil
+	}
+	return &tfprotov6.UpgradeResourceStateResponse{UpgradedState: object{stored}.encode()}, nil
+}
+
+func (p *protocol) ImportResourceState(context.Context, *tfprotov6.ImportResourceStateRequest) (*tfprotov6.ImportResourceStateResponse, error) {
+	return &tfprotov6.ImportResourceStateResponse{Diagnostics: failure(errors.New(
+		nixosResource + " needs no import: declare it without `install`, and apply switches the host as it is"))}, nil
+}
+
+func (p *protocol) MoveResourceState(context.Context, *tfprotov6.MoveResourceStateRequest) (*tfprotov6.MoveResourceStateResponse, error) {
+	return &tfprotov6.MoveResourceStateResponse{Diagnostics: failure(errors.New(
+		"another type cannot be moved to " + nixosResource + ": declare it without `install`, and remove the old object"))}, nil
+}
+
+// ReadResource never reports a host as deleted. If the host cannot be read, the error is kept for
+// the plan, which alone can tell whether the configuration has moved on to another host or key.
+func (p *protocol) ReadResource(ctx context.Context, r *tfprotov6.ReadResourceRequest) (*tfprotov6.ReadResourceResponse, error) {
+	state, err := decode(r.CurrentState)
+	if err != nil {
+		return nil, err
+	}
+	response := &tfprotov6.ReadResourceResponse{NewState: r.CurrentState}
+	mode := p.server.currentMode()
+	if mode == Destroy || state.IsNull() {
+		return response, nil
+	}
+	found, err := p.read(ctx, state)
+	p.unread.Delete(state.text("id"))
+	switch {
+	case err == nil:
+		response.NewState = found.encode()
+	case mode == RefreshOnly:
+		response.Diagnostics = failure(err)
+	default:
+		p.unread.Store(state.text("id"), err)
+		if mode == UnknownMode {
+			response.Diagnostics = warning("the host could not be read, so its state is kept", strings.ToValidUTF8(err.Error(), "\uFFFD"))
+		}
+	}
+	return response, nil
+}
+
+func (p *protocol) read(ctx context.Context, state object) (object, error) {
+	connection, err := p.connect(ctx, state)
+	if err != nil {
+		return object{}, err
+	}
+	defer connection.Close()
+	running, err := connection.Read(ctx, state.secrets())
+	if err != nil {
+		return object{}, err
+	}
+	return state.asFound(running), nil
+}
+
+func (p *protocol) connect(ctx context.Context, o object) (*nixos.Connection, error) {
+	return nixos.Connect(ctx, o.target(), func(line string) { p.server.report(o.text("host") + ": " + line) })
+}
+
+func (p *protocol) PlanResourceChange(_ context.Context, r *tfprotov6.PlanResourceChangeRequest) (*tfprotov6.PlanResourceChangeResponse, error) {
+	prior, priorErr := decode(r.PriorState)
+	config, configErr := decode(r.Config)
+	if err := errors.Join(priorErr, configErr); err != nil {
+		return nil, err
+	}
+	if config.IsNull() {
+		return &tfprotov6.PlanResourceChangeResponse{PlannedState: r.ProposedNewState}, nil
+	}
+	planned := plan(prior, config)
+	response := &tfprotov6.PlanResourceChangeResponse{PlannedState: planned.encode()}
+	differs := func(name string) bool { return !planned.same(prior, name) }
+	if err, unread := p.unread.LoadAndDelete(prior.text("id")); unread &&
+		!slices.ContainsFunc([]string{"host", "port", "user", "jump_host", "private_key", "host_key"}, differs) {
+		response.Diagnostics = failure(fmt.Errorf("%w\nThe host stays in the state. To plan without asking it, pass -refresh=false.", err.(error)))
+	}
+	if planned.installs(prior) {
+		response.Diagnostics = slices.Concat(response.Diagnostics, failure(nixos.CheckInstaller()), warning(
+			"applying this plan erases the disks of a host",
+			"`install` formats them and installs NixOS, unless firn has installed this instance_id there before."))
+	}
+	return response, nil
+}
+
+// plan fills in the computed attributes.
+func plan(prior, config object) object {
+	unknown := cty.UnknownVal(cty.String)
+	planned := config.with("id", unknown).with("installation", describeInstallation(config.get("install")))
+	if !prior.IsNull() {
+		planned = planned.with("id", prior.get("id").Value)
+	}
+	if config.get("host_key").IsNull() {
+		// Only an instance_id can tell that a new address is still the same machine.
+		sameMachine := !config.installs(prior) && (config.same(prior, "host") || !config.get("install").IsNull())
+		if planned = planned.with("host_key", unknown); sameMachine {
+			planned = planned.with("host_key", prior.get("host_key").Value)
+		}
+	}
+	return planned
+}
+
+func describeInstallation(install object) cty.Value {
+	switch id := install.get("instance_id"); {
+	case install.IsNull():
+		return cty.NullVal(cty.String)
+	case !id.IsKnown():
+		return cty.UnknownVal(cty.String)
+	}
+	return cty.StringVal("erases the disks and installs NixOS, once for instance " + shortHash(install.text("instance_id")))
+}
+
+// shortHash stands for a value that may be sensitive, as the engine cannot mark what is computed here.
+func shortHash(text string) string { return fmt.Sprintf("%.4x", sha256.Sum256([]byte(text))) }
+
+func (p *protocol) ApplyResourceChange(ctx context.Context, r *tfprotov6.ApplyResourceChangeRequest) (*tfprotov6.ApplyResourceChangeResponse, error) {
+	prior, priorErr := decode(r.PriorState)
+	planned, plannedErr := decode(r.PlannedState)
+	if err := errors.Join(priorErr, plannedErr); err != nil {
+		return nil, err
+	}
+	if planned.IsNull() {
+		return &tfprotov6.ApplyResourceChangeResponse{NewState: r.PlannedState}, nil
+	}
+	state, err := p.apply(ctx, prior, planned)
+	return &tfprotov6.ApplyResourceChangeResponse{NewState: state.encode(), Diagnostics: failure(err)}, nil
+}
+
+// apply gives the state to store, also after an error.
+func (p *protocol) apply(ctx context.Context, prior, planned object) (object, error) {
+	connection, err := p.connect(ctx, planned)
+	if err != nil {
+		return prior, err
+	}
+	defer connection.Close()
+	if planned.installs(prior) {
+		installation := planned.installation()
+		installation.KeepHostKey = planned.get("host_key").IsKnown()
+		if err := connection.Install(ctx, installation); err != nil {
+			return prior, err
+		}
+	}
+	if err := connection.Deploy(ctx, planned.deployment(prior)); err != nil {
+		return prior, err
+	}
+	if !planned.get("id").IsKnown() {
+		planned = planned.with("id", cty.StringVal(strings.ToLower(rand.Text())))
+	}
+	if !planned.get("host_key").IsKnown() {
+		planned = planned.with("host_key", cty.StringVal(connection.HostKey()))
+	}
+	return planned, nil
+}
