@@ -36,15 +36,7 @@ func Load(dataDir, lockFile string, engine Engine, fetch func() ([]byte, error))
 		return nil, err
 	}
 	folders := cacheFolders(dataDir)
-	set := newSet(engine)
-	var missing []string
-	for address, slot := range slots {
-		if a := slot.read(folders); a != nil {
-			set.archives[address] = a
-		} else {
-			missing = append(missing, address)
-		}
-	}
+	set, missing := readSlots(slots, folders, engine)
 	if len(missing) == 0 {
 		return set, nil
 	}
@@ -64,6 +56,25 @@ func Load(dataDir, lockFile string, engine Engine, fetch func() ([]byte, error))
 		}
 	}
 	return set, nil
+}
+
+// Cached gives those of Load's schemas that the cache has, which may be none. It runs nothing.
+func Cached(dataDir, lockFile string, engine Engine) *Set {
+	slots, _ := slotsFor(lockFile, engine) // a damaged lock file names no provider
+	set, _ := readSlots(slots, cacheFolders(dataDir), engine)
+	return set
+}
+
+func readSlots(slots map[string]slot, folders []string, engine Engine) (set *Set, missing []string) {
+	set = newSet(engine)
+	for address, slot := range slots {
+		if a := slot.read(folders); a != nil {
+			set.archives[address] = a
+		} else {
+			missing = append(missing, address)
+		}
+	}
+	return set, missing
 }
 
 func slotsFor(lockFile string, engine Engine) (map[string]slot, error) {

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -134,6 +135,11 @@ func (s *Set) Names(source string, kind Kind) []string {
 	}
 	slices.Sort(names)
 	return names
+}
+
+// Equal reports whether two sets hold the same schemas.
+func (s *Set) Equal(other *Set) bool {
+	return maps.EqualFunc(s.archives, other.archives, func(a, b archive) bool { return maps.EqualFunc(a, b, bytes.Equal) })
 }
 
 // Fresh is a set of the same schemas that has decoded none yet.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"firn/internal/nix/syntax"
 	"firn/internal/schema"
 )
 
@@ -33,7 +34,7 @@ func (t *Topic) Skeleton() string {
 	} else if t.Source == "" && len(t.Path) == 3 && t.Path[1] == "provisioner" {
 		name = "provisioner." + name
 	} else {
-		name = NixName(name)
+		name = syntax.QuoteName(name)
 	}
 	return name + " = " + value(t.Member, true) + ";\n"
 }
@@ -50,9 +51,9 @@ func value(m schema.Member, withOptional bool) string {
 	slices.SortStableFunc(members, func(a, b schema.Member) int { return Rank(a) - Rank(b) })
 	for _, member := range members {
 		if member.Required() {
-			fmt.Fprintf(&lines, "%s = %s;\n", NixName(member.Name), value(member, false))
+			fmt.Fprintf(&lines, "%s = %s;\n", syntax.QuoteName(member.Name), value(member, false))
 		} else if withOptional && !member.ReadOnly() && !member.Deprecated() && member.Name != "id" {
-			fmt.Fprintf(&lines, "# %s = %s;\n", NixName(member.Name), shortValue(member))
+			fmt.Fprintf(&lines, "# %s = %s;\n", syntax.QuoteName(member.Name), shortValue(member))
 		}
 	}
 	body := "{ }"
@@ -89,14 +90,4 @@ func emptyValue(ty cty.Type) string {
 		return "{ }"
 	}
 	return `""`
-}
-
-var nixKeywords = []string{"assert", "else", "if", "in", "inherit", "let", "rec", "then", "with"}
-
-// NixName writes a name from a schema as the name in a Nix binding.
-func NixName(name string) string {
-	if slices.Contains(nixKeywords, name) || name != "" && name[0] >= '0' && name[0] <= '9' {
-		return `"` + name + `"`
-	}
-	return name
 }
