@@ -27,14 +27,20 @@ func (ev *Evaluator) Equal(a, b Value) (bool, error) {
 
 // equalValues is a == b, for values that are not thunks.
 func (ev *Evaluator) equalValues(a, b Value) (bool, error) {
-	switch b.(type) {
+	switch y := b.(type) {
 	case *Unknown, *Namespace:
 		return ev.equalStandIns(a, b)
+	case *String:
+		if x, ok := a.(*String); ok && x.text == y.text {
+			return true, nil
+		}
+	}
+	if ev.innermost != nil && isPlain(a) && isPlain(b) {
+		if err := ev.Inspect(a, b); err != nil {
+			return false, err
+		}
 	}
 	switch x := a.(type) {
-	case *String:
-		y, ok := b.(*String)
-		return ok && x.text == y.text, nil
 	case Int:
 		if y, ok := b.(Float); ok {
 			return Float(x) == y, nil
@@ -62,6 +68,8 @@ func (ev *Evaluator) equalValues(a, b Value) (bool, error) {
 	}
 	return false, nil
 }
+
+func isPlain(v Value) bool { return isScalar(v) && v != (Null{}) }
 
 func (ev *Evaluator) equalStandIns(a, b Value) (_ bool, err error) {
 	if a, err = ev.reduce(a); err != nil {
@@ -185,7 +193,7 @@ func (ev *Evaluator) Less(pos syntax.Pos, a, b Value) (_ bool, err error) {
 		}
 	case *String:
 		if y, ok := b.(*String); ok {
-			return x.text < y.text, nil
+			return x.text < y.text, ev.Inspect(x, y)
 		}
 	case *Path:
 		if y, ok := b.(*Path); ok {

@@ -18,6 +18,8 @@ type Config struct {
 	Trace func(message string)
 	// IsLibrary tells the files that are not the user's own, which short traces leave out.
 	IsLibrary func(file string) bool
+	// DisplayName gives the name by which messages call a file.
+	DisplayName func(file string) string
 	// MissingAttrFix may give advice for selecting a name that a set lacks.
 	MissingAttrFix func(set *Attrs, name string) string
 	// ShowTrace makes errors carry their whole trace.
@@ -38,7 +40,9 @@ type Evaluator struct {
 	files   syntax.FileSet
 	globals map[string]Value
 	imports map[string]*Thunk
-	closed  map[Value]bool // see isClosed
+
+	closed         map[Value]bool // see isClosed
+	subexpressions map[node]*code // see codeOf
 
 	// Host is for the package that defines the builtins, to keep its state in.
 	Host any
@@ -50,17 +54,24 @@ func New(config Config) *Evaluator {
 		config:  config,
 		globals: map[string]Value{"true": Bool(true), "false": Bool(false), "null": Null{}},
 		imports: map[string]*Thunk{},
-		closed:  map[Value]bool{},
+
+		closed:         map[Value]bool{},
+		subexpressions: map[node]*code{},
 	}
 }
 
-// Define adds a global, for code that is loaded afterwards. The value may be a thunk.
+// Define adds a global, for code that is loaded afterwards. The value may be a thunk, and must
+// lead to no leaf: what does goes in a scope or an argument.
 func (ev *Evaluator) Define(name string, v Value) { ev.globals[name] = v }
 
 // Range is the place of pos: the word that starts there. It is zero for no position.
 func (ev *Evaluator) Range(pos syntax.Pos) diag.Range {
 	if file := ev.files.File(pos); file != nil {
-		return file.WordRange(pos)
+		r := file.WordRange(pos)
+		if ev.config.DisplayName != nil {
+			r.File = ev.config.DisplayName(r.File)
+		}
+		return r
 	}
 	return diag.Range{}
 }
@@ -72,8 +83,14 @@ func (ev *Evaluator) Trace(pos syntax.Pos, message string) {
 	if ev.config.Trace == nil || ev.speculating > 0 || k != nil && k.Quiet {
 		return
 	}
-	if k != nil && k.Redact != nil && k.Redact() {
+	if ev.HasReadSecret() {
 		message = "trace: (sensitive) at " + ev.Range(pos).String()
 	}
 	ev.config.Trace(message)
+}
+
+// HasReadSecret reports whether the Resolve in progress has read a sensitive value.
+func (ev *Evaluator) HasReadSecret() bool {
+	k := ev.innermost
+	return k != nil && k.Redact != nil && k.Redact()
 }

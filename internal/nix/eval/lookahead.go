@@ -1,15 +1,274 @@
 package eval
 
-type hole struct{}
+// The look-ahead finds every leaf that resolving a value could ask for.
+//
+// It evaluates for real whatever it can, so its result does not depend on what was forced before.
+// Where evaluation stops, it takes the stuck code apart and looks at each piece in the same way
+// (look_code.go), carrying a demand that says how the piece will be used (demand.go). A function
+// that goes where the look cannot follow is applied to a hole. Recursion is unrolled for a while
+// and then widened: the variables that vary become holes, until a pass changes nothing
+// (look_recursion.go). Values that reach no leaf are skipped without being forced (closed.go).
 
-// Term is an unknown restated as operations on leaves.
-type Term struct{}
+const (
+	maxLookSteps = 500_000
+	maxLookDepth = 20_000
+)
 
-// IsTerm reports whether u is a leaf or a term.
-func (u *Unknown) IsTerm() bool { return u.Leaf() != nil }
+// Leaves lists the leaves that deeply resolving v could ask for, beyond those that k (which may be
+// nil) knows, the one that v is stuck on first. Sets that turn into strings count as those strings.
+// It does not list the leaves within a leaf's Args. If it cannot be sure that it has found all,
+// complete is false.
+func (ev *Evaluator) Leaves(v Value, k *Knowledge) (leaves []*Leaf, complete bool) {
+	defer ev.restore(ev.use(k))
+	l := &looker{ev: ev, steps: new(0), seen: map[use]bool{}}
+	// This much is not speculation: whoever resolves v evaluates it too.
+	if first, _ := ev.reduce(v); first != nil {
+		if u, ok := first.(*Unknown); ok && u.leaf != nil && u.leaf.Key != "" {
+			l.add(u.leaf)
+		}
+	}
+	ev.speculating++
+	defer func() { ev.speculating-- }()
+	l.value(v, data)
+	return l.leaves, !l.incomplete
+}
 
-// Type is what is known of u's type.
-func (u *Unknown) Type() Type { return AnyType }
+type looker struct {
+	ev         *Evaluator
+	leaves     []*Leaf
+	found      map[leafID]bool
+	incomplete bool
+	hasHoles   bool
+	steps      *int // shared with the looks into leaves' arguments
+	depth      int
 
-// Leaves is the look-ahead.
-func (ev *Evaluator) Leaves(Value, *Knowledge) ([]*Leaf, bool) { return nil, false }
+	seen       map[use]bool
+	demands    map[demand]*demand
+	holes      map[hole]Value
+	pieces     map[site]Value // so that a second demand on some code meets the same thunks
+	scopes     map[site]*env
+	bodies     map[[2]Value]Value // by function and argument
+	recursions map[*code]*recursion
+}
+
+type use struct {
+	v Value
+	d *demand
+}
+
+type site struct {
+	n node
+	e *env
+}
+
+type leafID struct {
+	key     string
+	keyless *Leaf
+}
+
+func (leaf *Leaf) id() leafID {
+	if leaf.Key == "" {
+		return leafID{keyless: leaf}
+	}
+	return leafID{key: leaf.Key}
+}
+
+func (l *looker) add(leaf *Leaf) {
+	remember(&l.found, leaf.id(), func() bool {
+		if l.hasHoles && len(leaf.Args) > 0 {
+			// The host cannot compute a leaf from a value that the look made up.
+			inner := &looker{ev: l.ev, hasHoles: true, steps: l.steps, depth: l.depth, seen: map[use]bool{}}
+			if inner.value(NewList(leaf.Args), data); inner.incomplete {
+				l.incomplete = true
+				return true
+			}
+		}
+		l.leaves = append(l.leaves, leaf)
+		return true
+	})
+}
+
+// content is v as far as it evaluates, or nil if it fails.
+func (l *looker) content(v Value) Value {
+	v, _ = l.ev.reduce(v)
+	return v
+}
+
+// value finds the leaves that using v as d says could need.
+func (l *looker) value(v Value, d *demand) {
+	if v = settled(v); d == nil || *l.steps > maxLookSteps || l.addsNothing(v, d) {
+		return
+	}
+	reduced, err := l.ev.reduce(v)
+	if err == nil {
+		if v = reduced; l.addsNothing(v, d) {
+			return
+		}
+	} else if !l.mayPass(err) {
+		return
+	}
+	if l.seen[use{v, d}] {
+		return
+	}
+	l.seen[use{v, d}] = true
+	if *l.steps++; l.depth >= maxLookDepth {
+		*l.steps = maxLookSteps + 1
+	}
+	if *l.steps > maxLookSteps {
+		l.incomplete = true
+		return
+	}
+	l.depth++
+	l.open(settled(v), d)
+	l.depth--
+}
+
+// addsNothing reports whether v and the arguments that it is given hold no leaf but those found.
+func (l *looker) addsNothing(v Value, d *demand) bool {
+	for ; d != nil; d = d.rest {
+		if d.kind == useCall && !l.isSpent(d.arg) {
+			return false
+		}
+	}
+	return l.isSpent(v)
+}
+
+func (l *looker) isSpent(v Value) bool {
+	u, ok := settled(v).(*Unknown)
+	switch {
+	case !ok:
+		return l.ev.isClosed(v)
+	case u.hole != nil:
+		return u.hole.owner == l && u.hole.of == nil
+	}
+	return u.code == nil && l.found[u.leaf.id()]
+}
+
+// mayPass reports whether evaluation could get past err some other time. An error by Nix's rules
+// comes before any leaf is needed, and always will. But the host's may mean "not yet", and a cycle
+// or a limit may be due to where the look was started.
+func (l *looker) mayPass(err error) bool {
+	if hasKind(err, RecursionError) || hasKind(err, LimitError) {
+		l.incomplete = true
+		return false
+	}
+	return StoppedOn(err) != nil || isFromHost(err)
+}
+
+func (l *looker) open(v Value, d *demand) {
+	switch v := v.(type) {
+	case *Thunk:
+		c, e := v.computation()
+		l.stuck(c, e, d)
+	case *Unknown:
+		switch {
+		case v.hole != nil:
+			l.hole(v.hole, d)
+		case v.code == nil:
+			l.add(v.leaf)
+		default:
+			l.stuck(v.code, v.env, d)
+		}
+	case *List:
+		for _, item := range v.items {
+			l.value(item, d.ofElements())
+		}
+	case *Attrs:
+		l.attrs(v, d)
+	case *Namespace:
+		l.namespace(v, d)
+	case *Lambda:
+		if d.isDeep() {
+			d = l.called(whole, l.anything())
+		}
+		if d.kind == useCall {
+			l.value(l.body(v, d.arg), d.rest)
+		}
+	case *Builtin:
+		l.builtin(v, d)
+	}
+}
+
+func (l *looker) attrs(set *Attrs, d *demand) {
+	member := func(name Symbol, d *demand) bool {
+		attr := set.Find(name)
+		if attr != nil {
+			l.value(attr.Value, d)
+		}
+		return attr != nil
+	}
+	each := d
+	switch d.kind {
+	case useShallow, useElement:
+		return
+	case useAttr:
+		member(d.name, d.rest)
+		return
+	case useCall:
+		member(symFunctor, l.called(d, set))
+		return
+	case useData:
+		if set.IsStringLike() && (member(symToString, l.called(data, set)) || member(symOutPath, data)) {
+			return
+		}
+	case useAnyAttr:
+		each = d.rest
+	}
+	for _, attr := range set.Sorted() {
+		l.value(attr.Value, each)
+	}
+}
+
+func (l *looker) namespace(namespace *Namespace, d *demand) {
+	var v Value
+	var err error
+	switch {
+	case d.kind == useAttr:
+		v, err = l.ev.member(0, namespace, d.name)
+		d = d.rest
+	case d.kind == useCall:
+		v, err = l.ev.member(0, namespace, symFunctor)
+		d = l.called(d, namespace)
+	case namespace.Bounded || d == shallow:
+		v, err = l.ev.allMembers(namespace)
+	default:
+		l.incomplete = true
+	}
+	if u := StoppedOn(err); u != nil {
+		// What the host would have answered is not known.
+		l.value(u, whole)
+		l.incomplete = true
+	} else if err != nil {
+		l.mayPass(err)
+	} else if v != nil {
+		l.value(v, d)
+	}
+}
+
+// body is the result of a call, not yet evaluated. It is null if the call must fail.
+func (l *looker) body(fn *Lambda, arg Value) Value {
+	e, err := l.ev.bind(0, fn, arg)
+	if err != nil {
+		if !l.mayPass(err) {
+			return Null{}
+		}
+		l.value(arg, shallow)
+		e = l.bindParts(fn, arg)
+	}
+	return remember(&l.bodies, [2]Value{fn, arg}, func() Value { return &Thunk{v: &fn.fn.body, env: e} })
+}
+
+// bindParts makes the scope of a call whose pattern cannot take its argument apart yet.
+func (l *looker) bindParts(fn *Lambda, arg Value) *env {
+	formals := fn.fn.pattern.formals
+	e := newEnv(fn.env, len(formals)+1)
+	*e.slot(len(formals)) = arg
+	for i, f := range formals {
+		h := hole{of: arg, step: l.attr(f.name, nil)}
+		if f.fallback != nil {
+			h.otherwise = f.fallback.delay(e)
+		}
+		*e.slot(i) = l.newHole(h)
+	}
+	return e
+}

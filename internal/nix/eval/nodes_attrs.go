@@ -104,6 +104,9 @@ func (a *attrName) eval(ev *Evaluator, e *env) (Symbol, error) {
 		return 0, err
 	}
 	text, err := ev.ForceText(a.pos, v)
+	if err == nil && ev.innermost != nil {
+		err = ev.Inspect(NewString(text))
+	}
 	return Intern(text), err
 }
 

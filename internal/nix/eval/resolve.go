@@ -4,6 +4,8 @@ package eval
 type Knowledge struct {
 	Quiet  bool        // print no traces
 	Redact func() bool // when it says true, a trace shows only its position
+	// Inspect, if set, hears of each string whose text decides something: a comparison, a name, a match.
+	Inspect func(s *String) error
 
 	lookup func(l *Leaf) (Value, error)
 	memo   map[*Unknown]Value // nil while that unknown is being resolved
@@ -96,4 +98,20 @@ func (ev *Evaluator) recompute(u *Unknown, k *Knowledge) (v Value, err error) {
 func isLeaf(v Value, leaf *Leaf) bool {
 	u, ok := v.(*Unknown)
 	return ok && u.Leaf() != nil && (u.leaf == leaf || leaf.Key != "" && u.leaf.Key == leaf.Key)
+}
+
+// Inspect tells the knowledge in use that the text of these values, where they are strings, decides
+// what happens next.
+func (ev *Evaluator) Inspect(values ...Value) error {
+	if ev.innermost == nil || ev.innermost.Inspect == nil {
+		return nil
+	}
+	for _, v := range values {
+		if s, ok := settled(v).(*String); ok {
+			if err := ev.innermost.Inspect(s); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }

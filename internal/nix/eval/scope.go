@@ -135,26 +135,29 @@ type withNode struct {
 	body node
 }
 
-func (n *withNode) scope(e *env) *env { return &env{up: e, first: n.set.delay(e)} }
+func (n *withNode) enter(e *env) (node, *env) { return n.body, &env{up: e, first: n.set.delay(e)} }
 
-func (n *withNode) eval(ev *Evaluator, e *env) (Value, error) { return n.body.eval(ev, n.scope(e)) }
+func (n *withNode) eval(ev *Evaluator, e *env) (Value, error) {
+	body, inner := n.enter(e)
+	return body.eval(ev, inner)
+}
 
 type letNode struct {
 	values []operand
 	body   node
 }
 
-func (n *letNode) scope(e *env) *env { return recursiveScope(e, n.values) }
-
-func (n *letNode) eval(ev *Evaluator, e *env) (Value, error) { return n.body.eval(ev, n.scope(e)) }
-
-// recursiveScope makes a scope whose slots are values that see it.
-func recursiveScope(up *env, values []operand) *env {
-	e := newEnv(up, len(values))
-	for i := range values {
-		*e.slot(i) = values[i].delay(e)
+func (n *letNode) enter(e *env) (node, *env) {
+	inner := newEnv(e, len(n.values))
+	for i := range n.values {
+		*inner.slot(i) = n.values[i].delay(inner)
 	}
-	return e
+	return n.body, inner
+}
+
+func (n *letNode) eval(ev *Evaluator, e *env) (Value, error) {
+	body, inner := n.enter(e)
+	return body.eval(ev, inner)
 }
 
 // operand is an expression whose evaluation is put off: an argument, a member, a binding.

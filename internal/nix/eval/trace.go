@@ -98,8 +98,7 @@ func (ev *Evaluator) isUserFile(name string) bool {
 }
 
 func (ev *Evaluator) isUserFrame(f frame) bool {
-	file := ev.files.File(f.pos)
-	return file != nil && ev.isUserFile(file.Name)
+	return ev.isUserFile(ev.Range(f.pos).File)
 }
 
 // shortTrace keeps the innermost steps that are in the user's files, one for each line, and the

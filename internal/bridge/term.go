@@ -1,0 +1,356 @@
+package bridge
+
+import (
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"firn/internal/nix/eval"
+)
+
+// maxExpression bounds the text of a term, since some forms repeat their operands.
+const maxExpression = 16 << 20
+
+// Term writes an unknown as an expression in the engine's native syntax. leaf writes its leaves, and
+// known the known values in it. ok is false unless the engine gives exactly Nix's value, and fails
+// wherever Nix does.
+func Term(_ *eval.Evaluator, u *eval.Unknown, leaf func(*eval.Leaf) (string, error), known func(eval.Value) (string, error)) (expr string, ok bool, err error) {
+	return (&writer{leaf: leaf, known: known}).top(u)
+}
+
+// WideTerm is Term with more forms, for when there can be no callback. They are just as exact, but
+// long to read, and where they fail the engine's message says less than Nix's.
+func WideTerm(_ *eval.Evaluator, u *eval.Unknown, leaf func(*eval.Leaf) (string, error), known func(eval.Value) (string, error)) (expr string, ok bool, err error) {
+	return (&writer{leaf: leaf, known: known, wide: true}).top(u)
+}
+
+// form is a term in the engine's syntax, with what is certain about its value. The text can stand
+// as an operand. Methods take and give nil for a term that has no exact form.
+type form struct {
+	text     string
+	typ      eval.Type
+	constant eval.Value
+	notNull  bool
+
+	// The engine normalizes every string to NFC. That is harmless in a result, but comparing,
+	// hashing or searching a string is exact only if it was normal already.
+	normal bool
+	// ofStrings says that a list's elements are strings or null.
+	ofStrings bool
+	// bound is positive for an integer that is never null, and is above its magnitude.
+	bound float64
+	// split is set for a number that may be an integer or a float.
+	split *split
+}
+
+type writer struct {
+	leaf  func(*eval.Leaf) (string, error)
+	known func(eval.Value) (string, error)
+	wide  bool
+	err   error
+	// branches counts the conditionals around what is being written. A store object in one would be
+	// built even if its branch is not taken.
+	branches int
+}
+
+func (w *writer) top(u *eval.Unknown) (string, bool, error) {
+	t := u.Term()
+	if t == nil {
+		return "", false, nil
+	}
+	if t.Op == eval.TermLeaf {
+		text, err := w.leaf(t.Leaf)
+		return text, err == nil, err
+	}
+	// A first pass decides, so that the caller hears only of the leaves and values that are written.
+	dry := writer{wide: w.wide, leaf: func(*eval.Leaf) (string, error) { return "x", nil }}
+	if dry.term(t) == nil {
+		return "", false, nil
+	}
+	f := w.term(t)
+	if f == nil || w.err != nil {
+		return "", false, w.err
+	}
+	return f.text, true, nil
+}
+
+func (w *writer) term(t *eval.Term) *form {
+	f := w.form(t)
+	if f == nil || len(f.text) > maxExpression {
+		return nil
+	}
+	return f
+}
+
+func (w *writer) form(t *eval.Term) *form {
+	switch t.Op {
+	case eval.TermLeaf:
+		return w.leafForm(t)
+	case eval.TermValue:
+		return w.constant(t.Value)
+	case eval.TermList:
+		return w.list(t.Args)
+	case eval.TermSelect:
+		return w.selection(t)
+	case eval.TermHas:
+		if set := w.term(t.Args[0]); set != nil && w.wide && set.typ == eval.SetType && isASCII(t.Name) {
+			return boolean("(" + set.text + " == null ? false : contains(keys(" + set.text + "), " + quote(t.Name) + "))")
+		}
+	case eval.TermIf:
+		return w.conditional(t)
+	case eval.TermInterpolate:
+		return w.template(t.Args)
+	case eval.TermCall:
+		return w.call(t)
+	case eval.TermSet:
+	}
+	return nil
+}
+
+var plainReference = regexp.MustCompile(`^[A-Za-z_][\w-]*(\.[A-Za-z_][\w-]*|\[\d+\]|\["[\w./-]*"\])*$`)
+
+func (w *writer) leafForm(t *eval.Term) *form {
+	text, err := w.leaf(t.Leaf)
+	if err != nil {
+		w.err = err
+		return nil
+	}
+	if !plainReference.MatchString(text) {
+		text = "(" + text + ")"
+	}
+	f := fromEngine(text, t)
+	f.notNull = t.Leaf.NotNull
+	return f
+}
+
+// fromEngine is the form of a leaf or a part of one.
+func fromEngine(text string, t *eval.Term) *form {
+	f := &form{text: text, typ: t.Type, normal: true}
+	if s, ok := t.Shape.(shape); ok && (s.ty.IsListType() || s.ty.IsSetType()) {
+		f.ofStrings = s.ty.ElementType() == cty.String
+	}
+	if t.Type == eval.NumberType {
+		f.split = splitNumber(text)
+	}
+	return f
+}
+
+func boolean(text string) *form { return &form{text: text, typ: eval.BoolType, notNull: true} }
+
+func isASCII(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf })
+}
+
+func (w *writer) constant(v eval.Value) *form {
+	f := &form{constant: v, notNull: true}
+	switch v := v.(type) {
+	case eval.Null:
+		f.text, f.notNull = "null", false
+	case eval.Bool:
+		f.text, f.typ = strconv.FormatBool(bool(v)), eval.BoolType
+	case eval.Int:
+		f.text, f.typ, f.bound = strconv.FormatInt(int64(v), 10), eval.NumberType, math.Abs(float64(v))+1
+	case *eval.String:
+		if v.Context() != nil || !utf8.ValidString(v.Text()) {
+			return nil
+		}
+		f.text, f.typ, f.normal = w.text(v), eval.StringType, cty.NormalizeString(v.Text()) == v.Text()
+	default:
+		return nil
+	}
+	return f
+}
+
+func (w *writer) text(s *eval.String) string {
+	if w.known == nil {
+		return quote(cty.NormalizeString(s.Text()))
+	}
+	text, err := w.known(s)
+	if err != nil {
+		w.err = err
+	}
+	return text
+}
+
+var conversions = map[eval.Type]string{eval.StringType: "tostring", eval.NumberType: "tonumber", eval.BoolType: "tobool"}
+
+// as is a term where Nix fails on any type but this one. The engine would convert, so a value of
+// unknown type is checked.
+func (w *writer) as(t *eval.Term, want eval.Type) *form {
+	f := w.term(t)
+	switch {
+	case f == nil || f.typ == want:
+		return f
+	case f.typ != eval.AnyType || f.constant != nil || !w.wide || conversions[want] == "":
+		return nil
+	}
+	return fromEngine("[for v in ["+f.text+"] : v if v == "+conversions[want]+"(v)][0]", &eval.Term{Type: want}).onlyNormalIf(f.normal)
+}
+
+func (f *form) onlyNormalIf(normal bool) *form {
+	f.normal = f.normal && normal
+	return f
+}
+
+var attributeName = regexp.MustCompile(`^[A-Za-z_][\w-]*$`)
+
+func (w *writer) selection(t *eval.Term) *form {
+	set := w.term(t.Args[0])
+	switch {
+	case set == nil:
+	case attributeName.MatchString(t.Name):
+		return fromEngine(set.text+"."+t.Name, t)
+	case set.typ == eval.SetType && isASCII(t.Name): // on a list, the engine would take "0" for an index
+		return fromEngine(set.text+"["+quote(t.Name)+"]", t)
+	}
+	return nil
+}
+
+// ordered is a list term whose elements have positions, which those of the engine's sets have not.
+func (w *writer) ordered(t *eval.Term) *form {
+	f := w.term(t)
+	if f == nil || f.typ != eval.ListType || t.Op == eval.TermList || t.Op == eval.TermIf || t.Op == eval.TermCall && t.Name == "++" {
+		return f
+	}
+	if s, ok := t.Shape.(shape); !ok {
+		f.text = "[for v in " + f.text + " : v]"
+	} else if s.ty.IsSetType() {
+		f.text = "tolist(" + f.text + ")"
+	}
+	return f
+}
+
+// list takes only strings, since the engine converts the elements of a list to one type.
+func (w *writer) list(items []*eval.Term) *form {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		f := w.term(item)
+		if f == nil || f.typ != eval.StringType {
+			return nil
+		}
+		texts[i] = f.text
+	}
+	return &form{text: "[" + strings.Join(texts, ", ") + "]", typ: eval.ListType, notNull: true, ofStrings: true}
+}
+
+// conditional needs branches of one type, since the engine converts both to a common one.
+func (w *writer) conditional(t *eval.Term) *form {
+	w.branches++
+	defer func() { w.branches-- }()
+	cond, then, otherwise := w.as(t.Args[0], eval.BoolType), w.ordered(t.Args[1]), w.ordered(t.Args[2])
+	if cond == nil || then == nil || otherwise == nil {
+		return nil
+	}
+	f := &form{
+		text: "(" + cond.text + " ? " + then.text + " : " + otherwise.text + ")",
+		typ:  t.Type, notNull: then.notNull && otherwise.notNull, normal: true, ofStrings: t.Type == eval.ListType,
+	}
+	for _, branch := range []*form{then, otherwise} {
+		if branch.constant == (eval.Null{}) {
+			continue
+		}
+		if branch.typ != t.Type || conversions[t.Type] == "" && !branch.ofStrings {
+			return nil
+		}
+		f.onlyNormalIf(branch.normal)
+	}
+	if then.bound > 0 && otherwise.bound > 0 {
+		f.bound = max(then.bound, otherwise.bound)
+	}
+	return f
+}
+
+func (w *writer) call(t *eval.Term) *form {
+	args := t.Args
+	switch t.Name {
+	case "!":
+		if f := w.as(args[0], eval.BoolType); f != nil {
+			return boolean("(!" + f.text + ")")
+		}
+	case "==":
+		return equal(w.term(args[0]), w.term(args[1]))
+	case "isNull":
+		return equal(w.term(args[0]), w.constant(eval.Null{}))
+	case "elem":
+		return w.elem(args[0], args[1])
+	case "lessThan":
+		return less(w.as(args[0], eval.NumberType), w.as(args[1], eval.NumberType))
+	case "+":
+		if args[1].Type == eval.StringType {
+			return w.template(args)
+		}
+		if args[1].Type == eval.NumberType {
+			return w.arithmetic("add", args)
+		}
+	case "add", "sub", "mul", "div":
+		return w.arithmetic(t.Name, args)
+	case "elemAt":
+		list, index := w.ordered(args[0]), w.term(args[1])
+		if list != nil && list.typ == eval.ListType && !strings.HasPrefix(index.text, "-") {
+			return fromEngine(list.text+"["+index.text+"]", t)
+		}
+	case "length":
+		if list := w.engineList(args[0]); list != nil {
+			return count("length(" + list.text + ")")
+		}
+	case "++":
+		if a, b := w.ordered(args[0]), w.ordered(args[1]); a != nil && b != nil && a.ofStrings && b.ofStrings {
+			return &form{text: "concat(" + a.text + ", " + b.text + ")", typ: eval.ListType, notNull: true, ofStrings: true}
+		}
+	default:
+		return w.stringCall(t)
+	}
+	return nil
+}
+
+// engineList is a list that is a leaf or a part of one. The engine would evaluate the elements of
+// any other, where Nix need not.
+func (w *writer) engineList(t *eval.Term) *form {
+	if f := w.term(t); f != nil && f.typ == eval.ListType && f.normal && t.Op != eval.TermIf {
+		return f
+	}
+	return nil
+}
+
+// equal needs a side on which the two languages' equality agrees whatever the other side is.
+func equal(a, b *form) *form {
+	decides := func(f, other *form) bool {
+		switch {
+		case other.typ == eval.ListType && !other.normal: // see engineList
+			return false
+		case f.typ == eval.StringType:
+			return f.normal && other.normal
+		}
+		return f.typ == eval.BoolType || f.constant == (eval.Null{}) || f.isWhole()
+	}
+	if a == nil || b == nil || !decides(a, b) && !decides(b, a) {
+		return nil
+	}
+	return boolean("(" + a.text + " == " + b.text + ")")
+}
+
+func (w *writer) elem(item, list *eval.Term) *form {
+	x := w.term(item)
+	if list.Op != eval.TermList {
+		if l := w.engineList(list); l != nil && l.ofStrings && x != nil && x.constant != nil && x.normal {
+			return boolean("contains(" + l.text + ", " + x.text + ")")
+		}
+		return nil
+	}
+	var tests []string
+	for _, candidate := range list.Args {
+		test := equal(x, w.term(candidate))
+		if test == nil || candidate.Op != eval.TermValue {
+			return nil
+		}
+		tests = append(tests, test.text)
+	}
+	if tests == nil {
+		return nil
+	}
+	return boolean("(" + strings.Join(tests, " || ") + ")")
+}
