@@ -40,8 +40,14 @@ func (ev *Evaluator) Arithmetic(pos syntax.Pos, op byte, a, b Value) (_ Value, e
 	if b, err = ev.Force(b); err != nil {
 		return nil, err
 	}
-	if divisor, ok := asFloat(b); op == '/' && ok && divisor == 0 {
-		return nil, ev.Errorf(pos, "division by zero")
+	if op == '/' {
+		divisor, err := ev.ForceFloat(pos, b)
+		if err == nil && divisor == 0 {
+			err = ev.Errorf(pos, "division by zero")
+		}
+		if err != nil {
+			return nil, err
+		}
 	}
 	_, floatA := a.(Float)
 	_, floatB := b.(Float)

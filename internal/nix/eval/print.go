@@ -49,6 +49,7 @@ func (p *printer) value(v Value, depth int) {
 	if p.err != nil || p.out.Len() > MaxStringLength {
 		return
 	}
+	identity := v
 	if p.force != nil {
 		v, p.err = p.force(v)
 	}
@@ -70,7 +71,11 @@ func (p *printer) value(v Value, depth int) {
 	case *Path:
 		p.out.WriteString(v.text)
 	case *List:
-		p.members(v, "[ ", "]", len(v.items), depth, func(i int) {
+		// Nix keeps a list this short inside the value that holds it, so it repeats only if that does.
+		if len(v.items) > 2 {
+			identity = v
+		}
+		p.members(identity, "[ ", "]", len(v.items), depth, func(i int) {
 			p.value(v.items[i], depth+1)
 			p.out.WriteByte(' ')
 		})

@@ -29,6 +29,12 @@ func (p *parser) unterminated(start int, closing Token) {
 		WithFix("Close it with %s.", closing))
 }
 
+func (p *parser) refuseNull(start, end int) {
+	if i := strings.IndexByte(p.source[start:end], 0); i >= 0 {
+		panic(p.errorAt(start+i, start+i+1, "a Nix string cannot contain a null byte").WithFix("Save the file as UTF-8 text."))
+	}
+}
+
 func (p *parser) quoted() Expr {
 	start := p.start
 	var parts []Expr
@@ -37,6 +43,7 @@ func (p *parser) quoted() Expr {
 		if end >= len(p.source) {
 			p.unterminated(start, quote)
 		}
+		p.refuseNull(i, end)
 		text := unescape(p.source[i:end])
 		if p.source[end] == '"' && parts == nil {
 			return &String{Span: p.resume(start, end+1), Value: text}
@@ -139,6 +146,9 @@ func (p *parser) indented() Expr {
 			end = p.end
 		default:
 			next.text, end = p.source[i:i+1], i+1
+		}
+		if next.expr == nil {
+			p.refuseNull(i, end)
 		}
 		next.span = p.span(i, end)
 		pieces, i = append(pieces, next), end
