@@ -246,7 +246,7 @@ func TestNoSecretEntersTheStore(t *testing.T) {
 					t.Error(err)
 				}
 			}
-			c.refuse(call(c.dir, "read", "file", "envs/prod.tfvars"), "envs/prod.tfvars may hold secrets")
+			c.refuse(call(c.dir, "read", "file", "envs/prod.tfvars"), "may hold secrets, such as envs/prod.")
 			_ = filepath.WalkDir(store, func(path string, _ fs.DirEntry, _ error) error {
 				if content, _ := os.ReadFile(path); bytes.Contains(content, []byte(secret)) {
 					t.Errorf("the secret is in %s", path)

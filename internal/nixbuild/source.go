@@ -165,6 +165,8 @@ func (b *Builder) localFlake(ctx context.Context, reference string) (t tree, dir
 	} else if info, err := os.Stat(filepath.Join(folder, "flake.nix")); err != nil {
 		return t, "", diag.Errorf(diag.Range{}, "there is no flake.nix in %s", folder).
 			WithFix("Name the folder that holds flake.nix, or use `file` for a plain Nix file.")
+	} else if inStore := regexp.MustCompile("^" + storePathPattern()).FindString(path); inStore != "" {
+		t.root = inStore // an input of the project's flake
 	} else if root := gitRoot(path); root != "" && scheme != "path" {
 		t.root, t.files = root, trackedFiles
 	} else {
@@ -247,8 +249,8 @@ func (s snapshot) explain(err error) error {
 		}
 		failure.Fix = fmt.Sprintf("A build sees only the files that git tracks. Run `git add` on %s.", name)
 		for _, omitted := range s.omitted {
-			if contains(omitted, name) {
-				failure.Fix = fmt.Sprintf("%s may hold secrets, so no build sees it. Pass the values that are needed as arguments.", name)
+			if contains(omitted, name) || contains(name, omitted) {
+				failure.Fix = "No build sees files that may hold secrets, such as " + omitted + ". Pass the values that are needed as arguments."
 			}
 		}
 	}
