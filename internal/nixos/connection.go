@@ -17,6 +17,8 @@ import (
 	"time"
 
 	"golang.org/x/crypto/ssh"
+
+	"firn/internal/nixbuild"
 )
 
 // Connection runs commands on one host. Each command is a new SSH connection.
@@ -210,11 +212,13 @@ func (c *Connection) runAs(ctx context.Context, user, script string) (string, er
 	var stdout, stderr bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	err := cmd.Run()
-	_, reply, _ := strings.Cut(stdout.String(), replyStart)
-	complaint := strings.TrimSpace(strings.ReplaceAll(stderr.String(), "\r", ""))
+	_, reply, started := strings.Cut(stdout.String(), replyStart)
+	complaint := strings.TrimSpace(nixbuild.Plain(stderr.String()))
 	switch exit, exited := errors.AsType[*exec.ExitError](err); {
-	case err == nil:
+	case err == nil && started:
 		return reply, nil
+	case err == nil:
+		return "", fmt.Errorf("%s does not let %s run commands: %s", c.target.Host, user, nixbuild.Plain(strings.TrimSpace(stdout.String())))
 	case ctx.Err() != nil:
 		return "", ctx.Err()
 	case !exited:

@@ -114,11 +114,13 @@ func TestDeployDriftAndDestroy(t *testing.T) {
 		engine := map[bool]string{true: "tofu", false: "terraform"}[strings.HasSuffix(t.Name(), "current")]
 		d := newDeployment(t, engine, store)
 		second := d.system("second", "", "")
-		d.declare(second, attrs{"user": "deploy"})
+		// An IPv6 address must get through nix copy too. The configuration sends it to the host.
+		t.Setenv("HOME", testenv.SSHHome(t, "Host ::1\nHostName 127.0.0.1"))
+		d.declare(second, attrs{"host": "::1", "user": "deploy"})
 		d.apply()
 		d.expectSystem(second)
 		d.expectActions("second test", "second boot")
-		mustContain(t, d.progress(), "127.0.0.1: copying "+second, "127.0.0.1: activating second")
+		mustContain(t, d.progress(), "::1: copying "+second, "::1: activating second")
 		mustContain(t, d.host.Read("run/sudo.log"), "sh\n", "nix-store\n")
 		mustContain(t, strings.ReplaceAll(d.run("state", "pull"), ": ", ":"), `"schema_version":1`, d.host.HostKey)
 		d.expectNoChange()
@@ -131,9 +133,9 @@ func TestDeployDriftAndDestroy(t *testing.T) {
 		d.expectActions("second test", "second boot")
 
 		d.host.Stop()
-		mustContain(t, d.fail("plan"), "cannot reach 127.0.0.1", "stays in the state")
+		mustContain(t, d.fail("plan"), "cannot reach ::1", "stays in the state")
 		d.server.SetMode(RefreshOnly)
-		mustContain(t, d.fail("apply", "-refresh-only", "-auto-approve"), "cannot reach 127.0.0.1")
+		mustContain(t, d.fail("apply", "-refresh-only", "-auto-approve"), "cannot reach ::1")
 		mustContain(t, d.run("state", "list"), "firn_nixos.web")
 		d.server.SetMode(Destroy)
 		mustContain(t, d.run("destroy", "-auto-approve"), "1 destroyed")
