@@ -54,7 +54,7 @@ type Change struct {
 
 // Plan makes a plan. A plan that fails is a Result; the error is for an engine that could not run
 // or was interrupted. on may be nil.
-func (s *Session) Plan(ctx context.Context, o PlanOptions, on func(Event)) (*Result, error) {
+func (s *Session) Plan(ctx context.Context, o PlanOptions, on func(Event)) (result *Result, err error) {
 	args := append(flagList{"-json", "-input=false", "-detailed-exitcode"}, o.flags()...)
 	args.when(o.Destroy, "-destroy")
 	args.when(o.RefreshOnly, "-refresh-only")
@@ -73,25 +73,28 @@ func (s *Session) Plan(ctx context.Context, o PlanOptions, on func(Event)) (*Res
 		}
 		defer removeIfEmpty(out)
 	}
-	return s.operate(ctx, s.withVariables([]string{"plan"}, args...), on)
+	s.pooled(ctx, func(env []string) {
+		result, err = s.operate(ctx, s.withVariables([]string{"plan"}, args...), env, on)
+	})
+	return result, err
 }
 
 // Apply applies a saved plan. When interrupted, it gives what was done as well as ErrInterrupted.
 func (s *Session) Apply(ctx context.Context, planFile string, c Common, on func(Event)) (*Result, error) {
 	args := slices.Concat(flagList{"-json", "-input=false"}, c.flags(), flagList{planFile})
-	return s.operate(ctx, s.withVariables([]string{"apply"}, args...), on)
+	return s.operate(ctx, s.withVariables([]string{"apply"}, args...), nil, on)
 }
 
 // exitChanges is the exit code of a plan that succeeds and is not empty.
 const exitChanges = 2
 
-func (s *Session) operate(ctx context.Context, args []string, on func(Event)) (*Result, error) {
+func (s *Session) operate(ctx context.Context, args, env []string, on func(Event)) (*Result, error) {
 	if on == nil {
 		on = func(Event) {}
 	}
 	stream := &eventStream{on: on}
 	var stderr bytes.Buffer
-	state, err := s.run(ctx, invocation{args: args, stdout: stream, stderr: &stderr, interrupted: func(pid int) {
+	state, err := s.run(ctx, invocation{args: args, env: env, stdout: stream, stderr: &stderr, interrupted: func(pid int) {
 		on(Event{Kind: Stopping, Message: fmt.Sprintf("Interrupted. Waiting for %s (process %d) to stop and save the state.", s.Engine.Name(), pid)})
 	}})
 	if state == nil {

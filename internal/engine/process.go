@@ -32,11 +32,13 @@ func inheritedEnvironment() []string {
 	})
 }
 
-// logsToStderr reports whether the user asked for the engine's log on standard error.
-func logsToStderr() bool {
-	return os.Getenv("TF_LOG_PATH") == "" && slices.ContainsFunc([]string{"TF_LOG", "TF_LOG_CORE", "TF_LOG_PROVIDER"},
+// wantsLog reports whether the user asked for the log of the engine or of its providers.
+func wantsLog() bool {
+	return slices.ContainsFunc([]string{"TF_LOG", "TF_LOG_CORE", "TF_LOG_PROVIDER"},
 		func(name string) bool { return os.Getenv(name) != "" && !strings.EqualFold(os.Getenv(name), "off") })
 }
+
+func logsToStderr() bool { return wantsLog() && os.Getenv("TF_LOG_PATH") == "" }
 
 // invocation is one run of the engine.
 type invocation struct {
@@ -53,15 +55,19 @@ func (s *Session) command(in invocation) *exec.Cmd {
 	cmd := exec.Command(s.Engine.Path, in.args...)
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = s.Dir, in.stdin, in.stdout, in.stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: !in.foreground}
-	cmd.Env = append(inheritedEnvironment(), "TF_IN_AUTOMATION=1") // drops the advice to run tofu next
+	cmd.Env = append(s.environment(), in.env...)
+	return cmd
+}
+
+func (s *Session) environment() []string {
+	env := append(inheritedEnvironment(), "TF_IN_AUTOMATION=1") // drops the advice to run tofu next
 	if s.DataDir != "" {
-		cmd.Env = append(cmd.Env, "TF_DATA_DIR="+s.DataDir)
+		env = append(env, "TF_DATA_DIR="+s.DataDir)
 	}
 	if s.Workspace != "" {
-		cmd.Env = append(cmd.Env, "TF_WORKSPACE="+s.Workspace)
+		env = append(env, "TF_WORKSPACE="+s.Workspace)
 	}
-	cmd.Env = slices.Concat(cmd.Env, s.Env, in.env)
-	return cmd
+	return append(env, s.Env...)
 }
 
 // run runs the engine to its end. The state is nil if it did not start.

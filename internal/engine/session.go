@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"firn/internal/diag"
+	"firn/internal/engine/pool"
 )
 
 // Session is the engine as it runs in one project and environment.
@@ -18,6 +19,8 @@ type Session struct {
 	Workspace string   // TF_WORKSPACE; "" leaves it unset
 	Env       []string // further NAME=value entries, which win
 	VarFile   []byte   // variables as HCL; they travel through a pipe, never a disk or a command line
+
+	pool pool.Pool
 }
 
 // withVariables is command, then the variables if this engine takes them there, then args.
@@ -55,9 +58,17 @@ func (s *Session) capture(ctx context.Context, in invocation) ([]byte, error) {
 	return stdout.Bytes(), nil
 }
 
-// captureJSON is capture without the warnings that the engine may print around a document.
-func (s *Session) captureJSON(ctx context.Context, args []string) ([]byte, error) {
-	output, err := s.capture(ctx, invocation{args: args})
+// query is capture for a command that changes nothing.
+func (s *Session) query(ctx context.Context, args []string, input string) (output []byte, err error) {
+	s.pooled(ctx, func(env []string) {
+		output, err = s.capture(ctx, invocation{args: args, env: env, stdin: strings.NewReader(input)})
+	})
+	return output, err
+}
+
+// queryJSON is query without the warnings that the engine may print around a document.
+func (s *Session) queryJSON(ctx context.Context, args []string) ([]byte, error) {
+	output, err := s.query(ctx, args, "")
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +84,7 @@ func (s *Session) captureJSON(ctx context.Context, args []string) ([]byte, error
 
 // Schemas is the output of `providers schema -json`.
 func (s *Session) Schemas(ctx context.Context) ([]byte, error) {
-	return s.captureJSON(ctx, s.withVariables([]string{"providers", "schema"}, "-no-color", "-json"))
+	return s.queryJSON(ctx, s.withVariables([]string{"providers", "schema"}, "-no-color", "-json"))
 }
 
 // ShowText is the engine's own rendering of a plan, or of the state if planFile is "".
@@ -86,7 +97,7 @@ func (s *Session) ShowText(ctx context.Context, planFile string, color, sensitiv
 	args.when(!color, "-no-color")
 	args.when(sensitive, "-show-sensitive")
 	args.when(planFile != "", planFile)
-	output, err := s.capture(ctx, invocation{args: s.withVariables([]string{"show"}, args...)})
+	output, err := s.query(ctx, s.withVariables([]string{"show"}, args...), "")
 	return string(output), err
 }
 
@@ -94,15 +105,12 @@ func (s *Session) ShowText(ctx context.Context, planFile string, color, sensitiv
 func (s *Session) ShowJSON(ctx context.Context, planFile string) ([]byte, error) {
 	args := flagList{"-no-color", "-json"}
 	args.when(planFile != "", planFile)
-	return s.captureJSON(ctx, s.withVariables([]string{"show"}, args...))
+	return s.queryJSON(ctx, s.withVariables([]string{"show"}, args...))
 }
 
 // Console evaluates one expression, written on one line, against the state.
 func (s *Session) Console(ctx context.Context, expr string) (string, error) {
-	output, err := s.capture(ctx, invocation{
-		args:  s.withVariables([]string{"console"}, "-no-color"),
-		stdin: strings.NewReader(expr + "\n"),
-	})
+	output, err := s.query(ctx, s.withVariables([]string{"console"}, "-no-color"), expr+"\n")
 	return strings.TrimSuffix(string(output), "\n"), err
 }
 

@@ -1,0 +1,93 @@
+package pool
+
+import (
+	"bytes"
+	"cmp"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/gohcl"
+	"github.com/hashicorp/hcl/v2/hclparse"
+)
+
+// largeProgram is the size from which a provider's start costs more than the relay.
+const largeProgram = 100 << 20
+
+type lockFile struct {
+	Providers []struct {
+		Address string   `hcl:"address,label"`
+		Version string   `hcl:"version"`
+		Hashes  []string `hcl:"hashes,optional"`
+		Rest    hcl.Body `hcl:",remain"`
+	} `hcl:"provider,block"`
+	Rest hcl.Body `hcl:",remain"`
+}
+
+// candidates are the large providers of which it is certain that the engine would run this very program.
+func (p *Pool) candidates(project Project) []*provider {
+	var locks lockFile
+	file, problems := hclparse.NewParser().ParseHCLFile(filepath.Join(project.Dir, ".terraform.lock.hcl"))
+	if problems.HasErrors() || gohcl.DecodeBody(file.Body, nil, &locks).HasErrors() {
+		return nil
+	}
+	dataDir := cmp.Or(project.DataDir, ".terraform")
+	if !filepath.IsAbs(dataDir) {
+		dataDir = filepath.Join(project.Dir, dataDir)
+	}
+	var found []*provider
+	for _, lock := range locks.Providers {
+		dir := filepath.Join(dataDir, "providers", lock.Address, lock.Version, runtime.GOOS+"_"+runtime.GOARCH)
+		program := p.largeProgramIn(dir, filepath.Base(lock.Address))
+		if program == "" || hasOverrides(project) {
+			continue
+		}
+		// An attached provider escapes the engine's check against the lock file, so it is made here.
+		facts, err := factsOf(dir)
+		if err != nil || !slices.Contains(lock.Hashes, facts.Checksum) {
+			continue
+		}
+		if p.known == nil {
+			p.known = map[string]*provider{}
+		}
+		if known := p.known[program]; known == nil || known.Checksum != facts.Checksum {
+			p.known[program] = &provider{address: lock.Address, program: program, facts: facts}
+		}
+		found = append(found, p.known[program])
+	}
+	return found
+}
+
+func (p *Pool) largeProgramIn(dir, name string) string {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if matched, _ := filepath.Match("terraform-provider-"+name+"*", entry.Name()); matched {
+			path := filepath.Join(dir, entry.Name())
+			if info, err := os.Stat(path); err == nil && info.Size() >= cmp.Or(p.MinimumSize, largeProgram) {
+				return path
+			}
+			return ""
+		}
+	}
+	return ""
+}
+
+// hasOverrides reports whether the engine's own settings may put another program in a provider's place.
+func hasOverrides(project Project) bool {
+	home := project.getenv("HOME")
+	config := filepath.Join(cmp.Or(project.getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "opentofu")
+	files := []string{
+		project.getenv("TF_CLI_CONFIG_FILE"), project.getenv("TERRAFORM_CONFIG"),
+		filepath.Join(home, ".tofurc"), filepath.Join(home, ".terraformrc"), filepath.Join(config, "tofurc"),
+	}
+	for _, dir := range []string{config, filepath.Join(home, ".terraform.d")} {
+		more, _ := filepath.Glob(filepath.Join(dir, "*.tfrc*"))
+		files = append(files, more...)
+	}
+	return slices.ContainsFunc(files, func(path string) bool {
+		content, _ := os.ReadFile(path)
+		return bytes.Contains(content, []byte("dev_overrides"))
+	})
+}
