@@ -1,0 +1,290 @@
+package config
+
+import (
+	"cmp"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"firn/internal/addr"
+	"firn/internal/diag"
+	"firn/internal/nix/eval"
+	"firn/internal/nix/syntax"
+
+	"github.com/zclconf/go-cty/cty"
+)
+
+// maxCallDepth stops a module that calls itself without end.
+const maxCallDepth = 32
+
+// callMeta are the arguments of a module block that are not variables.
+var callMeta = []string{"source", "providers", "depends_on"}
+
+// callsEngineModule reports whether a module block's source is a string, as far as is known.
+func (c *Config) callsEngineModule(call *Instance) bool {
+	a, ok := call.argIfAny("source")
+	if !ok {
+		return false
+	}
+	v, _ := c.Decide(a.Value, &Decision{}) // decideSources reports a mistake
+	_, isString := v.(*eval.String)
+	return isString
+}
+
+// decideSources checks what the instances of a module block call.
+func (c *Config) decideSources(b *Block, why *Decision) error {
+	for _, call := range b.Instances {
+		a, ok := call.Arg("source")
+		if !ok {
+			return c.Errorf(call.Pos, "%s has no source", call.Display()).
+				WithFix(`Write source = ./file.nix for a Nix module, or a string such as "./folder" for an engine module.`)
+		}
+		v, err := c.Decide(a.Value, why)
+		if err != nil {
+			return err
+		}
+		if text, isString := v.(*eval.String); isString && strings.HasSuffix(text.Text(), ".nix") {
+			return c.Errorf(a.Pos, "a source in quotes is an engine module, but this is a Nix file").WithFix("Remove the quotes.")
+		} else if isString == b.IsNixCall && len(why.Missing) == 0 {
+			return c.Errorf(a.Pos, "the instances of %s call both Nix modules and engine modules", b.Display()).WithFix("Use lib.mapAttrs to make separate blocks.")
+		}
+		for _, name := range []string{"for_each", "count", "version"} {
+			if defs := call.args[name]; b.IsNixCall && defs != nil && len(why.Missing) == 0 {
+				return c.Errorf(defs[0].pos, "%s is only for engine modules, and %s calls a Nix module", name, b.Display()).
+					WithFix("For several instances, use tf.forEach or tf.count.")
+			}
+		}
+		if a, ok := call.Arg("providers"); ok && b.IsNixCall {
+			if _, err := c.DecideAll(a.Value, a.Pos, why); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (i *Instance) prefix() string {
+	return i.Block.Scope.Prefix + addr.Step{Name: i.Block.Local.Name, Key: i.Key}.Prefix()
+}
+
+// Scope is the Nix module's instance that this call has made, or nil if nothing needed it.
+func (i *Instance) Scope() *Scope { return i.child }
+
+// scope instantiates the Nix module that i calls.
+func (i *Instance) scope() (*Scope, error) {
+	parent := i.Block.Scope
+	c := parent.config
+	if i.child != nil {
+		return i.child, nil
+	}
+	if c.sealed {
+		return nil, c.stopOn(i.Display(), nil, i.Pos)
+	}
+	depth := 0
+	for s := parent; s != nil; s = s.Parent {
+		if depth++; depth > maxCallDepth {
+			return nil, c.Errorf(i.Pos, "modules call each other more than %d levels deep", maxCallDepth).WithFix("Check whether this module calls itself.")
+		}
+	}
+	source, _ := i.Arg("source")
+	module, err := c.moduleAt(source)
+	if err != nil {
+		return nil, err
+	}
+	s := &Scope{config: c, Parent: parent, Call: i, Path: i.Display(), Prefix: i.prefix(), why: i.Block.Why, modules: []eval.Value{module}}
+	if s.providers, err = c.ProviderMap(i, &Decision{}); err != nil {
+		return nil, err
+	}
+	s.prepare()
+	i.child = s
+	if err := s.collect(s.modules, source.Pos); err != nil {
+		i.child = nil
+		return nil, err
+	}
+	c.SourceOf("")
+	c.require(s)
+	return s, nil
+}
+
+// moduleAt gives the module that a source names: a file, a folder's infra.nix, a function or a set.
+func (c *Config) moduleAt(source eval.Attr) (eval.Value, error) {
+	v, err := c.Decide(source.Value, &Decision{})
+	path, isPath := v.(*eval.Path)
+	if !isPath {
+		return v, err
+	}
+	file := path.Text()
+	if info, err := os.Stat(file); err == nil && info.IsDir() {
+		file = filepath.Join(file, "infra.nix")
+		if _, err := os.Stat(file); err != nil {
+			return nil, c.Errorf(source.Pos, "this folder has no infra.nix").WithFix(`For a module of *.tf files, put the source in quotes: "./folder".`)
+		}
+	}
+	return eval.NewPath(file), nil
+}
+
+// ProviderMap reads a module block's providers argument. It is nil if unset or not known.
+func (c *Config) ProviderMap(call *Instance, why *Decision) (map[string]string, error) {
+	a, ok := call.Arg("providers")
+	if !ok {
+		return nil, nil
+	}
+	v, err := c.DecideAll(a.Value, a.Pos, why)
+	if v == nil || v == (eval.Null{}) {
+		return nil, err
+	}
+	malformed := c.Errorf(a.Pos, `providers must be a set of strings, such as { aws = "aws.west"; }`)
+	set, ok := v.(*eval.Attrs)
+	if !ok {
+		return nil, malformed
+	}
+	providers := map[string]string{}
+	for _, entry := range set.Sorted() {
+		text, ok := entry.Value.(*eval.String)
+		if !ok {
+			return nil, malformed
+		}
+		providers[entry.Name.String()] = text.Text()
+	}
+	return providers, nil
+}
+
+// outputsView is what reading an instance of a Nix module gives.
+func (i *Instance) outputsView() *eval.Namespace {
+	c := i.Block.Scope.config
+	values := map[string]eval.Value{}
+	ns := namespace(func(_ *eval.Evaluator, name string, pos syntax.Pos) (eval.Value, bool, error) {
+		if values[name] != nil {
+			return values[name], true, nil
+		}
+		s, err := i.scope()
+		if err != nil {
+			return nil, false, err
+		}
+		b, err := s.block(addr.Block{Kind: addr.Output, Name: name})
+		w := s.nodeOf(addr.Output, "").waiting()
+		if b != nil {
+			w = b.Wait
+		}
+		if err == nil && w != nil {
+			err = c.stopOn(i.Display()+"."+name, w, pos)
+		}
+		if b == nil || err != nil {
+			return nil, false, err
+		}
+		values[name] = lazily(b.Pos, func() (eval.Value, error) { return c.outputValue(b.Instances[0]) })
+		return values[name], true, nil
+	}, func() ([]string, error) {
+		s, err := i.scope()
+		if err != nil {
+			return nil, err
+		}
+		return s.nodeOf(addr.Output, "").allNames()
+	})
+	ns.Tag, ns.Bounded = &Object{Instance: i.Display(), Call: []*Instance{i}}, true
+	ns.Missing = func(_ *eval.Evaluator, name string, pos syntax.Pos) error {
+		names := slices.Collect(maps.Keys(i.child.nodeOf(addr.Output, "").members))
+		return c.Errorf(pos, "%s has no output %q", i.Display(), name).
+			WithFix("%s", cmp.Or(diag.DidYouMean(name, names), "Add output."+name+".value to the module."))
+	}
+	return ns
+}
+
+// outputValue is the value of a Nix module's output, as its caller sees it.
+func (c *Config) outputValue(output *Instance) (eval.Value, error) {
+	for _, name := range output.Names() {
+		if known := []string{"value", "description", "sensitive", "ephemeral", "precondition"}; !slices.Contains(known, name) {
+			return nil, c.Errorf(output.args[name][0].pos, "the output of a Nix module has no argument %q", name).
+				WithFix("%s", cmp.Or(diag.DidYouMean(name, known), "Remove it; depends_on belongs on the block that reads the output."))
+		}
+	}
+	a, ok := output.Arg("value")
+	if !ok {
+		return nil, c.Errorf(output.Pos, "%s has no value", output.Display()).WithFix("Write output.%s.value = …;", output.Block.Local.Name)
+	}
+	v, err := c.guard(a.Value, output, "precondition", "the value of "+output.Display()+" is not valid", nil)
+	if err != nil {
+		return nil, err
+	}
+	if sensitive, _, err := earlyAs[eval.Bool](c, output.Body(), "sensitive", output.Pos, "a Boolean"); err != nil {
+		return nil, err
+	} else if sensitive {
+		v = Sensitive(v, a.Pos)
+	}
+	return c.Ev.Peek(v)
+}
+
+// Pattern matches the blocks of the Nix module that i calls, and of those that it calls in turn.
+func (i *Instance) Pattern() addr.Pattern { return addr.Pattern{Name: i.prefix()} }
+
+// Within loads the blocks of Nix modules that a pattern matches, and gives the waits that could add to them.
+func (c *Config) Within(pattern addr.Pattern) ([]*Block, []*Wait) {
+	if len(c.targets) > 0 && !c.sealed {
+		c.Root.loadMatching([]addr.Pattern{pattern})
+	}
+	var blocks []*Block
+	for _, b := range c.Blocks {
+		if kind := b.Address.Kind; (kind.HasType() || kind == addr.Module) && b.Scope.Parent != nil && b.ReachesEngine() && pattern.Matches(b.Address) {
+			blocks = append(blocks, b)
+		}
+	}
+	return blocks, slices.DeleteFunc(slices.Clone(c.Waits), func(w *Wait) bool { return w.Pattern.Name == "" || !w.Pattern.Overlaps(pattern) })
+}
+
+// Flat is a user's address in the engine's terms.
+type Flat struct {
+	// Address is the engine's address, or "" if a Nix module as a whole was named.
+	Address string
+	// Pattern matches the root blocks that the address lies in or covers.
+	Pattern addr.Pattern
+}
+
+// Flatten takes the Nix modules out of an address that is relative to the scope.
+func (s *Scope) Flatten(a addr.Address) Flat {
+	c := s.config
+	prefix, scope := s.Prefix, s
+	for len(a.Modules) > 0 {
+		step := a.Modules[0]
+		var b *Block
+		if scope != nil {
+			b, _ = scope.block(addr.Block{Kind: addr.Module, Name: step.Name}) // loading reports a mistake
+		}
+		engineName := addr.Block{Kind: addr.Module, Name: flatName(prefix, step.Name)}
+		inEngine := c.written[engineName] != nil
+		switch {
+		case b != nil && b.Wait == nil:
+			inEngine = !b.IsNixCall
+		case b != nil && b.Sample != nil:
+			inEngine = c.callsEngineModule(b.Sample)
+		case !inEngine: // it is gone from the configuration, so only the state can tell
+			inEngine = slices.Contains(c.Stored(), engineName)
+		}
+		if inEngine {
+			a.Modules = slices.Clone(a.Modules)
+			a.Modules[0].Name = engineName.Name
+			return Flat{Address: a.String(), Pattern: addr.Only(engineName)}
+		}
+		prefix, a.Modules, scope = prefix+step.Prefix(), a.Modules[1:], nil
+		if b != nil && b.IsNixCall && len(a.Modules) > 0 {
+			if i := slices.IndexFunc(b.Instances, func(i *Instance) bool { return sameKey(i.Key, step.Key) }); i >= 0 {
+				scope, _ = b.Instances[i].scope()
+			}
+		}
+	}
+	if a.IsModule() {
+		return Flat{Pattern: addr.Pattern{Name: prefix}}
+	}
+	a.Name = flatName(prefix, a.Name)
+	return Flat{Address: a.String(), Pattern: addr.Only(addr.Block{Kind: a.Kind, Type: a.Type, Name: a.Name})}
+}
+
+func flatName(prefix, name string) string {
+	if prefix == "" {
+		return name
+	}
+	return prefix + addr.Escape(name)
+}
+
+func sameKey(a, b cty.Value) bool { return addr.Index(a) == addr.Index(b) }

@@ -1,0 +1,118 @@
+package config
+
+import (
+	"cmp"
+
+	"firn/internal/diag"
+	"firn/internal/nix/eval"
+	"firn/internal/nix/syntax"
+)
+
+// Assertion is a late condition of a variable or of a Nix module's output. Resolved, it is true or fails.
+type Assertion struct {
+	Display string
+	Pos     syntax.Pos
+	Value   eval.Value
+	Scope   *Scope
+}
+
+// Refusal is a failed condition. Its Subject is safe to show even if its message was made from a secret.
+type Refusal struct {
+	Subject *diag.Diagnostic
+	Message string
+	// MessageIsLate says that the message itself was computed from late values.
+	MessageIsLate bool
+}
+
+func (r *Refusal) Error() string { return r.Diagnostic().Error() }
+
+// Diagnostic is the refusal with its message.
+func (r *Refusal) Diagnostic() *diag.Diagnostic {
+	d := *r.Subject
+	d.Summary += ": " + r.Message
+	return &d
+}
+
+// guard gives v behind the conditions in one argument of a block. Those that are known are checked
+// now. Otherwise the result is unknown, and fails when it is resolved if one does not hold.
+func (c *Config) guard(v eval.Value, block *Instance, argument, summary string, annotate func(*diag.Diagnostic)) (eval.Value, error) {
+	a, ok := block.Arg(argument)
+	if !ok {
+		return v, nil
+	}
+	rules := eval.Suspend(a.Pos, []eval.Value{a.Value}, func(ev *eval.Evaluator) (eval.Value, error) {
+		value, err := ev.Force(a.Value)
+		if _, isList := value.(*eval.List); err != nil || isList {
+			return value, err
+		} else if value == (eval.Null{}) {
+			return eval.NewList(nil), nil
+		}
+		return eval.NewList([]eval.Value{value}), nil
+	})
+	list, err := c.Ev.Peek(rules)
+	if _, late := list.(*eval.Unknown); late {
+		err = c.Errorf(a.Pos, "the list of conditions cannot depend on a value that is known after apply").WithFix("Put the late part in the condition.")
+	}
+	if err != nil {
+		return nil, err
+	}
+	var late []eval.Value
+	var failed diag.List
+	for _, rule := range list.(*eval.List).Items() {
+		holds := eval.Suspend(a.Pos, []eval.Value{rule}, func(*eval.Evaluator) (eval.Value, error) {
+			return eval.Bool(true), c.checkRule(rule, a.Pos, summary, annotate)
+		})
+		outcome, err := c.Ev.Peek(holds)
+		failed = append(failed, diag.From(err)...)
+		if _, unknown := outcome.(*eval.Unknown); unknown {
+			late = append(late, holds)
+			c.Assertions = append(c.Assertions, Assertion{Display: block.Display(), Pos: a.Pos, Value: holds, Scope: block.Block.Scope})
+		}
+	}
+	if len(failed) > 0 || len(late) == 0 {
+		return v, failed.Err()
+	}
+	return eval.Suspend(a.Pos, append(late[:len(late):len(late)], v), func(ev *eval.Evaluator) (eval.Value, error) {
+		for _, holds := range late {
+			if _, err := ev.Force(holds); err != nil {
+				return nil, err
+			}
+		}
+		return ev.Peek(v)
+	}), nil
+}
+
+func (c *Config) checkRule(rule eval.Value, pos syntax.Pos, summary string, annotate func(*diag.Diagnostic)) error {
+	rule, err := c.Ev.Force(rule)
+	if err != nil {
+		return err
+	}
+	var condition, message eval.Attr
+	if set, ok := rule.(*eval.Attrs); ok && set.Len() == 2 {
+		condition, _ = set.Get("condition")
+		message, _ = set.Get("error_message")
+	}
+	if condition.Value == nil || message.Value == nil {
+		return c.Errorf(pos, "a condition is a set with exactly a condition and an error_message").
+			WithFix(`Write { condition = …; error_message = "…"; }.`)
+	}
+	pos = cmp.Or(condition.Pos, pos)
+	holds, err := c.Ev.Force(condition.Value)
+	if err != nil || holds == eval.Bool(true) {
+		return err
+	}
+	if holds != eval.Bool(false) {
+		return c.Errorf(pos, "a condition must be a Boolean, not %s", eval.TypeName(holds))
+	}
+	known, _ := c.Ev.Peek(message.Value)
+	text, err := c.Ev.CoerceString(pos, message.Value)
+	if err != nil {
+		return err
+	}
+	_, late := known.(*eval.Unknown)
+	refusal := &Refusal{Subject: c.Errorf(pos, "%s", summary), Message: text.Text(), MessageIsLate: late}
+	if annotate != nil {
+		annotate(refusal.Subject)
+	}
+	return refusal
+}

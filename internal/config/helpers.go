@@ -1,0 +1,209 @@
+package config
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"firn/internal/addr"
+	"firn/internal/bridge"
+	"firn/internal/diag"
+	"firn/internal/nix/eval"
+	"firn/internal/nix/syntax"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+)
+
+var functionName = regexp.MustCompile(`^[A-Za-z_][\w-]*(::[A-Za-z_][\w-]*)*$`)
+
+// helpers is the tf argument.
+func (s *Scope) helpers() eval.Value {
+	c := s.config
+	var attrs []eval.Attr
+	var names []string
+	helper := func(name string, arity int, fn func(pos syntax.Pos, args []eval.Value) (eval.Value, error)) {
+		names = append(names, name)
+		attrs = append(attrs, attr(name, 0, eval.NewBuiltin("tf."+name, arity, func(_ *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval.Value, error) {
+			return fn(pos, args)
+		})))
+	}
+	for name, tag := range map[string]string{"forEach": forEachTag, "count": countTag} {
+		helper(name, 2, func(pos syntax.Pos, args []eval.Value) (eval.Value, error) {
+			return attrsOf(attr("_type", pos, eval.NewString(tag)), attr("over", pos, args[0]), attr("body", pos, args[1])), nil
+		})
+	}
+	for _, name := range []string{"sensitive", "nonsensitive"} {
+		helper(name, 1, func(pos syntax.Pos, args []eval.Value) (eval.Value, error) {
+			return eval.NewLeaf(&eval.Leaf{Source: &Call{Function: name}, Args: []eval.Value{args[0]}, Pos: pos}), nil
+		})
+	}
+	helper("expr", 1, func(pos syntax.Pos, args []eval.Value) (eval.Value, error) {
+		code, err := c.code(args[0], pos, "tf.expr")
+		if err != nil {
+			return nil, err
+		}
+		return s.Expression(code, pos)
+	})
+	helper("call", 2, c.call)
+	helper("literal", 1, c.literal)
+	set := eval.NewAttrs(attrs)
+	return &eval.Namespace{
+		Bounded: true,
+		All:     func(*eval.Evaluator) (eval.Value, error) { return set, nil },
+		Member: func(_ *eval.Evaluator, name string, _ syntax.Pos) (eval.Value, bool, error) {
+			a, ok := set.Get(name)
+			return a.Value, ok, nil
+		},
+		Missing: func(_ *eval.Evaluator, name string, pos syntax.Pos) error {
+			problem := c.Errorf(pos, "tf has no helper %q", name)
+			if problem.Fix = diag.DidYouMean(name, names); problem.Fix == "" {
+				problem.WithFix("For a function of the engine, write tf.call %q [ … ].", name)
+			}
+			return problem
+		},
+	}
+}
+
+// code is text that the engine will run, so it cannot come from a late value.
+func (c *Config) code(v eval.Value, pos syntax.Pos, helper string) (string, error) {
+	v, err := c.Ev.Peek(v)
+	if err != nil {
+		return "", err
+	}
+	if text, ok := v.(*eval.String); ok {
+		return text.Text(), nil
+	}
+	if _, late := v.(*eval.Unknown); late {
+		// A name that only waits for its declaration is known in a later round.
+		leaves, _ := c.Ev.Leaves(v, nil)
+		if len(leaves) > 0 {
+			if pending, ok := leaves[0].Source.(*Pending); ok {
+				return "", c.stopOn(pending.Name, pending.Wait, pos)
+			}
+		}
+		return "", c.Errorf(pos, "the text given to %s depends on a value that is known after apply", helper).
+			WithFix(`Pass late values as arguments: tf.call "function" [ value ].`)
+	}
+	return "", c.Errorf(pos, "%s takes a string, not %s", helper, eval.TypeName(v))
+}
+
+func (c *Config) call(pos syntax.Pos, args []eval.Value) (eval.Value, error) {
+	name, err := c.code(args[0], pos, "tf.call")
+	if err != nil {
+		return nil, err
+	}
+	if !functionName.MatchString(name) {
+		return nil, c.Errorf(pos, "%q is not the name of a function", name).WithFix("For a whole expression, use tf.expr.")
+	}
+	v, err := c.Ev.Force(args[1])
+	if err != nil {
+		return nil, err
+	}
+	list, ok := v.(*eval.List)
+	if !ok {
+		return nil, c.Errorf(pos, "tf.call takes its arguments as a list, not %s", eval.TypeName(v)).WithFix("Write tf.call %q [ … ].", name)
+	}
+	return eval.NewLeaf(&eval.Leaf{Source: &Call{Function: name}, Args: list.Items(), Pos: pos}), nil
+}
+
+// literal gives its argument back, and notes that the text in it is meant as text.
+func (c *Config) literal(_ syntax.Pos, args []eval.Value) (eval.Value, error) {
+	v, err := c.Ev.Peek(args[0])
+	note := func(v eval.Value) (string, error) {
+		if text, ok := v.(*eval.String); ok {
+			c.literals = append(c.literals, text.Text())
+		}
+		return `""`, nil
+	}
+	if u, late := v.(*eval.Unknown); late {
+		_, _, _ = bridge.Term(c.Ev, u, func(*eval.Leaf) (string, error) { return "x", nil }, note) // only the walk matters
+	} else {
+		_, _ = note(v)
+	}
+	return v, err
+}
+
+// IsLiteral reports whether a piece of text went through tf.literal.
+func (c *Config) IsLiteral(text string) bool {
+	return slices.ContainsFunc(c.literals, func(literal string) bool { return strings.Contains(literal, text) })
+}
+
+// Expression makes a leaf of code in the engine's language. Names that the engine does not know,
+// those of Nix modules and of what is in them, become arguments of the leaf.
+func (s *Scope) Expression(code string, pos syntax.Pos) (*eval.Unknown, error) {
+	c := s.config
+	if strings.ContainsAny(code, "\n#/") { // a comment or a line's end must not reach what follows
+		code = "(" + code + "\n)"
+	}
+	parsed, problems := hclsyntax.ParseExpression([]byte(code), "", hcl.InitialPos)
+	if problems.HasErrors() {
+		return nil, c.Errorf(pos, "this is not an expression of the engine: %s", problems[0].Summary).WithDetail("%s", problems[0].Detail).
+			WithFix("Write it as in a *.tf file, without ${ } around it.")
+	}
+	expression, leaf := &Expression{}, &eval.Leaf{Pos: pos}
+	traversals := parsed.Variables()
+	slices.SortFunc(traversals, func(a, b hcl.Traversal) int { return a.SourceRange().Start.Byte - b.SourceRange().Start.Byte })
+	text, from := "", 0
+	for _, t := range traversals {
+		local, steps := blockAt(t)
+		if steps == 0 || s.isIterator(local) {
+			continue
+		}
+		start, end := t[0].SourceRange().Start.Byte, t[steps-1].SourceRange().End.Byte
+		inNix := s.Parent != nil && (local.Kind == addr.Variable || local.Kind == addr.Local)
+		if local.Kind == addr.Module {
+			b, err := s.block(local)
+			if err != nil {
+				return nil, err
+			}
+			inNix = b != nil && b.IsNixCall
+		}
+		if inNix {
+			expression.Parts = append(expression.Parts, text+code[from:start]+"(")
+			leaf.Args = append(leaf.Args, s.Lookup(local, pos))
+			text, from = ")", end
+			continue
+		}
+		address := s.engineAddress(local)
+		expression.Reads = append(expression.Reads, address)
+		if address != local {
+			text, from = text+code[from:start]+address.String(), end
+		}
+	}
+	expression.Parts = append(expression.Parts, text+code[from:])
+	if leaf.Source = expression; len(leaf.Args) == 0 {
+		leaf.Key = "expression " + expression.Parts[0]
+	}
+	return eval.NewLeaf(leaf), nil
+}
+
+// isIterator reports whether what looks like a resource is the iterator of a dynamic block.
+func (s *Scope) isIterator(local addr.Block) bool {
+	if local.Kind != addr.Resource || local.Name != "key" && local.Name != "value" || s.config.written[local] != nil {
+		return false
+	}
+	sources, _ := s.root.child("resource").sources(local.Type)
+	return len(sources) == 0
+}
+
+// blockAt gives the block that a traversal starts at and how many steps name it, or 0 for
+// each.key, path.module and the like.
+func blockAt(t hcl.Traversal) (addr.Block, int) {
+	names, steps := []string{t.RootName()}, 2
+	switch names[0] {
+	case "each", "count", "self", "path", "terraform", "tofu":
+		return addr.Block{}, 0
+	case "data", "ephemeral", "resource":
+		steps = 3
+	}
+	for _, step := range t[1:min(steps, len(t))] {
+		if attr, ok := step.(hcl.TraverseAttr); ok {
+			names = append(names, attr.Name)
+		}
+	}
+	if len(names) < steps {
+		return addr.Block{}, 0
+	}
+	return addr.BlockOf(strings.Join(names, ".")), steps
+}

@@ -1,0 +1,219 @@
+package config
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"firn/internal/diag"
+	"firn/internal/nix/eval"
+	"firn/internal/nix/syntax"
+)
+
+// Options that modules declare are merged by the lib's evalModules, since their types are Nix
+// code. The engine's keys never go through it.
+
+// optionNames gives the top-level names that modules declare options under.
+func (s *Scope) optionNames() (map[string]syntax.Pos, error) {
+	c := s.config
+	names := map[string]syntax.Pos{}
+	for _, declared := range s.declared {
+		v, err := c.Plain(declared.value, declared.pos)
+		if err != nil {
+			return nil, err
+		}
+		set, ok := v.(*eval.Attrs)
+		if !ok {
+			return nil, c.Errorf(declared.pos, "options must be a set, not %s", eval.TypeName(v))
+		}
+		for _, a := range set.Sorted() {
+			if kindOfKey[a.Name.String()] != "" {
+				return nil, c.Errorf(a.Pos, "%q is a key of the engine, and cannot be declared as an option", a.Name).
+					WithFix("Give the option another name.")
+			}
+			names[a.Name.String()] = a.Pos
+		}
+	}
+	return names, nil
+}
+
+// evaluateOptions calls evalModules on the declarations, and on the definitions of what they declare.
+func (s *Scope) evaluateOptions() (eval.Value, error) {
+	c := s.config
+	names, err := s.optionNames()
+	if err != nil {
+		return nil, err
+	}
+	var modules []eval.Value
+	for _, name := range slices.Sorted(maps.Keys(names)) {
+		sources, err := s.root.sources(name)
+		if err != nil {
+			return nil, err
+		}
+		for _, source := range slices.Backward(sources) {
+			modules = append(modules, attrsOf(
+				attr("_file", 0, eval.NewString(c.Ev.Range(source.pos).String())),
+				attr("config", 0, attrsOf(attr(name, source.pos, source.wrapped())))))
+		}
+	}
+	for _, declared := range s.declared {
+		modules = append(modules, attrsOf(attr("_file", 0, eval.NewString(declared.file)), attr("options", declared.pos, declared.value)))
+	}
+	return c.Ev.EvalString("lib.evalModules { inherit modules; }", "options", c.Dir,
+		map[string]eval.Value{"lib": s.Args["lib"], "modules": eval.NewList(modules)})
+}
+
+// wrapped is the definition with the wrappers that were pushed down to it.
+func (d definition) wrapped() eval.Value {
+	v := d.value
+	if d.priority != normalPriority {
+		v = attrsOf(attr("_type", 0, eval.NewString("override")), attr("priority", 0, eval.Int(d.priority)), attr("content", 0, v))
+	}
+	for _, guard := range slices.Backward(d.guards) {
+		v = attrsOf(attr("_type", 0, eval.NewString("if")), attr("condition", 0, guard), attr("content", 0, v))
+	}
+	return v
+}
+
+// selectPath is v.a.b…, computed when it is needed.
+func selectPath(v eval.Value, pos syntax.Pos, names ...string) eval.Value {
+	return eval.Suspend(pos, []eval.Value{v}, func(ev *eval.Evaluator) (eval.Value, error) {
+		v := v
+		for _, name := range names {
+			forced, err := ev.Force(v)
+			if err != nil {
+				return nil, err
+			}
+			var member eval.Attr
+			if set, ok := forced.(*eval.Attrs); ok {
+				member, _ = set.Get(name)
+			}
+			if v = member.Value; v == nil {
+				return nil, ev.Errorf(pos, "attribute %q is missing", name)
+			}
+		}
+		return ev.Peek(v)
+	})
+}
+
+// checkKeys reports the keys that are neither the engine's nor declared options.
+func (s *Scope) checkKeys(keys []string) {
+	c := s.config
+	options, err := s.optionNames()
+	if err != nil {
+		c.Report(err)
+		return
+	}
+	for _, key := range keys {
+		first := s.root.members[key][0]
+		_, isOption := options[key]
+		_, isKey := kindOfKey[key]
+		late := slices.IndexFunc(s.root.members[key], func(s *source) bool { return s.late != nil })
+		switch {
+		case late >= 0 && (isOption || key == "terraform" || key == "variable" || key == "_module"):
+			c.Report(c.Errorf(s.root.members[key][late].pos, "a definition whose names are late may only add blocks, but this one sets %q", key).
+				WithFix("Use lib.mkIf for the condition, or move %q out of it.", key))
+		case isOption && len(c.targets) == 0:
+			// evalModules checks the definitions when any part of its result is read.
+			_, err := c.Ev.Peek(selectPath(s.options, first.pos, "config"))
+			c.Report(c.placed(err, first.pos))
+		case key == "imports" || key == "options":
+			c.Report(c.Errorf(first.pos, "%q cannot be conditional", key).WithFix("Move it to the top of a module whose keys do not depend on the configuration."))
+		case !isOption && !isKey && key != "_module":
+			candidates := slices.Concat(slices.Collect(maps.Keys(kindOfKey)), slices.Collect(maps.Keys(options)), moduleKeys)
+			c.Report(c.Errorf(first.pos, "%q is not a key of the engine, nor a declared option", key).
+				WithFix("%s", cmp.Or(diag.DidYouMean(key, candidates), "Use a key such as resource, data or output, or declare it with options."+key+" = lib.mkOption { … }.")))
+		}
+	}
+}
+
+// configView is the config argument.
+func (s *Scope) configView() *eval.Namespace {
+	c := s.config
+	member := func(_ *eval.Evaluator, name string, pos syntax.Pos) (eval.Value, bool, error) {
+		if !s.collected {
+			return nil, false, errTooEarly
+		}
+		kind, isKey := kindOfKey[name]
+		if kind.HasType() {
+			return c.nodeView(s.root.child(name), 2), true, nil
+		} else if isKey && !isList(kind) || name == "_module" {
+			return c.nodeView(s.root.child(name), 1), true, nil
+		} else if isKey {
+			return c.memberView(s.root, name, pos)
+		}
+		options, err := s.optionNames()
+		if _, declared := options[name]; !declared {
+			return nil, false, err
+		}
+		return selectPath(s.options, pos, "config", name), true, nil
+	}
+	return namespace(member, func() ([]string, error) {
+		options, err := s.optionNames()
+		return slices.Concat(slices.Collect(maps.Keys(kindOfKey)), slices.Collect(maps.Keys(options))), err
+	})
+}
+
+// nodeView shows what modules wrote at a node that has the given number of labels below it.
+func (c *Config) nodeView(n *node, labels int) *eval.Namespace {
+	return namespace(func(_ *eval.Evaluator, name string, pos syntax.Pos) (eval.Value, bool, error) {
+		if labels == 1 {
+			return c.memberView(n, name, pos)
+		}
+		sources, err := n.sources(name)
+		return c.nodeView(n.child(name), labels-1), len(sources) > 0 || n.waiting() != nil, err
+	}, n.allNames)
+}
+
+func (c *Config) memberView(n *node, name string, pos syntax.Pos) (eval.Value, bool, error) {
+	sources, err := n.sources(name)
+	if err != nil {
+		return nil, false, err
+	}
+	if len(sources) == 0 {
+		if w := n.waiting(); w != nil {
+			return nil, false, c.stopOn("config."+n.path()+"."+name, w, pos)
+		}
+		return nil, false, nil
+	}
+	m := merger{Config: c, name: name, view: true}
+	defs := definitionsOf(sources)
+	// Sets whose conditions are open still merge by name, which lets a condition read its own block.
+	if left, decided, err := c.symbolic().winners(defs); err == nil && !decided && c.mergeByName(left) {
+		v, err := m.combineSets(left)
+		return v, true, err
+	}
+	return m.mergePart(defs)
+}
+
+// allNames is names for a reader of the whole set, who must stop while any of them waits.
+func (n *node) allNames() ([]string, error) {
+	names, err := n.names()
+	if w := n.waiting(); err == nil && w != nil {
+		err = n.scope.config.stopOn(w.Display, w, w.Pos)
+	}
+	return names, err
+}
+
+type memberFunc = func(*eval.Evaluator, string, syntax.Pos) (eval.Value, bool, error)
+
+// namespace makes a set from a way to find one member and a way to list the candidates.
+func namespace(member memberFunc, names func() ([]string, error)) *eval.Namespace {
+	return &eval.Namespace{Member: member, All: func(ev *eval.Evaluator) (eval.Value, error) {
+		names, err := names()
+		if err != nil {
+			return nil, err
+		}
+		attrs := make([]eval.Attr, 0, len(names))
+		for _, name := range names {
+			v, found, err := member(ev, name, 0)
+			if err != nil {
+				return nil, err
+			}
+			if found {
+				attrs = append(attrs, attr(name, 0, v))
+			}
+		}
+		return eval.NewAttrs(attrs), nil
+	}}
+}

@@ -1,0 +1,173 @@
+package config
+
+import (
+	"slices"
+
+	"firn/internal/addr"
+	"firn/internal/nix/eval"
+	"firn/internal/nix/syntax"
+)
+
+// Decision records the late values that a shape was resolved with, and those that it lacked.
+type Decision struct {
+	Used    []string // the names that Know gave, of known and unknown leaves alike
+	Missing []string // what it stopped on, as the user would write it
+	After   []*Wait  // the waiting declarations that it read
+}
+
+// IsLate reports whether any late value took part.
+func (d Decision) IsLate() bool { return len(d.Used)+len(d.Missing) > 0 }
+
+// With is the union of two decisions.
+func (d Decision) With(other Decision) Decision {
+	return Decision{Used: union(d.Used, other.Used), Missing: union(d.Missing, other.Missing), After: union(d.After, other.After)}
+}
+
+func union[T comparable](have, more []T) []T {
+	have = slices.Clip(have)
+	for _, item := range more {
+		if !slices.Contains(have, item) {
+			have = append(have, item)
+		}
+	}
+	return have
+}
+
+// Wait is a declaration that cannot be evaluated yet.
+type Wait struct {
+	Pattern addr.Pattern // the blocks that it could declare
+	Display string       // the same, as the user would write it
+	Pos     syntax.Pos
+	Decision
+}
+
+// Shape is a place whose shape depends on late values.
+type Shape struct {
+	Display string
+	Pos     syntax.Pos
+	// Patterns match the blocks whose existence it decides.
+	Patterns []addr.Pattern
+	Decision
+}
+
+// Decide gives v's outermost form with the values that Know has, or an *eval.Unknown if they are
+// not enough. It adds what it read to why.
+func (c *Config) Decide(v eval.Value, why *Decision) (eval.Value, error) {
+	v, err := c.Ev.Peek(v)
+	if _, late := v.(*eval.Unknown); err != nil || !late {
+		return v, err
+	}
+	var read Decision
+	used := map[string]bool{}
+	knowledge := eval.NewKnowledge(func(l *eval.Leaf) (eval.Value, error) {
+		if pending, ok := l.Source.(*Pending); ok {
+			read.Missing = []string{pending.Name}
+			if pending.Wait != nil {
+				read.After = []*Wait{pending.Wait}
+			}
+			return nil, nil
+		}
+		value, name, err := c.Know(l)
+		if err == nil && !used[name] {
+			used[name] = true
+			read.Used = append(read.Used, name)
+		}
+		if value == nil {
+			read.Missing = []string{l.Source.String()}
+		}
+		return value, err
+	})
+	knowledge.Quiet = c.Quiet
+	result, err := c.Ev.Resolve(v, knowledge)
+	if err != nil {
+		return nil, err
+	}
+	if _, late := result.(*eval.Unknown); late {
+		c.askForData(result)
+	} else {
+		read.Missing, read.After = nil, nil
+	}
+	*why = why.With(read)
+	return result, nil
+}
+
+// askForData has the next plan observe every data source that a stopped shape may go on to read,
+// where it would otherwise take one plan for each.
+func (c *Config) askForData(stopped eval.Value) {
+	leaves, _ := c.Ev.Leaves(stopped, nil)
+	for _, l := range leaves {
+		if r, ok := l.Source.(*Reference); ok && r.Block.Kind == addr.Data && !r.Secret {
+			_, _, _ = c.Know(l) // a mistake here counts only if the shape does read it
+		}
+	}
+}
+
+// DecideAll is Decide at every depth. Objects stay as they are. It gives nil if any part is unknown.
+func (c *Config) DecideAll(v eval.Value, pos syntax.Pos, why *Decision) (eval.Value, error) {
+	return c.deeply(v, pos, 0, func(v eval.Value) (eval.Value, error) {
+		v, err := c.Decide(v, why)
+		if ns, ok := v.(*eval.Namespace); ok && ns.Tag == nil {
+			return c.Decide(members(ns, pos), why)
+		}
+		return v, err
+	})
+}
+
+// MaxDepth is how deeply a value may nest. It stops a set that contains itself.
+const MaxDepth = 200
+
+// TooDeep is the error for a value past MaxDepth.
+func (c *Config) TooDeep(pos syntax.Pos) error {
+	return c.Errorf(pos, "this value is nested more than %d levels deep", MaxDepth).WithFix("Check whether it contains itself.")
+}
+
+// deeply rebuilds v from what get gives for each of its parts, or gives nil if one is unknown.
+func (c *Config) deeply(v eval.Value, pos syntax.Pos, depth int, get func(eval.Value) (eval.Value, error)) (eval.Value, error) {
+	if depth > MaxDepth {
+		return nil, c.TooDeep(pos)
+	}
+	v, err := get(v)
+	if err != nil {
+		return nil, err
+	}
+	known := true
+	switch v := v.(type) {
+	case *eval.Unknown:
+		return nil, nil
+	case *eval.List:
+		items := slices.Clone(v.Items())
+		for i := range items {
+			if items[i], err = c.deeply(items[i], pos, depth+1, get); err != nil {
+				return nil, err
+			}
+			known = known && items[i] != nil
+		}
+		if known {
+			return eval.NewList(items), nil
+		}
+	case *eval.Attrs:
+		if v.IsStringLike() {
+			return c.deeply(AsString(v, pos), pos, depth+1, get)
+		}
+		attrs := slices.Clone(v.Sorted())
+		for i := range attrs {
+			if attrs[i].Value, err = c.deeply(attrs[i].Value, pos, depth+1, get); err != nil {
+				return nil, err
+			}
+			known = known && attrs[i].Value != nil
+		}
+		if known {
+			return eval.NewAttrs(attrs), nil
+		}
+	default:
+		return v, nil
+	}
+	return nil, nil
+}
+
+// NoteShape records a late shape, for the commands that list them.
+func (c *Config) NoteShape(display string, pos syntax.Pos, why Decision, patterns ...addr.Pattern) {
+	if why.IsLate() {
+		c.Shapes = append(c.Shapes, Shape{Display: display, Pos: pos, Patterns: patterns, Decision: why})
+	}
+}
