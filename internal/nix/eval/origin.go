@@ -1,0 +1,6 @@
+package eval
+
+import "firn/internal/nix/syntax"
+
+// IsUsers reports whether a position lies in one of the user's own files.
+func (ev *Evaluator) IsUsers(pos syntax.Pos) bool { return ev.isUserFile(ev.Range(pos).File) }
