@@ -1,0 +1,109 @@
+package project
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"firn/internal/addr"
+	"firn/internal/config"
+	"firn/internal/engine"
+	"firn/internal/lower"
+
+	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+)
+
+// State reads the state, once until ForgetState.
+func (p *Project) State(ctx context.Context) (*engine.State, error) {
+	if p.state != nil {
+		return p.state, nil
+	}
+	var err error
+	p.state, err = p.Session().State(ctx)
+	return p.state, err
+}
+
+// ForgetState makes State read the backend again.
+func (p *Project) ForgetState() { p.state = nil }
+
+// Applied is told when a command has made its last change.
+func (p *Project) Applied(context.Context) error { return nil }
+
+// stored is a state, indexed for guessing.
+type stored struct {
+	blocks  []addr.Block
+	byBlock map[addr.Block][]*engine.Object
+	objects map[string]*engine.Object
+}
+
+func index(state *engine.State) *stored {
+	s := &stored{byBlock: map[addr.Block][]*engine.Object{}, objects: map[string]*engine.Object{}}
+	for i := range state.Objects {
+		if object := &state.Objects[i]; !object.Deposed {
+			b := addr.BlockOf(object.Address)
+			if s.byBlock[b] == nil {
+				s.blocks = append(s.blocks, b)
+			}
+			s.byBlock[b], s.objects[object.Address] = append(s.byBlock[b], object), object
+		}
+	}
+	return s
+}
+
+// fact is a reference's last known value.
+func (s *stored) fact(c *config.Config, ref *config.Reference) (lower.Fact, bool) {
+	if ref.Block.Kind != addr.Resource && ref.Block.Kind != addr.Data {
+		return lower.Fact{}, false
+	}
+	if ref.Attribute == "" {
+		return s.whole(c, ref)
+	}
+	object := s.objects[ref.Instance]
+	var attributes map[string]json.RawMessage
+	if object == nil || json.Unmarshal(object.Attributes, &attributes) != nil {
+		return lower.Fact{}, false
+	}
+	// This fails if the provider has changed the attribute since it wrote the state.
+	v, err := ctyjson.Unmarshal(attributes[ref.Attribute], ref.Type)
+	return lower.Fact{Value: v, Secret: ref.Secret || slices.Contains(object.SensitiveAttributes, ref.Attribute)}, err == nil
+}
+
+// whole is the last known value of an instance, or of all instances of a block.
+func (s *stored) whole(c *config.Config, ref *config.Reference) (lower.Fact, bool) {
+	objects := s.byBlock[ref.Block]
+	if object := s.objects[ref.Instance]; object != nil {
+		objects = []*engine.Object{object}
+	}
+	described, _ := c.SchemaAt(ref.Block)
+	if described == nil || len(objects) == 0 {
+		return lower.Fact{}, false
+	}
+	var fact lower.Fact
+	for _, attribute := range described.Attributes {
+		fact.Secret = fact.Secret || attribute.Sensitive
+	}
+	var items []cty.Value
+	members := map[string]cty.Value{}
+	for _, object := range objects {
+		v, err := ctyjson.Unmarshal(object.Attributes, described.ImpliedType())
+		fact.Secret = fact.Secret || len(object.SensitiveAttributes) > 0
+		switch {
+		case err != nil:
+			return lower.Fact{}, false
+		case object.Address == ref.Instance:
+			fact.Value = v
+		case object.Key.Type() == cty.String:
+			members[object.Key.AsString()] = v
+			fact.Value = cty.EmptyObjectVal
+		default:
+			items = append(items, v)
+		}
+	}
+	if len(members) > 0 {
+		fact.Value = cty.ObjectVal(members)
+	} else if len(items) > 0 {
+		fact.Value = cty.TupleVal(items)
+	}
+	return fact, true
+}
