@@ -17,6 +17,7 @@ import (
 	"firn/internal/lower"
 	"firn/internal/nix/builtins"
 	"firn/internal/nix/eval"
+	"firn/internal/nixbuild"
 	"firn/internal/provider"
 	"firn/internal/schema"
 	"firn/internal/tffiles"
@@ -67,6 +68,7 @@ type Project struct {
 	lib         eval.Value
 	flake       eval.Value
 	jobs        lower.Jobs
+	builder     *nixbuild.Builder
 	scratch     string
 
 	installed bool // init has been run, or found not to be needed
@@ -122,6 +124,7 @@ func Open(ctx context.Context, o Options) (_ *Project, err error) {
 		return nil, errors.Join(err, p.workspace.Close())
 	}
 	p.server.SetProgress(o.Notify)
+	p.builder = p.newBuilder()
 	p.Session().Env = append(p.Session().Env, p.server.Env()...)
 	return p, nil
 }

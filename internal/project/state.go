@@ -27,9 +27,6 @@ func (p *Project) State(ctx context.Context) (*engine.State, error) {
 // ForgetState makes State read the backend again.
 func (p *Project) ForgetState() { p.state = nil }
 
-// Applied is told when a command has made its last change.
-func (p *Project) Applied(context.Context) error { return nil }
-
 // stored is a state, indexed for guessing.
 type stored struct {
 	blocks  []addr.Block
