@@ -108,7 +108,7 @@ func NewEvaluator(o Options) *eval.Evaluator {
 	define("currentTime", eval.Int(time.Now().Unix()))
 	define("langVersion", eval.Int(6))
 	define("nixVersion", eval.NewString("2.26.3"))
-	define("storeDir", eval.NewString(store.Dir))
+	define("storeDir", eval.NewString(store.Dir()))
 	define("nixPath", eval.Lazy(0, nil, nixPath))
 	define("derivation", eval.Lazy(0, nil, func(ev *eval.Evaluator) (eval.Value, error) { return ownValue(ev, "derivation.nix") }))
 	set := new(eval.Attrs)

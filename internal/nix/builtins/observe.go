@@ -82,7 +82,7 @@ func treeDigest(root string, filter store.Filter) string {
 
 // observes is false for the store, which cannot change.
 func (h *host) observes(name string) bool {
-	return h.Observe != nil && !strings.HasPrefix(name, store.Dir+"/")
+	return h.Observe != nil && !strings.HasPrefix(name, store.Dir()+"/")
 }
 
 func (h *host) observe(kind, name string) {

@@ -94,7 +94,7 @@ func addSource(ev *eval.Evaluator, pos syntax.Pos, r sourceRequest) (string, *ni
 
 // isPrivate is false for what the store has already, so that other people's sources stay whole.
 func (h *host) isPrivate(file string) bool {
-	return !strings.HasPrefix(file, store.Dir+"/") && store.IsPrivate(file)
+	return !strings.HasPrefix(file, store.Dir()+"/") && store.IsPrivate(file)
 }
 
 // locateRoot finds a path on disk, without links among its folders.

@@ -129,7 +129,7 @@ func (s *Store) outputsOf(path string) (*outputs, error) {
 		return nil, err
 	}
 	s.objects[path] = &object{
-		name: path[len(Dir)+digestLength+2:], text: string(text), derivation: made,
+		name: path[len(Dir())+digestLength+2:], text: string(text), derivation: made,
 		references: slices.AppendSeq(form.InputSources, maps.Keys(form.InputDerivations)),
 	}
 	return made, nil

@@ -1,10 +1,12 @@
 package store
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/nix-community/go-nix/pkg/nixbase32"
@@ -13,7 +15,7 @@ import (
 )
 
 // Dir is where Nix keeps its store.
-const Dir = storepath.StoreDir
+func Dir() string { return cmp.Or(os.Getenv("NIX_STORE_DIR"), storepath.StoreDir) }
 
 const (
 	digestLength  = 32
@@ -43,13 +45,13 @@ func CheckName(name string) error {
 
 // Split divides a clean path in the store into the store path and the rest, "" or "/…".
 func Split(path string) (storePath, rest string, ok bool) {
-	inside, ok := strings.CutPrefix(path, Dir+"/")
+	inside, ok := strings.CutPrefix(path, Dir()+"/")
 	base, _, _ := strings.Cut(inside, "/")
 	if !ok || len(base) < digestLength+2 || base[digestLength] != '-' ||
 		nixbase32.ValidateString(base[:digestLength]) != nil || CheckName(base[digestLength+1:]) != nil {
 		return "", "", false
 	}
-	end := len(Dir) + 1 + len(base)
+	end := len(Dir()) + 1 + len(base)
 	return path[:end], path[end:], true
 }
 
@@ -71,9 +73,9 @@ func hexDigest(text string) string {
 }
 
 func makePath(kind, sha256Hex, name string) string {
-	digest := sha256.Sum256([]byte(kind + ":sha256:" + sha256Hex + ":" + Dir + ":" + name))
+	digest := sha256.Sum256([]byte(kind + ":sha256:" + sha256Hex + ":" + Dir() + ":" + name))
 	path := storepath.StorePath{Name: name, Digest: nixhash.CompressHash(digest[:], storepath.PathHashSize)}
-	return path.Absolute()
+	return Dir() + "/" + path.String()
 }
 
 // Content is an address by content: the hash of a file, or of a tree's archive.

@@ -86,7 +86,7 @@ func (s *Store) add(purpose string, paths []string) error {
 	for _, path := range paths {
 		if !slices.Contains(added, path) {
 			return diag.Errorf(diag.Range{}, "cannot %s: Nix did not make %s", purpose, path).
-				WithFix("If its files changed during the run, run the command again. Only a store at %s is supported.", Dir)
+				WithFix("If its files changed during the run, run the command again.")
 		}
 	}
 	return nil
@@ -104,7 +104,7 @@ func (s *source) refusePrivate() error {
 // RefusePrivate is the error for copying a private file to the store, or nil for any other file and
 // for one that is there already.
 func RefusePrivate(path string) error {
-	if strings.HasPrefix(path, Dir+"/") || !IsPrivate(path) {
+	if strings.HasPrefix(path, Dir()+"/") || !IsPrivate(path) {
 		return nil
 	}
 	return diag.Errorf(diag.Range{}, "%s may hold secrets, and everyone can read the Nix store", path).

@@ -67,7 +67,7 @@ func (s *Store) references(storePath string) []string {
 // ReferencesIn lists the store paths that the text of a file in the store refers to.
 func (s *Store) ReferencesIn(path, text string) []string {
 	storePath, _, inStore := Split(path)
-	if !inStore || !strings.Contains(text, Dir+"/") {
+	if !inStore || !strings.Contains(text, Dir()+"/") {
 		return nil
 	}
 	references := slices.Clone(s.references(storePath))
@@ -77,7 +77,7 @@ func (s *Store) ReferencesIn(path, text string) []string {
 		references = strings.Fields(string(listing))
 	}
 	return slices.DeleteFunc(references, func(reference string) bool {
-		return !strings.Contains(text, reference[len(Dir)+1:][:digestLength])
+		return !strings.Contains(text, reference[len(Dir())+1:][:digestLength])
 	})
 }
 

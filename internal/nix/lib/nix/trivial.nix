@@ -58,8 +58,8 @@ rec {
     builtins.concatStringsSep "" (map (digit: substring digit 1 "0123456789ABCDEF") (toBaseDigits 16 n));
 
   fromHexString = text:
-    let parts = match "(0x)?([0-7]?[0-9A-Fa-f]{1,15})" text;
+    let parts = match "(0x)?([0-9A-Fa-f][0-9A-Fa-f_]*)" text;
     in
-    if parts == null then throw "lib.fromHexString: ${builtins.toJSON text} is not a hexadecimal number of 63 bits or fewer"
+    if parts == null then abort "lib.fromHexString: ${builtins.toJSON text} is not a hexadecimal number"
     else (fromTOML "n = 0x${elemAt parts 1}").n;
 }

@@ -185,7 +185,7 @@ let
       emptyValue.value = [ ];
     };
     nonEmptyListOf = elemType: addCheck (listOf elemType) (list: list != [ ]) // {
-      description = "non-empty ${(listOf elemType).description}";
+      description = "non-empty (${(listOf elemType).description})";
       emptyValue = { };
       substSubModules = modules: nonEmptyListOf (elemType.substSubModules modules);
     };
@@ -276,7 +276,7 @@ let
       descriptionClass = "noun";
       check = isOptionType;
       merge = path: definitions:
-        let merged = foldl' (a: b: if a == null then null else mergeTypes b a) (head definitions).value (getValues (tail definitions));
+        let merged = foldl' (a: b: if a == null then null else mergeTypes a b) (head definitions).value (getValues (tail definitions));
         in if merged == null then refuse path "has types that cannot be merged" definitions else merged;
     };
 
