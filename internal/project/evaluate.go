@@ -1,7 +1,6 @@
 package project
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -118,10 +117,7 @@ func (p *Project) check(pass *Pass) error {
 	if !pass.Config.Partial && !pass.Diagnostics.HasErrors() {
 		pass.Diagnostics = append(pass.Diagnostics, p.inputs.Undeclared(declared)...)
 	}
-	pass.Diagnostics = pass.Diagnostics.Unique()
-	slices.SortStableFunc(pass.Diagnostics, func(a, b *diag.Diagnostic) int {
-		return cmp.Or(cmp.Compare(a.Range.File, b.Range.File), cmp.Compare(a.Range.Line, b.Range.Line))
-	})
+	pass.checkContracts()
 	if err := pass.Diagnostics.Err(); err != nil || pass.Guessed() {
 		return err
 	}

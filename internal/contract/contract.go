@@ -1,0 +1,85 @@
+// Package contract checks the bodies of blocks against their schemas, before the engine runs.
+//
+// It refuses only what the engine would refuse. What the engine lets pass though it is probably a
+// mistake, such as a field that it drops, is a warning.
+package contract
+
+import (
+	"cmp"
+	"slices"
+
+	"firn/internal/addr"
+	"firn/internal/config"
+	"firn/internal/diag"
+	"firn/internal/schema"
+)
+
+type checker struct {
+	cfg   *config.Config
+	found diag.List
+	// coreIsCurrent says that the engine is no newer than schema.Core.
+	coreIsCurrent bool
+	hasEphemeral  bool
+	withMeta      map[*schema.Block]*schema.Block
+
+	block *config.Block
+	// partial says that the body stands for instances that are not known yet. It may lack
+	// arguments that they have.
+	partial bool
+	// abandoned stops the walk of a body that nests without end.
+	abandoned bool
+}
+
+// Check lists the mistakes in the bodies of all loaded blocks. What cannot be evaluated at all
+// it passes over, as it does an unknown type: lowering reports those.
+func Check(cfg *config.Config) diag.List {
+	c := &checker{cfg: cfg, coreIsCurrent: true, withMeta: map[*schema.Block]*schema.Block{}}
+	if set, ok := cfg.Schemas.(*schema.Set); ok && set != nil {
+		c.coreIsCurrent = set.Engine().CoreCovers()
+	}
+	c.hasEphemeral = declaresEphemeral(cfg)
+	// Evaluating a body can load further blocks.
+	for i := 0; i < len(cfg.Blocks); i++ {
+		c.check(cfg.Blocks[i])
+	}
+	return c.found.Unique()
+}
+
+func (c *checker) check(b *config.Block) {
+	if b.IsNixCall || b.Address.Kind == addr.Local {
+		return // a local may be anything, and a Nix module's variables check its arguments
+	}
+	c.block = b
+	provided, _ := b.Schema()
+	instances := b.Instances
+	if c.partial = len(instances) == 0 && b.Sample != nil; c.partial {
+		instances = []*config.Instance{b.Sample}
+	}
+	for _, instance := range instances {
+		c.abandoned = false
+		c.instance(instance, provided)
+	}
+}
+
+func (c *checker) errorf(at place, format string, args ...any) *diag.Diagnostic {
+	problem := c.cfg.Errorf(cmp.Or(at.pos, c.block.Pos), format, args...)
+	problem.Address = c.block.Display()
+	c.found = append(c.found, problem)
+	return problem
+}
+
+func (c *checker) warnf(at place, format string, args ...any) *diag.Diagnostic {
+	problem := c.errorf(at, format, args...)
+	problem.Severity = diag.Warning
+	return problem
+}
+
+func declaresEphemeral(cfg *config.Config) bool {
+	for _, written := range cfg.Files.Blocks {
+		if written.Kind == string(addr.Ephemeral) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(cfg.Blocks, func(b *config.Block) bool { return b.Address.Kind == addr.Ephemeral }) ||
+		slices.ContainsFunc(cfg.Variables, func(v *config.Variable) bool { return v.Ephemeral })
+}
