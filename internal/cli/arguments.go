@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/mattn/go-shellwords"
 	"github.com/spf13/cobra"
@@ -163,4 +164,29 @@ func flagError(cmd *cobra.Command, err error) error {
 		d.Fix = strings.TrimSpace(diag.DidYouMean(name, names) + " " + d.Fix)
 	}
 	return d
+}
+
+// atMost refuses more than n arguments.
+func atMost(n int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) <= n {
+			return nil
+		}
+		name, _, hasValue := strings.Cut(args[n], "=") // the value may be a secret that lost its -var
+		if hasValue {
+			name += "=…"
+		}
+		return diag.Errorf(diag.Range{}, "%s does not expect the argument %q", cmd.CommandPath(), name).
+			WithFix("The usage is `%s`. Name another folder with -chdir.", cmd.UseLine())
+	}
+}
+
+// shellWord is text as one argument that can be pasted into a shell.
+func shellWord(text string) string {
+	if strings.ContainsFunc(text, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_./", r)
+	}) {
+		return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+	}
+	return text
 }

@@ -11,7 +11,7 @@ import (
 // globals are the flags that every command takes.
 type globals struct {
 	chdir, env, libDir, terranix string
-	noColor, input               bool
+	noColor, input, showTrace    bool
 	variables                    []vars.Arg
 	localFiles, overrideFiles    []string
 }
@@ -23,6 +23,7 @@ func (g *globals) bind(root *cobra.Command) {
 	flags.BoolVar(&g.noColor, "no-color", false, "print no colour (also $NO_COLOR)")
 	noInput := os.Getenv("TF_INPUT") == "0" || os.Getenv("TF_INPUT") == "false"
 	flags.BoolVar(&g.input, "input", !noInput, "ask for variables and approval (also $TF_INPUT)")
+	flags.BoolVar(&g.showTrace, "show-trace", false, "print the whole trace of an error in Nix")
 	// -var and -var-file share one list, because the later of any two wins.
 	flags.Func("var", "set a variable: `NAME=VALUE`", func(text string) error {
 		g.variables = append(g.variables, vars.Arg{Text: text})

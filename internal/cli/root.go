@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"firn/internal/diag"
-	"firn/internal/engine"
 	"firn/internal/view"
 )
 
@@ -20,6 +19,8 @@ type app struct {
 	dir   string // the project's folder, absolute; also the working directory
 	stdin *os.File
 	view  *view.View
+
+	compactWarnings bool
 }
 
 // The sections of the help page.
@@ -62,12 +63,28 @@ func Main(args []string) int {
 	if code, ok := errors.AsType[exitCode](err); ok {
 		return int(code)
 	}
-	if errors.Is(err, engine.ErrInterrupted) || errors.Is(err, context.Canceled) {
-		err = diag.Errorf(diag.Range{}, "interrupted").
-			WithFix("Whatever was changed is recorded in the state. Run the command again to go on.")
-	}
-	a.view.Error(err)
+	a.report(ctx, err)
 	return int(exitFailed)
+}
+
+// report writes the error that ended a command.
+func (a *app) report(ctx context.Context, err error) {
+	if ctx.Err() == nil {
+		a.view.Error(err)
+		return
+	}
+	if list, ok := errors.AsType[diag.List](err); ok { // such as a state that could not be saved
+		a.view.Error(list)
+	}
+	a.view.Error(diag.Errorf(diag.Range{}, "interrupted").WithFix("Run the command again to go on from what the state records."))
+}
+
+func (a *app) warn(d *diag.Diagnostic) {
+	if a.compactWarnings && d.Severity == diag.Warning {
+		a.view.Notify("Warning: " + d.Summary)
+		return
+	}
+	a.view.Diagnostic(d)
 }
 
 func (a *app) execute(ctx context.Context, args []string) error {

@@ -29,7 +29,7 @@ func newVersionCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "version",
 		Short: "Print the versions of firn and of its engine",
-		Args:  cobra.NoArgs,
+		Args:  atMost(0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			a.view.Printf("firn %s (%s/%s)\n", version(), runtime.GOOS, runtime.GOARCH)
 			found, err := engine.Installed(cmd.Context())

@@ -50,6 +50,9 @@ func (v *View) Printf(format string, args ...any) { v.write(v.Out, fmt.Sprintf(f
 // Notify writes a line that tells what firn is doing.
 func (v *View) Notify(message string) { v.write(v.Err, v.errInk.faint(printable(message))+"\n") }
 
+// Question writes a prompt, and leaves the cursor after it.
+func (v *View) Question(text string) { v.write(v.Err, v.errInk.bold(printable(text))) }
+
 func (v *View) write(w io.Writer, text string) {
 	v.mu.Lock()
 	defer v.mu.Unlock()

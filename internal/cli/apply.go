@@ -1,0 +1,135 @@
+package cli
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"firn/internal/converge"
+	"firn/internal/diag"
+	"firn/internal/project"
+)
+
+func init() {
+	register(groupMain, newApplyCommand)
+	register(groupMain, newDestroyCommand)
+}
+
+type applyFlags struct {
+	planFlags
+	autoApprove, goOn bool
+}
+
+func (f *applyFlags) bind(cmd *cobra.Command, a *app) {
+	f.planFlags.bind(cmd, a)
+	cmd.Flags().BoolVar(&f.autoApprove, "auto-approve", false, "approve every round without asking")
+}
+
+func newApplyCommand(a *app) *cobra.Command {
+	var flags applyFlags
+	cmd := &cobra.Command{
+		Use:   "apply [PLAN]",
+		Short: "Make the infrastructure match the configuration, in as many rounds as that takes",
+		Long: "Make the infrastructure match the configuration. Each round that changes something is shown and approved.\n\n" +
+			"A saved PLAN approves its own round only. If more waits after it, the exit code is 2.",
+		Args: atMost(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := flags.finish(); err != nil {
+				return err
+			}
+			if len(args) == 0 {
+				return a.apply(cmd.Context(), &flags)
+			}
+			for _, name := range shapingFlags {
+				if cmd.Flags().Changed(name) && (name != "refresh" || !flags.refresh) {
+					return diag.Errorf(diag.Range{}, "-%s cannot change a saved plan", name).WithFix("Pass it to `firn plan -out` instead.")
+				}
+			}
+			return a.applySaved(cmd.Context(), &flags, args[0])
+		},
+	}
+	flags.bind(cmd, a)
+	cmd.Flags().BoolVar(&flags.goOn, "continue", false, "after a saved plan, go on through later rounds as long as they only create")
+	return cmd
+}
+
+func newDestroyCommand(a *app) *cobra.Command {
+	var flags applyFlags
+	cmd := &cobra.Command{
+		Use:   "destroy",
+		Short: "Destroy every object of the environment",
+		Args:  atMost(0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := flags.finish(); err != nil {
+				return err
+			}
+			return a.apply(cmd.Context(), &flags)
+		},
+	}
+	flags.bind(cmd, a)
+	return cmd
+}
+
+func (a *app) apply(ctx context.Context, flags *applyFlags) error {
+	switch {
+	case flags.goOn:
+		return diag.Errorf(diag.Range{}, "-continue needs a saved plan").WithFix("Name the plan's file, or leave the flag out: without one, apply runs every round.")
+	case flags.json && !flags.autoApprove:
+		return diag.Errorf(diag.Range{}, "with -json, nobody can be asked for approval").WithFix("Add -auto-approve, or apply a saved plan.")
+	}
+	p, err := a.open(ctx, flags.waitForLock)
+	if err != nil {
+		return err
+	}
+	defer p.Close()
+	return a.converge(ctx, p, flags, func(ui converge.UI) ([]converge.Deferred, error) {
+		return nil, converge.Apply(ctx, p, flags.request, ui)
+	})
+}
+
+func (a *app) applySaved(ctx context.Context, flags *applyFlags, path string) error {
+	p, saved, err := a.openSaved(ctx, path, flags.request.Common.LockTimeout)
+	if err != nil {
+		return err
+	}
+	defer p.Close()
+	flags.autoApprove = true // which rounds a saved plan approves is for converge to say
+	return a.converge(ctx, p, flags, func(ui converge.UI) ([]converge.Deferred, error) {
+		return converge.ApplySaved(ctx, p, saved, flags.goOn, flags.request.Common, ui)
+	})
+}
+
+// converge runs the rounds of an apply, and reports how they ended.
+func (a *app) converge(ctx context.Context, p *project.Project, flags *applyFlags, run func(converge.UI) ([]converge.Deferred, error)) error {
+	human := a.newHumanUI(p, &flags.planFlags)
+	human.autoApprove = flags.autoApprove
+	var ui converge.UI = human
+	report, stream := a.view.Applied, a.view.Stream()
+	if flags.json {
+		ui, report = streamUI{human, stream}, stream.Applied
+	}
+	waiting, err := run(ui)
+	human.progress.Clear()
+	if errors.Is(err, converge.ErrDeclined) {
+		a.view.Printf("\nCancelled. %s\n", human.whatWasDone())
+		return exitFailed
+	}
+	if err != nil {
+		if flags.json {
+			for _, d := range diag.From(err) {
+				stream.Diagnostic(d)
+			}
+		}
+		if !human.applying || ctx.Err() != nil {
+			return err
+		}
+		a.view.Error(err)
+		a.view.Notify("The apply stopped part of the way. Deal with the cause, and run it again: it goes on from what the state records.")
+		return exitFailed
+	}
+	if err := report(&human.totals, flags.request.Destroy, waiting); err != nil || len(waiting) == 0 {
+		return err
+	}
+	return exitPending
+}

@@ -1,0 +1,59 @@
+package cli
+
+import (
+	"context"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"firn/internal/converge"
+)
+
+func init() { register(groupMain, newPlanCommand) }
+
+func newPlanCommand(a *app) *cobra.Command {
+	var (
+		flags    planFlags
+		out      string
+		detailed bool
+	)
+	cmd := &cobra.Command{
+		Use:   "plan",
+		Short: "Show what an apply would change, and what waits for a later round",
+		Args:  atMost(0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			round, err := a.plan(cmd.Context(), &flags, out)
+			if err != nil {
+				return err
+			}
+			if out != "" && !flags.json && os.Getenv("TF_IN_AUTOMATION") == "" {
+				a.view.Printf("\nThe plan is saved. To apply it: firn apply %s\n", shellWord(out))
+			}
+			if detailed && (round.Result.HasChanges || !round.Complete()) {
+				return exitPending
+			}
+			return nil
+		},
+	}
+	flags.bind(cmd, a)
+	cmd.Flags().StringVar(&out, "out", "", "save the plan in `FILE`")
+	cmd.Flags().BoolVar(&detailed, "detailed-exitcode", false, "exit with 2 if there are changes, or if anything waits")
+	return cmd
+}
+
+func (a *app) plan(ctx context.Context, flags *planFlags, out string) (*converge.Round, error) {
+	if err := flags.finish(); err != nil {
+		return nil, err
+	}
+	p, err := a.open(ctx, flags.waitForLock)
+	if err != nil {
+		return nil, err
+	}
+	defer p.Close()
+	ui := a.newHumanUI(p, flags)
+	defer ui.progress.Clear()
+	if flags.json {
+		return converge.Plan(ctx, p, flags.request, out, documentUI{silentUI{ui}})
+	}
+	return converge.Plan(ctx, p, flags.request, out, ui)
+}

@@ -1,0 +1,128 @@
+package cli
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"firn/internal/converge"
+	"firn/internal/diag"
+	"firn/internal/engine"
+	"firn/internal/project"
+)
+
+func init() {
+	register(groupEngine, engineCommand("tofu ARGS…", "Run the engine itself in the prepared project"))
+	register(groupEngine, engineCommand("state SUBCOMMAND", "List, show, move or remove objects in the state", "state"))
+	register(groupEngine, engineCommand("import ADDRESS ID", "Bring an existing object into the state", "import"))
+	register(groupEngine, engineCommand("force-unlock ID", "Release the lock of a run that has died", "force-unlock"))
+}
+
+func engineCommand(use, short string, prefix ...string) func(*app) *cobra.Command {
+	return func(a *app) *cobra.Command {
+		return &cobra.Command{
+			Use: use, Short: short, DisableFlagParsing: true,
+			PersistentPreRun: func(*cobra.Command, []string) {}, // -chdir may be among the arguments
+			RunE: func(cmd *cobra.Command, args []string) error {
+				args, err := takeGlobalFlags(cmd.Root(), args)
+				if err != nil {
+					return err
+				}
+				if err := a.enter(); err != nil {
+					return err
+				}
+				return a.runEngine(cmd.Context(), slices.Concat(prefix, args))
+			},
+		}
+	}
+}
+
+// takeGlobalFlags applies firn's global flags, and leaves the other arguments to the engine.
+func takeGlobalFlags(root *cobra.Command, args []string) (rest []string, err error) {
+	var own []string
+	for len(args) > 0 && args[0] != "--" {
+		flag := lookup(root, args[0])
+		if flag == nil || root.PersistentFlags().Lookup(flag.Name) == nil {
+			rest, args = append(rest, args[0]), args[1:]
+			continue
+		}
+		n := width(flag, args)
+		own, args = append(own, args[:n]...), args[n:]
+	}
+	if err := root.ParseFlags(withTwoDashes(root, own)); err != nil {
+		return nil, flagError(root, err)
+	}
+	return append(rest, args...), nil
+}
+
+// What the engine's commands need of the project.
+var (
+	needNoProject   = []string{"fmt", "version", "login", "logout", "metadata"}
+	needVariables   = []string{"plan", "apply", "destroy", "refresh", "import", "console", "test"}
+	changeObjects   = []string{"apply", "destroy", "refresh"}
+	helpFlags       = []string{"-h", "-help", "--help"}
+	errFlagsLeading = diag.Errorf(diag.Range{}, "the engine's command must come before its flags").WithFix("Write `firn tofu COMMAND FLAGS…`.")
+)
+
+func (a *app) runEngine(ctx context.Context, args []string) error {
+	asksForHelp := slices.ContainsFunc(args, func(arg string) bool { return slices.Contains(helpFlags, arg) })
+	if len(args) == 0 || asksForHelp || slices.Contains(needNoProject, args[0]) || len(args) == 1 && (args[0] == "state" || args[0] == "-version") {
+		found, err := engine.Find(ctx, a.view.Notify)
+		if err != nil {
+			return err
+		}
+		return a.passThrough(ctx, engine.Session{Engine: found, Dir: a.dir}, args)
+	}
+	if strings.HasPrefix(args[0], "-") || args[0] == "" {
+		return errFlagsLeading
+	}
+	p, prepared, err := a.prepare(ctx, func(o *project.Options) {
+		if !slices.Contains(needVariables, args[0]) {
+			withoutVariables(o)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	defer p.Close()
+	waiting := prepared.Deferred
+	if args[0] == "apply" || args[0] == "refresh" { // the state only suggests what waits; a plan knows
+		round, err := converge.Plan(ctx, p, converge.Request{}, "", silentUI{a.newHumanUI(p, &planFlags{})})
+		if err != nil {
+			return err
+		}
+		waiting = round.Deferred
+	}
+	if len(waiting) > 0 && slices.Contains(changeObjects, args[0]) {
+		return waitingNotes(diag.Errorf(diag.Range{}, "the engine's own %s is refused while something waits", args[0]), waiting)
+	}
+	if len(waiting) > 0 && args[0] == "plan" {
+		a.warn(waitingNotes(diag.Warnf(diag.Range{}, "this plan leaves out what waits"), waiting))
+	}
+	return a.passThrough(ctx, *p.Session(), args)
+}
+
+func waitingNotes(d *diag.Diagnostic, waiting []converge.Deferred) *diag.Diagnostic {
+	for _, w := range waiting {
+		d.WithNote(w.Position, "%s waits for %s", w.Address, strings.Join(w.WaitsFor, ", "))
+	}
+	return d.WithDetail("The engine cannot see a definition that waits, and would take its objects for deleted.").
+		WithFix("Use firn's own plan, apply and destroy, which hold them.")
+}
+
+func (a *app) passThrough(ctx context.Context, session engine.Session, args []string) error {
+	session.Env = slices.Clone(session.Env)
+	if !a.view.Color() && len(args) > 0 && !strings.HasPrefix(args[0], "-") {
+		session.Env = append(session.Env, "TF_CLI_ARGS=-no-color")
+	}
+	if !a.input {
+		session.Env = append(session.Env, "TF_INPUT=0")
+	}
+	code, err := session.Run(ctx, args, engine.Streams{In: a.stdin, Out: a.view.Out, Err: a.view.Err})
+	if err == nil && code != 0 {
+		return exitCode(code)
+	}
+	return err
+}

@@ -1,0 +1,114 @@
+package view
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"firn/internal/converge"
+	"firn/internal/engine"
+)
+
+// A comment on GitHub holds 65,536 characters. These shares, in bytes, keep a plan of any size within that.
+const listBudget, diffBudget = 9_000, 36_000
+
+// Markdown writes a plan as a comment for a pull request. Text from the project appears only inside
+// code, where it cannot be markup, a link or a mention.
+func (v *View) Markdown(round *converge.Round, environment, diff string) {
+	v.Printf("### Plan for %s\n\n", code(environment))
+	switch {
+	case !round.Complete():
+		v.Printf("**%s** More follows in a later round.\n", counts(round.Result))
+	case round.Result.HasChanges:
+		v.Printf("**%s**\n", counts(round.Result))
+	default:
+		v.Printf("**No changes.** The infrastructure matches the configuration.\n")
+	}
+	v.markdownList(changeItems(round))
+	if !round.Complete() {
+		v.Printf("\n#### %s\n\n%s\n", waitingHeading, waitingReason)
+		var waits, held []string
+		for _, d := range round.Deferred {
+			waits = append(waits, fmt.Sprintf("%s (%s) waits for %s", code(d.Address), code(v.Place(d.Position)), code(strings.Join(d.WaitsFor, ", "))))
+			for _, address := range d.Held {
+				held = append(held, code(address))
+			}
+		}
+		v.markdownList(waits)
+		if len(held) > 0 {
+			v.Printf("\n%s\n", heldWarning)
+			v.markdownList(held)
+		}
+	}
+	if diff = printable(tidyDiff(diff, round.Complete())); diff != "" {
+		if len(diff) > diffBudget {
+			diff = diff[:strings.LastIndexByte(diff[:diffBudget], '\n')+1] + "… cut here; `firn show` prints all of it"
+		}
+		fence := longerRun(diff, 3)
+		v.Printf("\n<details><summary>Details</summary>\n\n%sdiff\n%s\n%s\n\n</details>\n", fence, changeMark.ReplaceAllString(diff, "$2$1 "), fence)
+	}
+}
+
+// changeMark finds the sign that must start its line for the diff to be coloured.
+var changeMark = regexp.MustCompile(`(?m)^( +)([-+~]) `)
+
+// changeItems lists the changes, with those that destroy first, so that a cut never hides them.
+func changeItems(round *converge.Round) []string {
+	var destructive, others []string
+	for _, c := range round.Result.Changes {
+		if c.Action == "delete" || c.Action == "replace" {
+			destructive = append(destructive, fmt.Sprintf("**%s** %s%s", c.Action, code(c.Address), changeNote(round, c)))
+		} else {
+			others = append(others, fmt.Sprintf("%s %s%s", c.Action, code(c.Address), changeNote(round, c)))
+		}
+	}
+	for _, name := range round.Result.OutputChanges {
+		others = append(others, "output "+code(name))
+	}
+	return append(destructive, others...)
+}
+
+func changeNote(round *converge.Round, c engine.Change) string {
+	switch {
+	case slices.Contains(round.GoFirst, c.Address):
+		return ": destroyed now, created again next round if still declared"
+	case c.PreviousAddress != "":
+		return ", moved from " + code(c.PreviousAddress)
+	}
+	return ""
+}
+
+func (v *View) markdownList(items []string) {
+	if len(items) > 0 {
+		v.Printf("\n")
+	}
+	size := 0
+	for i, item := range items {
+		if size += len("- \n") + len(item); size > listBudget {
+			v.Printf("- and %d more\n", len(items)-i)
+			return
+		}
+		v.Printf("- %s\n", item)
+	}
+}
+
+// code is text as a code span.
+func code(text string) string {
+	text = strings.ReplaceAll(printable(text), "\n", " ")
+	ticks := longerRun(text, 1)
+	if len(ticks) > 1 || text == "" {
+		text = " " + text + " "
+	}
+	return ticks + text + ticks
+}
+
+var backticks = regexp.MustCompile("`+")
+
+// longerRun is a run of at least n backticks that text does not hold, so that text cannot close it.
+func longerRun(text string, n int) string {
+	for _, run := range backticks.FindAllString(text, -1) {
+		n = max(n, len(run)+1)
+	}
+	return strings.Repeat("`", n)
+}
