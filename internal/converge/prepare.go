@@ -2,15 +2,9 @@ package converge
 
 import (
 	"context"
-	"encoding/base64"
-	"strconv"
-	"strings"
 
 	"firn/internal/lower"
 	"firn/internal/project"
-
-	"github.com/zclconf/go-cty/cty"
-	ctyjson "github.com/zclconf/go-cty/cty/json"
 )
 
 // Prepared is a project as its state describes it, ready for the engine's own commands.
@@ -81,31 +75,9 @@ func askConsole(ctx context.Context, p *project.Project, a *attempt) (bool, erro
 			}
 		}
 		a.request.Facts[probe.Name] = lower.Unknown
-		if v, err := Ask(ctx, p, probe.Expr); err == nil && v.IsKnown() {
-			a.request.Facts[probe.Name], learned = lower.Fact{Value: v}, true
+		if fact, err := p.Fact(ctx, a.pass.Config, probe); err == nil && fact.Value.IsKnown() && !fact.Secret {
+			a.request.Facts[probe.Name], learned = fact, true
 		}
 	}
 	return learned, ctx.Err()
-}
-
-// Ask has the engine compute an expression from the state. The result is unknown if the state does
-// not have all of it, or if it is a secret.
-func Ask(ctx context.Context, p *project.Project, expr string) (cty.Value, error) {
-	// Base64 gets the value through the console's own formatting unharmed.
-	text, err := p.Session().Console(ctx, "base64encode(jsonencode("+strings.ReplaceAll(expr, "\n", " ")+"))")
-	if err != nil {
-		return cty.NilVal, err
-	}
-	lines := strings.Split(strings.TrimSpace(text), "\n")
-	encoded, err := strconv.Unquote(lines[len(lines)-1])
-	if err != nil {
-		return cty.DynamicVal, nil
-	}
-	document, err := base64.StdEncoding.DecodeString(encoded)
-	if err != nil {
-		return cty.NilVal, err
-	}
-	var v ctyjson.SimpleJSONValue
-	err = v.UnmarshalJSON(document)
-	return v.Value, err
 }

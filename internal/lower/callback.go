@@ -190,7 +190,7 @@ func (p *Program) call(cb *callback, leaves, jobs []*eval.Leaf, at site) (*node,
 	args := make([]string, len(leaves))
 	for i, l := range leaves {
 		inner := at.member("input", 0).item(i)
-		inner.speculative = at.speculative || i > 0
+		inner.speculative, inner.inner = at.speculative || i > 0, true
 		expr, err := p.leaf(l, inner)
 		_, isReference := l.Source.(*config.Reference)
 		if err != nil && (i == 0 || isReference) {
@@ -212,7 +212,7 @@ func (p *Program) call(cb *callback, leaves, jobs []*eval.Leaf, at site) (*node,
 		}
 	}
 	p.callbacks[at.path] = cb
-	at.unit.Lates = append(at.unit.Lates, Late{Path: at.path, Pos: at.pos, Tier: Callback, Leaves: slices.Concat(jobs, leaves)})
+	at.unit.Lates = append(at.unit.Lates, Late{Path: at.path, Pos: at.pos, Tier: Callback, Leaves: slices.Concat(jobs, leaves), Inner: at.inner})
 	return code(evalCall(at.path, args...)), nil
 }
 

@@ -8,8 +8,8 @@ import (
 	"firn/internal/addr"
 )
 
-// needs lists the units that the engine must evaluate before u.
-func (p *Program) needs(u *Unit) []*Unit {
+// Needs lists the units that the engine must evaluate before u.
+func (p *Program) Needs(u *Unit) []*Unit {
 	var needed []*Unit
 	for _, b := range u.Reads() {
 		if other := p.units[b]; other != nil {
@@ -37,7 +37,7 @@ func (p *Program) cycles() [][]*Unit {
 		low[u] = index[u]
 		depth := len(stack)
 		stack = append(stack, u)
-		for _, next := range p.needs(u) {
+		for _, next := range p.Needs(u) {
 			if next.Address.Kind == addr.Module {
 				continue
 			}
@@ -97,7 +97,7 @@ func (p *Program) breakCycles() {
 func (p *Program) loopFrom(start *Unit, group []*Unit) []*Unit {
 	previous := map[*Unit]*Unit{}
 	for queue := []*Unit{start}; previous[start] == nil; queue = queue[1:] {
-		for _, next := range p.needs(queue[0]) {
+		for _, next := range p.Needs(queue[0]) {
 			if previous[next] == nil && slices.Contains(group, next) {
 				previous[next] = queue[0]
 				queue = append(queue, next)

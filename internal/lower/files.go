@@ -265,7 +265,7 @@ func (l *Layout) deciders(u *Unit, seen map[*Unit]bool) []addr.Block {
 			blocks = append(blocks, probe.Reads...)
 		}
 	}
-	for _, other := range p.needs(u) {
+	for _, other := range p.Needs(u) {
 		if kind := other.Address.Kind; kind != addr.Resource && !seen[other] {
 			seen[other] = true
 			if blocks = append(blocks, l.deciders(other, seen)...); kind == addr.Provider && p.options.Destroy && other.Block != nil {

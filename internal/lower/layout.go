@@ -24,6 +24,8 @@ type Wait struct {
 	Probes []*Probe
 	// After are the waits that it follows.
 	After []*Wait
+	// IsShape says that its own shape is late, not only something that it reads.
+	IsShape bool
 }
 
 // Layout says which units are planned in a round. It is a pure function of the program and of the
@@ -53,7 +55,7 @@ func (p *Program) Layout(forced map[addr.Block][]string) *Layout {
 	readers := map[*Unit][]*Unit{}
 	l.readers = readers
 	for _, u := range p.Units {
-		for _, needed := range p.needs(u) {
+		for _, needed := range p.Needs(u) {
 			readers[needed] = append(readers[needed], u)
 		}
 		if target := p.units[u.Imports]; target != nil { // neither can go ahead without the other
@@ -82,7 +84,7 @@ func (l *Layout) addOwnWaits(forced map[addr.Block][]string) map[*config.Wait]*W
 		if i := slices.IndexFunc(l.all, func(other *Wait) bool { return other.Display == w.Display && other.Range == at }); i >= 0 {
 			of[w] = l.all[i]
 		} else {
-			of[w] = &Wait{Display: w.Display, Range: at, For: w.Missing}
+			of[w] = &Wait{Display: w.Display, Range: at, For: w.Missing, IsShape: true}
 			l.all, decisions[of[w]] = append(l.all, of[w]), w.Decision
 		}
 		of[w].Patterns = append(of[w].Patterns, w.Pattern)
@@ -92,7 +94,7 @@ func (l *Layout) addOwnWaits(forced map[addr.Block][]string) map[*config.Wait]*W
 			w := l.add(u)
 			w.For, decisions[w] = missing, u.Why
 			if u.Block != nil && u.Block.Wait != nil {
-				w.Display, of[u.Block.Wait] = u.Block.Wait.Display, w
+				w.Display, w.IsShape, of[u.Block.Wait] = u.Block.Wait.Display, true, w
 			}
 		}
 	}
@@ -208,7 +210,7 @@ func (l *Layout) closure(units []*Unit) map[*Unit]bool {
 	for ; len(units) > 0; units = units[1:] {
 		if !found[units[0]] {
 			found[units[0]] = true
-			units = append(units, l.Program.needs(units[0])...)
+			units = append(units, l.Program.Needs(units[0])...)
 		}
 	}
 	return found
@@ -306,7 +308,7 @@ func (l *Layout) narrow(targets []addr.Pattern) map[string]*Probe {
 
 func (l *Layout) canObserve(probe *Probe) bool {
 	return len(probe.unit.Why.Missing) == 0 && len(l.foreignReads(probe.unit)) == 0 &&
-		!slices.ContainsFunc(l.Program.needs(probe.unit), func(u *Unit) bool { return l.waiting[u] != nil })
+		!slices.ContainsFunc(l.Program.Needs(probe.unit), func(u *Unit) bool { return l.waiting[u] != nil })
 }
 
 // Waiting is the wait that keeps a unit out of this round, or nil.
@@ -316,7 +318,7 @@ func (l *Layout) Waiting(u *Unit) *Wait { return l.waiting[u] }
 func (l *Layout) Blockers(w *Wait) []*Wait {
 	blockers := slices.Clone(w.After)
 	for _, probe := range w.Probes {
-		for _, u := range l.Program.needs(probe.unit) {
+		for _, u := range l.Program.Needs(probe.unit) {
 			if l.waiting[u] != nil {
 				blockers = append(blockers, l.waiting[u])
 			}

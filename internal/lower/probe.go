@@ -76,7 +76,7 @@ func (p *Program) know(l *eval.Leaf) (eval.Value, string, error) {
 		return nil, "", p.errorf(l.Pos, "%s is known only to the engine, so it cannot decide a shape", l.Source).
 			WithFix("Use tf.forEach or tf.count, whose function gets the key as a Nix value.")
 	}
-	probe, err := p.probe(l)
+	probe, err := p.Probe(l)
 	if err != nil {
 		return nil, "", err
 	}
@@ -91,7 +91,8 @@ func (p *Program) know(l *eval.Leaf) (eval.Value, string, error) {
 	return probe.value, probe.Name, nil
 }
 
-func (p *Program) probe(l *eval.Leaf) (*Probe, error) {
+// Probe gives the probe for a leaf, whose callbacks the program then serves.
+func (p *Program) Probe(l *eval.Leaf) (*Probe, error) {
 	id := p.identify(l)
 	if probe := p.probeOf[id.text]; probe != nil && len(id.opaque) == 0 {
 		return probe, nil

@@ -58,6 +58,8 @@ type Late struct {
 	Pos    syntax.Pos
 	Tier   Tier
 	Leaves []*eval.Leaf
+	// Inner says that it is an argument of another's leaf.
+	Inner bool
 }
 
 // Unit is one block of the engine's configuration, from Nix or from a *.tf file.

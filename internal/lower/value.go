@@ -32,7 +32,9 @@ type site struct {
 	speculative bool
 	// essential says that a failure here must fail even a destroy.
 	essential bool
-	depth     int
+	// inner says that it lies in an input of a callback.
+	inner bool
+	depth int
 }
 
 func (at site) member(name string, pos syntax.Pos) site {
@@ -195,7 +197,7 @@ func (p *Program) term(u *eval.Unknown, at site) (*node, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	at.unit.Lates = append(at.unit.Lates, Late{Path: at.path, Pos: at.pos, Tier: Native, Leaves: leaves})
+	at.unit.Lates = append(at.unit.Lates, Late{Path: at.path, Pos: at.pos, Tier: Native, Leaves: leaves, Inner: at.inner})
 	n := code(expr)
 	if l := u.Leaf(); l != nil && len(l.Args) == 0 {
 		if expression, ok := l.Source.(*config.Expression); ok {
