@@ -37,11 +37,11 @@ func definition(c *cursor) *protocol.Location {
 	if d.Range.IsZero() {
 		return nil
 	}
-	return &protocol.Location{URI: uri.File(d.Range.File), Range: rangeIn(c.server.textOf(d.Range.File), d.Range)}
+	return &protocol.Location{URI: c.server.uriOf(d.Range.File), Range: rangeIn(c.server.textOf(d.Range.File), d.Range)}
 }
 
 func (c *cursor) locate(word outline.Word) *protocol.Location {
-	return &protocol.Location{URI: uri.File(c.file), Range: c.rangeOf(word)}
+	return &protocol.Location{URI: c.uri, Range: c.rangeOf(word)}
 }
 
 // binding finds the word in the document that first declares what names read.

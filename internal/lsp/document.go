@@ -5,6 +5,7 @@ import (
 	"unicode/utf16"
 
 	"go.lsp.dev/protocol"
+	"go.lsp.dev/uri"
 
 	"firn/internal/diag"
 	"firn/internal/lsp/outline"
@@ -12,7 +13,8 @@ import (
 
 // document is a file that the editor has open.
 type document struct {
-	file    string
+	uri     uri.URI
+	file    string // without links, as the evaluator names it
 	text    string
 	project *project // nil if the file is in none
 	outline *outline.Outline

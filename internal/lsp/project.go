@@ -11,7 +11,6 @@ import (
 
 	"go.lsp.dev/jsonrpc2"
 	"go.lsp.dev/protocol"
-	"go.lsp.dev/uri"
 
 	"firn/internal/diag"
 	"firn/internal/schema"
@@ -126,11 +125,12 @@ func (s *server) adopt(p *project, analysis *Analysis, schemas *schema.Set) {
 		if _, ok := texts[at.File]; !ok {
 			texts[at.File] = s.textOf(at.File)
 		}
-		return protocol.Location{URI: uri.File(at.File), Range: rangeIn(texts[at.File], at)}
+		return protocol.Location{URI: s.uriOf(at.File), Range: rangeIn(texts[at.File], at)}
 	}
 	for _, d := range analysis.Diagnostics {
 		place := locate(d.Range)
-		byFile[place.URI.FsPath()] = append(byFile[place.URI.FsPath()], convert(d, place.Range, locate))
+		file := fileOf(place.URI)
+		byFile[file] = append(byFile[file], convert(d, place.Range, locate))
 	}
 	p.published = nil
 	for file, d := range s.documents {
@@ -148,7 +148,7 @@ func (s *server) adopt(p *project, analysis *Analysis, schemas *schema.Set) {
 }
 
 func (s *server) publish(file string, diagnostics []protocol.Diagnostic) {
-	params, err := protocol.Marshal(&protocol.PublishDiagnosticsParams{URI: uri.File(file), Diagnostics: diagnostics})
+	params, err := protocol.Marshal(&protocol.PublishDiagnosticsParams{URI: s.uriOf(file), Diagnostics: diagnostics})
 	if err == nil {
 		// It fails only if the editor has left, which ends the server anyway.
 		_ = s.conn.Notify(s.ctx, protocol.MethodTextDocumentPublishDiagnostics, jsonrpc2.RawMessage(params))

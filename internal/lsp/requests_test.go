@@ -27,7 +27,7 @@ func at(t testing.TB, marked string) *cursor {
 			{Path: []string{"module", "site", "url"}, Range: diag.Range{File: "/project/site.nix"}},
 		},
 	}}
-	d := &document{file: "/project/infra.nix", text: before + after, project: p}
+	d := &document{uri: "file:///project/infra.nix", file: "/project/infra.nix", text: before + after, project: p}
 	return (&server{}).cursorAt(d, positionOf(d.text, len(before)))
 }
 

@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"path/filepath"
 	"sync"
 
 	"go.lsp.dev/jsonrpc2"
@@ -152,7 +153,22 @@ func fileOf(u uri.URI) string {
 	if !u.IsFile() {
 		return ""
 	}
-	return u.FsPath()
+	file := u.FsPath()
+	if real, err := filepath.EvalSymlinks(file); err == nil {
+		return real
+	}
+	if dir, err := filepath.EvalSymlinks(filepath.Dir(file)); err == nil { // it is not saved yet
+		return filepath.Join(dir, filepath.Base(file))
+	}
+	return file
+}
+
+// uriOf is the name under which the editor knows a file.
+func (s *server) uriOf(file string) uri.URI {
+	if d := s.documents[file]; d != nil {
+		return d.uri
+	}
+	return uri.File(file)
 }
 
 func (s *server) didOpen(params *protocol.DidOpenTextDocumentParams) {
@@ -160,7 +176,7 @@ func (s *server) didOpen(params *protocol.DidOpenTextDocumentParams) {
 	if file == "" {
 		return
 	}
-	d := &document{file: file, text: params.TextDocument.Text}
+	d := &document{uri: params.TextDocument.URI, file: file, text: params.TextDocument.Text}
 	s.documents[file] = d
 	d.project = s.projectOf(file)
 	s.schedule(d.project)

@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"firn/internal/diag"
+	"firn/internal/project"
+)
+
+func init() { register(groupMain, newCheckCommand) }
+
+func newCheckCommand(a *app) *cobra.Command {
+	var asJSON, static bool
+	cmd := &cobra.Command{
+		Use:     "check",
+		Aliases: []string{"validate"},
+		Short:   "Find every mistake in the configuration, with no credentials and no state",
+		Args:    atMost(0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			found, err := a.check(cmd.Context(), static)
+			if cmd.Context().Err() != nil {
+				return cmd.Context().Err()
+			}
+			found = append(found, diag.From(err)...)
+			if asJSON {
+				if err := a.view.ValidationJSON(found); err != nil {
+					return err
+				}
+			} else {
+				a.showFindings(found)
+			}
+			if found.HasErrors() {
+				return exitFailed
+			}
+			return nil
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the result as JSON")
+	cmd.Flags().BoolVar(&static, "static", false, "also fail if any shape is not known while evaluating")
+	return cmd
+}
+
+// stateless keeps a command away from the backend. It gives no warnings of itself.
+func stateless(o *project.Options) {
+	withoutVariables(o)
+	o.NoBackend, o.Warn = true, func(*diag.Diagnostic) {}
+}
+
+func (a *app) check(ctx context.Context, static bool) (diag.List, error) {
+	p, err := a.open(ctx, stateless)
+	if err != nil {
+		return nil, err
+	}
+	defer p.Close()
+	return p.Check(ctx, static)
+}
+
+func (a *app) showFindings(found diag.List) {
+	for _, d := range found {
+		a.warn(d)
+	}
+	switch {
+	case len(found) == 0:
+		a.view.Printf("The configuration is valid.\n")
+	case !found.HasErrors():
+		a.view.Printf("The configuration is valid, with the warnings above.\n")
+	}
+}
