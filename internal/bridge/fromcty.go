@@ -4,7 +4,6 @@ package bridge
 
 import (
 	"maps"
-	"math"
 	"math/big"
 	"slices"
 
@@ -58,16 +57,11 @@ func fromCty(v cty.Value, path cty.Path, unknown func(cty.Path, cty.Type) eval.V
 	return eval.NewList(items)
 }
 
-// fromNumber never rounds a fraction to a whole number while a float can tell them apart, so a
-// comparison with an integer has the same answer in Nix and in the engine.
 func fromNumber(n *big.Float) eval.Value {
 	if i, accuracy := n.Int64(); accuracy == big.Exact {
 		return eval.NewInt(i)
 	}
-	f, accuracy := n.Float64()
-	if f == math.Trunc(f) && math.Abs(f) < maxWhole && accuracy != big.Exact {
-		f = math.Nextafter(f, math.Inf(-int(accuracy)))
-	}
+	f, _ := n.Float64()
 	return eval.Float(f)
 }
 

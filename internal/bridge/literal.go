@@ -73,4 +73,9 @@ func escapeQuoted(text, next string) string {
 var templateEscaper = strings.NewReplacer("${", "$${", "%{", "%%{")
 
 // EscapeTemplate writes text as a string of the engine's JSON syntax, where every string is a template.
-func EscapeTemplate(s string) string { return templateEscaper.Replace(s) }
+func EscapeTemplate(s string) string {
+	if strings.HasPrefix(s, "\uFEFF") { // the engine would skip it as a byte order mark
+		return `${""}` + templateEscaper.Replace(s)
+	}
+	return templateEscaper.Replace(s)
+}

@@ -25,7 +25,7 @@ const inInt64 = "%[1]s >= -9223372036854775808 && %[1]s <= 9223372036854775807"
 // rounded is x as a float of 64 bits, which is what the engine's pow computes with.
 func rounded(x string) string { return "pow(" + x + ", 1)" }
 
-func splitNumber(text string) *split { return &split{number: text, asInt: "n", asFloat: rounded("n")} }
+func splitNumber(text string) *split { return &split{number: text, asInt: "(n + 0)", asFloat: rounded("n")} }
 
 func (s *split) choose(ifInt, ifFloat string) string {
 	return fmt.Sprintf("[for n in [%s] : n == floor(n) && %s ? %s : %s][0]", s.number, fmt.Sprintf(inInt64, "n"), ifInt, ifFloat)
@@ -35,7 +35,27 @@ func less(a, b *form) *form {
 	if a == nil || b == nil || !a.isWhole() && !b.isWhole() {
 		return nil
 	}
-	return boolean("(" + a.text + " < " + b.text + ")")
+	return boolean("(" + a.asInNix() + " < " + b.asInNix() + ")")
+}
+
+// asInNix drops the digits of a number that Nix does not see. That an integer may lose some too
+// changes no comparison with one below maxWhole.
+func (f *form) asInNix() string {
+	if f.isWhole() {
+		return f.text
+	}
+	return rounded(f.text)
+}
+
+// equalNumber compares an integer with anything.
+func equalNumber(whole, other *form) *form {
+	switch {
+	case other.typ != eval.NumberType:
+		return nil
+	case other.notNull:
+		return boolean("(" + whole.text + " == " + other.asInNix() + ")")
+	}
+	return boolean("(" + other.text + " == null ? false : " + whole.text + " == " + other.asInNix() + ")")
 }
 
 var arithmeticSigns = map[string]string{"add": "+", "sub": "-", "mul": "*", "div": "/"}
@@ -47,8 +67,12 @@ func (w *writer) arithmetic(name string, args []*eval.Term) *form {
 	}
 	onFloats := func(x, y string) string { return "(" + x + " " + arithmeticSigns[name] + " " + y + ")" }
 	onInts := func(x, y string) string {
-		if name == "div" { // Nix rounds towards zero
-			return fmt.Sprintf("[for d in [%s] : (d - d %% %s) / %[2]s][0]", x, y)
+		// Adding zero turns the engine's negative zero into a plain one.
+		switch name {
+		case "div": // Nix rounds towards zero
+			return fmt.Sprintf("[for d in [%s] : (d - d %% %s) / %[2]s + 0][0]", x, y)
+		case "mul":
+			return "(" + x + " * " + y + " + 0)"
 		}
 		return onFloats(x, y)
 	}
@@ -82,8 +106,7 @@ func (w *writer) numberText(f *form) *form {
 	result := &form{typ: eval.StringType, notNull: true, normal: true}
 	switch {
 	case f.isWhole():
-		// Adding zero turns the engine's negative zero into a plain one.
-		result.text = "tostring(" + f.text + " + 0)"
+		result.text = "tostring(" + f.text + ")"
 	case f.split != nil && w.wide:
 		result.text = f.split.choose(`format("%d", `+f.split.asInt+")", `format("%f", `+f.split.asFloat+")")
 		if !f.notNull {

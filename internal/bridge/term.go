@@ -37,7 +37,8 @@ type form struct {
 	notNull  bool
 
 	// The engine normalizes every string to NFC. That is harmless in a result, but comparing,
-	// hashing or searching a string is exact only if it was normal already.
+	// hashing or searching a string is exact only if it was normal already. For a list, it says that
+	// the engine made it.
 	normal bool
 	// ofStrings says that a list's elements are strings or null.
 	ofStrings bool
@@ -247,7 +248,7 @@ func (w *writer) conditional(t *eval.Term) *form {
 	}
 	f := &form{
 		text: "(" + cond.text + " ? " + then.text + " : " + otherwise.text + ")",
-		typ:  t.Type, notNull: then.notNull && otherwise.notNull, normal: true, ofStrings: t.Type == eval.ListType,
+		typ:  t.Type, notNull: then.notNull && otherwise.notNull, normal: t.Type != eval.ListType, ofStrings: t.Type == eval.ListType,
 	}
 	for _, branch := range []*form{then, otherwise} {
 		if branch.constant == (eval.Null{}) {
@@ -310,7 +311,7 @@ func (w *writer) call(t *eval.Term) *form {
 // engineList is a list that is a leaf or a part of one. The engine would evaluate the elements of
 // any other, where Nix need not.
 func (w *writer) engineList(t *eval.Term) *form {
-	if f := w.term(t); f != nil && f.typ == eval.ListType && f.normal && t.Op != eval.TermIf {
+	if f := w.term(t); f != nil && f.typ == eval.ListType && f.normal {
 		return f
 	}
 	return nil
@@ -318,19 +319,22 @@ func (w *writer) engineList(t *eval.Term) *form {
 
 // equal needs a side on which the two languages' equality agrees whatever the other side is.
 func equal(a, b *form) *form {
+	// The engine would evaluate the elements of a list that Nix built, where Nix need not.
+	isBuilt := func(f *form) bool { return f.typ == eval.ListType && !f.normal }
 	decides := func(f, other *form) bool {
-		switch {
-		case other.typ == eval.ListType && !other.normal: // see engineList
-			return false
-		case f.typ == eval.StringType:
-			return f.normal && other.normal
-		}
-		return f.typ == eval.BoolType || f.constant == (eval.Null{}) || f.isWhole()
+		return f.typ == eval.StringType && f.normal && other.normal || f.typ == eval.BoolType || f.constant == (eval.Null{}) ||
+			f.isWhole() && other.typ != eval.NumberType && other.typ != eval.AnyType
 	}
-	if a == nil || b == nil || !decides(a, b) && !decides(b, a) {
-		return nil
+	switch {
+	case a == nil || b == nil || isBuilt(a) || isBuilt(b):
+	case decides(a, b) || decides(b, a):
+		return boolean("(" + a.text + " == " + b.text + ")")
+	case a.isWhole():
+		return equalNumber(a, b)
+	case b.isWhole():
+		return equalNumber(b, a)
 	}
-	return boolean("(" + a.text + " == " + b.text + ")")
+	return nil
 }
 
 func (w *writer) elem(item, list *eval.Term) *form {

@@ -94,9 +94,6 @@ func (ev *Evaluator) callPrimop(pos syntax.Pos, p *primop, base int) (Value, err
 	ev.depth--
 	ev.args = ev.args[:base]
 	if err != nil {
-		if answer := answerFromType(p, err, args); answer != nil {
-			return answer, nil
-		}
 		return nil, ev.addFrame(err, frame{pos: pos, text: p.name})
 	}
 	return ev.peek(v)
@@ -130,21 +127,22 @@ func (ev *Evaluator) callable(pos syntax.Pos, fn, arg Value) (Value, error) {
 // typeTests are the builtins that ask for a type, by the Type for which they may say true.
 var typeTests = map[string]Type{
 	"isString": StringType, "isBool": BoolType, "isList": ListType, "isAttrs": SetType,
-	"isInt": NumberType, "isFloat": NumberType,
+	"isInt": NumberType, "isFloat": NumberType, "isNull": AnyType, "isFunction": AnyType, "isPath": AnyType,
 }
 
-// answerFromType answers a type test that stopped on a plain reference, if its type settles it.
-func answerFromType(p *primop, err error, args []Value) Value {
-	u := StoppedOn(err)
-	if u == nil || p.fromHost || !u.cannotFail() || settled(args[0]) != Value(u) {
-		return nil
+// testType runs a type test. A plain reference answers without its value where its type settles it.
+func (ev *Evaluator) testType(pos syntax.Pos, name string, args []Value, test Func) (Value, error) {
+	v, err := ev.reduceToLeaf(args[0])
+	if err != nil {
+		return nil, err
 	}
-	t, isTest := typeTests[p.name]
-	switch {
-	case p.name == "isFunction", p.name == "isPath", p.name == "isNull" && u.leaf.NotNull, isTest && u.cannotBe(t):
-		return Bool(false)
-	case isTest && t != NumberType && u.leaf.Type == t && u.leaf.NotNull:
-		return Bool(true)
+	if u, ok := v.(*Unknown); ok && u.cannotFail() {
+		switch t := typeTests[name]; {
+		case t == AnyType && (name != "isNull" || u.leaf.NotNull), t != AnyType && u.cannotBe(t):
+			return Bool(false), nil
+		case t != AnyType && t != NumberType && u.leaf.Type == t && u.leaf.NotNull:
+			return Bool(true), nil
+		}
 	}
-	return nil
+	return test(ev, pos, args)
 }

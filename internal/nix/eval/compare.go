@@ -10,14 +10,9 @@ func (ev *Evaluator) Equal(a, b Value) (bool, error) {
 	if a == b {
 		return true, ev.Seq(a)
 	}
-	a, err := ev.peek(a)
+	a, err := ev.seq(a)
 	if err != nil {
 		return false, err
-	}
-	if _, ok := a.(*Unknown); ok {
-		if err := ev.Seq(a); err != nil {
-			return false, err
-		}
 	}
 	if b, err = ev.peek(b); err != nil {
 		return false, err
@@ -72,13 +67,10 @@ func (ev *Evaluator) equalValues(a, b Value) (bool, error) {
 func isPlain(v Value) bool { return isScalar(v) && v != (Null{}) }
 
 func (ev *Evaluator) equalStandIns(a, b Value) (_ bool, err error) {
-	if a, err = ev.reduce(a); err != nil {
+	if a, err = ev.seq(a); err != nil {
 		return false, err
 	}
-	if err = ev.Seq(a); err != nil {
-		return false, err
-	}
-	if b, err = ev.reduce(b); err != nil {
+	if b, err = ev.seq(b); err != nil {
 		return false, err
 	}
 	if plainlyDiffers(a, b) || plainlyDiffers(b, a) {

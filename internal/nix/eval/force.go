@@ -46,11 +46,22 @@ func (ev *Evaluator) known(v Value) (Value, error) {
 
 // Seq forces v only to see whether it fails, as builtins.seq does. A bare leaf cannot fail, so it passes.
 func (ev *Evaluator) Seq(v Value) error {
-	v, err := ev.reduce(v)
-	if u, ok := v.(*Unknown); ok && !u.cannotFail() {
-		return (*stop)(u)
-	}
+	_, err := ev.seq(v)
 	return err
+}
+
+// seq is known, except that it leaves a plain reference as it is, even if its value is at hand:
+// what does not need a leaf symbolically must not ask for it later.
+func (ev *Evaluator) seq(v Value) (Value, error) {
+	v, err := ev.reduceToLeaf(v)
+	if u, ok := v.(*Unknown); !ok || u.cannotFail() {
+		return v, err
+	}
+	v, err = ev.reduce(v)
+	if u, ok := v.(*Unknown); ok && !u.cannotFail() {
+		return nil, (*stop)(u)
+	}
+	return v, err
 }
 
 // ForceDeep forces v and everything in it, as builtins.deepSeq does.
@@ -59,13 +70,11 @@ func (ev *Evaluator) ForceDeep(pos syntax.Pos, v Value) error {
 }
 
 func (ev *Evaluator) forceDeep(pos syntax.Pos, v Value, seen map[Value]bool) error {
-	v, err := ev.reduce(v)
+	v, err := ev.seq(v)
 	if err != nil {
 		return err
 	}
 	switch v.(type) {
-	case *Unknown:
-		return ev.Seq(v)
 	case *Attrs, *List, *Namespace:
 	default:
 		return nil

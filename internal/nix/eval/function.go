@@ -2,7 +2,6 @@ package eval
 
 import (
 	"slices"
-	"strings"
 
 	"firn/internal/nix/syntax"
 )
@@ -178,7 +177,13 @@ func NewBuiltin(name string, arity int, fn Func) *Builtin {
 // files alone. fn must not keep the args slice, which is reused. The look-ahead and terms know
 // Nix's builtins by their names, so another function must not take one of those.
 func NewPrimop(name string, arity int, fn Func) *Builtin {
-	return &Builtin{primop: &primop{name: strings.TrimPrefix(name, "__"), arity: arity, fn: fn}}
+	p := &primop{name: name, arity: arity, fn: fn}
+	if _, ok := typeTests[name]; ok {
+		p.fn = func(ev *Evaluator, pos syntax.Pos, args []Value) (Value, error) {
+			return ev.testType(pos, name, args, fn)
+		}
+	}
+	return &Builtin{primop: p}
 }
 
 // Name is the builtin's name.

@@ -49,8 +49,12 @@ func (l *looker) inspects(name string, args []Value) bool {
 		"isAttrs", "isBool", "isFloat", "isFunction", "isInt", "isList", "isNull", "isPath", "isString":
 		each = shallow
 	case "toString", "toJSON", "stringLength", "substring", "concatStringsSep", "baseNameOf", "dirOf",
-		"unsafeDiscardStringContext", "throw", "abort":
+		"unsafeDiscardStringContext":
 		each = data
+	case "throw", "abort":
+		// Libraries describe any value in their messages, with code that is endless to follow.
+		l.within(messageSteps, args[0], data)
+		return true
 	case "derivationStrict":
 		each = l.anyAttr(data)
 	default:

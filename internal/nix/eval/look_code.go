@@ -57,6 +57,8 @@ func (l *looker) takeApart(n node, e *env, d *demand) {
 			l.look(n.members[i].value.node, e, l.ofMembers(d))
 		}
 		l.look(n.static, e, l.ofPiece(d))
+	case *overridesNode:
+		l.escape([]Value{n.set.build(e)}, d)
 	case *interpolationNode:
 		for _, part := range n.parts {
 			l.look(part.node, e, data)

@@ -17,6 +17,9 @@ type recursion struct {
 
 // stuck looks at code that cannot be evaluated.
 func (l *looker) stuck(c *code, e *env, d *demand) {
+	if l.steps--; l.coarse && l.escapeScope(c, e, d) {
+		return
+	}
 	if _, ok := c.node.(*applyNode); ok {
 		// All delayed calls share this code, so meeting it again says nothing.
 		l.takeApart(c.node, e, d)

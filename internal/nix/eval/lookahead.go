@@ -7,11 +7,12 @@ package eval
 // (look_code.go), carrying a demand that says how the piece will be used (demand.go). A function
 // that goes where the look cannot follow is applied to a hole. Recursion is unrolled for a while
 // and then widened: the variables that vary become holes, until a pass changes nothing
-// (look_recursion.go). Values that reach no leaf are skipped without being forced (closed.go).
+// (look_recursion.go). Values that reach no leaf are skipped without being forced (closed.go). If all
+// that takes too long, a coarse look takes over (look_coarse.go).
 
 const (
-	maxLookSteps = 500_000
-	maxLookDepth = 20_000
+	maxLookVisits = 1_000_000
+	maxLookDepth  = 20_000
 )
 
 // Leaves lists the leaves that deeply resolving v could ask for, beyond those that k (which may be
@@ -20,7 +21,7 @@ const (
 // complete is false.
 func (ev *Evaluator) Leaves(v Value, k *Knowledge) (leaves []*Leaf, complete bool) {
 	defer ev.restore(ev.use(k))
-	l := &looker{ev: ev, steps: new(0), seen: map[use]bool{}}
+	l := &looker{ev: ev}
 	// This much is not speculation: whoever resolves v evaluates it too.
 	if first, _ := ev.reduce(v); first != nil {
 		if u, ok := first.(*Unknown); ok && u.leaf != nil && u.leaf.Key != "" {
@@ -29,7 +30,7 @@ func (ev *Evaluator) Leaves(v Value, k *Knowledge) (leaves []*Leaf, complete boo
 	}
 	ev.speculating++
 	defer func() { ev.speculating-- }()
-	l.value(v, data)
+	l.within(preciseSteps, v, data)
 	return l.leaves, !l.incomplete
 }
 
@@ -39,16 +40,16 @@ type looker struct {
 	found      map[leafID]bool
 	incomplete bool
 	hasHoles   bool
-	steps      *int // shared with the looks into leaves' arguments
 	depth      int
+	visits     int
+	pass
 
-	seen       map[use]bool
-	demands    map[demand]*demand
-	holes      map[hole]Value
-	pieces     map[site]Value // so that a second demand on some code meets the same thunks
-	scopes     map[site]*env
-	bodies     map[[2]Value]Value // by function and argument
-	recursions map[*code]*recursion
+	demands map[demand]*demand
+	holes   map[hole]Value
+	pieces  map[site]Value // so that a second demand on some code meets the same thunks
+	sources map[*Attrs]bool
+	scopes  map[site]*env
+	bodies  map[[2]Value]Value // by function and argument
 }
 
 type use struct {
@@ -77,8 +78,9 @@ func (l *looker) add(leaf *Leaf) {
 	remember(&l.found, leaf.id(), func() bool {
 		if l.hasHoles && len(leaf.Args) > 0 {
 			// The host cannot compute a leaf from a value that the look made up.
-			inner := &looker{ev: l.ev, hasHoles: true, steps: l.steps, depth: l.depth, seen: map[use]bool{}}
-			if inner.value(NewList(leaf.Args), data); inner.incomplete {
+			inner := &looker{ev: l.ev, hasHoles: true, depth: l.depth, visits: l.visits}
+			inner.within(preciseSteps, NewList(leaf.Args), data)
+			if l.visits = inner.visits; inner.incomplete {
 				l.incomplete = true
 				return true
 			}
@@ -96,7 +98,7 @@ func (l *looker) content(v Value) Value {
 
 // value finds the leaves that using v as d says could need.
 func (l *looker) value(v Value, d *demand) {
-	if v = settled(v); d == nil || *l.steps > maxLookSteps || l.addsNothing(v, d) {
+	if v = settled(v); d == nil || l.isExhausted() || l.addsNothing(v, d) {
 		return
 	}
 	reduced, err := l.ev.reduce(v)
@@ -111,11 +113,8 @@ func (l *looker) value(v Value, d *demand) {
 		return
 	}
 	l.seen[use{v, d}] = true
-	if *l.steps++; l.depth >= maxLookDepth {
-		*l.steps = maxLookSteps + 1
-	}
-	if *l.steps > maxLookSteps {
-		l.incomplete = true
+	if l.visits++; l.visits > maxLookVisits || l.depth >= maxLookDepth {
+		l.steps = -1
 		return
 	}
 	l.depth++
@@ -178,6 +177,9 @@ func (l *looker) open(v Value, d *demand) {
 	case *Namespace:
 		l.namespace(v, d)
 	case *Lambda:
+		if l.coarse && d != shallow && l.escapeScope(l.ev.codeOf(v.fn), v.env, d) {
+			return
+		}
 		if d.isDeep() {
 			d = l.called(whole, l.anything())
 		}

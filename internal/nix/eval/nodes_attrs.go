@@ -110,19 +110,17 @@ func (a *attrName) eval(ev *Evaluator, e *env) (Symbol, error) {
 	return Intern(text), err
 }
 
-// lookup finds a name in any value. The member is nil if there is none.
-func (ev *Evaluator) lookup(pos syntax.Pos, v Value, name Symbol) (set, member Value, err error) {
-	if set, err = ev.known(v); err != nil {
-		return nil, nil, err
+// lookup finds a name in any value. The member is nil if there is none, which the type of a plain
+// reference may show.
+func (ev *Evaluator) lookup(pos syntax.Pos, v Value, name Symbol) (Value, error) {
+	if u, ok := v.(*Unknown); ok && u.cannotBe(SetType) {
+		return nil, nil
 	}
-	member, err = ev.member(pos, set, name)
-	return set, member, err
-}
-
-// isNoSet reports whether err is a stop on a plain reference whose type has no members.
-func isNoSet(err error, v Value) bool {
-	u := StoppedOn(err)
-	return u != nil && Value(u) == v && u.cannotBe(SetType)
+	set, err := ev.known(v)
+	if err != nil {
+		return nil, err
+	}
+	return ev.member(pos, set, name)
 }
 
 type selectNode struct {
@@ -150,17 +148,15 @@ func (n *selectNode) eval(ev *Evaluator, e *env) (Value, error) {
 			if attr := attrs.Find(name); attr != nil {
 				member = attr.Value
 			}
-		} else {
-			var set Value
-			if set, member, err = ev.lookup(n.pos, v, name); err == nil {
-				v = set
-			} else if n.fallback == nil || !isNoSet(err, v) {
-				return nil, err
-			}
+		} else if member, err = ev.lookup(n.pos, v, name); err != nil {
+			return nil, err
 		}
 		if member == nil {
 			if n.fallback != nil {
 				return n.fallback.eval(ev, e)
+			}
+			if v, err = ev.known(v); err != nil {
+				return nil, err
 			}
 			return nil, ev.noMember(n.pos, v, name)
 		}
@@ -182,13 +178,8 @@ func (n *hasAttrNode) eval(ev *Evaluator, e *env) (Value, error) {
 		return nil, err
 	}
 	for i := range n.path {
-		if v, err = ev.peek(v); err != nil {
+		if v, err = ev.seq(v); err != nil {
 			return nil, err
-		}
-		if _, ok := v.(*Unknown); ok {
-			if err := ev.Seq(v); err != nil {
-				return nil, err
-			}
 		}
 		name, err := n.path[i].eval(ev, e)
 		if err != nil {
@@ -202,11 +193,10 @@ func (n *hasAttrNode) eval(ev *Evaluator, e *env) (Value, error) {
 			v = attr.Value
 			continue
 		}
-		_, member, err := ev.lookup(n.path[i].pos, v, name)
-		if err != nil && !isNoSet(err, v) {
+		if v, err = ev.lookup(n.path[i].pos, v, name); err != nil {
 			return nil, err
 		}
-		if v = member; v == nil {
+		if v == nil {
 			return Bool(false), nil
 		}
 	}

@@ -39,17 +39,23 @@ func (ev *Evaluator) restore(m mode) { ev.resolving, ev.innermost = m.resolving,
 
 // reduce takes v as far as the current mode allows. It never stops.
 func (ev *Evaluator) reduce(v Value) (Value, error) {
+	v, err := ev.reduceToLeaf(v)
+	if u, ok := v.(*Unknown); ok && ev.resolving != nil && u.Leaf() != nil {
+		return ev.resolve(u, ev.resolving)
+	}
+	return v, err
+}
+
+// reduceToLeaf is reduce, except that it does not ask for a leaf that v comes down to.
+func (ev *Evaluator) reduceToLeaf(v Value) (Value, error) {
 	v, err := ev.peek(v)
-	if u, ok := v.(*Unknown); ok && ev.resolving != nil {
+	if u, ok := v.(*Unknown); ok && ev.resolving != nil && u.code != nil && u.under != ev.resolving {
 		return ev.resolve(u, ev.resolving)
 	}
 	return v, err
 }
 
 func (ev *Evaluator) resolve(u *Unknown, k *Knowledge) (Value, error) {
-	if u.hole != nil || u.under == k {
-		return u, nil
-	}
 	if v, ok := k.memo[u]; ok {
 		if v == nil {
 			return nil, ev.infiniteRecursion(u.Pos())
@@ -73,25 +79,25 @@ func (ev *Evaluator) resolve(u *Unknown, k *Knowledge) (Value, error) {
 	return v, nil
 }
 
-func (ev *Evaluator) recompute(u *Unknown, k *Knowledge) (v Value, err error) {
+func (ev *Evaluator) recompute(u *Unknown, k *Knowledge) (Value, error) {
 	if u.code == nil {
-		if v, err = k.lookup(u.leaf); err == nil && (v == nil || isLeaf(v, u.leaf)) {
+		v, err := k.lookup(u.leaf)
+		switch {
+		case err != nil && StoppedOn(err) == nil:
+			return nil, err
+		case err != nil || v == nil || isLeaf(v, u.leaf):
 			return u, nil
 		}
-	} else {
-		v, err = u.code.node.eval(ev, u.env)
-	}
-	if err == nil {
 		return ev.reduce(v)
 	}
-	on := StoppedOn(err)
-	switch {
-	case on == nil:
-		return nil, err
-	case u.code == nil:
-		return u, nil
+	v, err := u.code.node.eval(ev, u.env)
+	if on := StoppedOn(err); on != nil {
+		return &Unknown{leaf: on.leaf, code: u.code, env: u.env, ev: ev, under: k}, nil
 	}
-	return &Unknown{leaf: on.leaf, code: u.code, env: u.env, ev: ev, under: k}, nil
+	if err != nil {
+		return nil, err
+	}
+	return ev.reduceToLeaf(v)
 }
 
 // isLeaf reports whether v is that very leaf, which is how a host may say that it knows no more.
