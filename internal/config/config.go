@@ -51,6 +51,10 @@ type Input struct {
 	// Args adds module arguments beyond the standard ones.
 	Args  func(*Scope) map[string]eval.Value
 	Files *tffiles.Files
+	// Terranix is tf.terranix: it makes one module of terranix modules. It may be nil.
+	Terranix func(s *Scope, modules eval.Value, pos syntax.Pos) eval.Value
+	// Untyped lets any attribute be read from an object whose provider or module is not installed.
+	Untyped bool
 
 	// Schemas is nil until providers are installed.
 	Schemas Schemas

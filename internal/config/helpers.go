@@ -45,6 +45,9 @@ func (s *Scope) helpers() eval.Value {
 		}
 		return s.Expression(code, pos)
 	})
+	if c.Terranix != nil {
+		helper("terranix", 1, func(pos syntax.Pos, args []eval.Value) (eval.Value, error) { return c.Terranix(s, args[0], pos), nil })
+	}
 	helper("call", 2, c.call)
 	helper("literal", 1, c.literal)
 	set := eval.NewAttrs(attrs)
@@ -112,7 +115,7 @@ func (c *Config) literal(_ syntax.Pos, args []eval.Value) (eval.Value, error) {
 	v, err := c.Ev.Peek(args[0])
 	note := func(v eval.Value) (string, error) {
 		if text, ok := v.(*eval.String); ok {
-			c.literals = append(c.literals, text.Text())
+			c.NoteLiteral(text.Text())
 		}
 		return `""`, nil
 	}
@@ -122,6 +125,13 @@ func (c *Config) literal(_ syntax.Pos, args []eval.Value) (eval.Value, error) {
 		_, _ = note(v)
 	}
 	return v, err
+}
+
+// NoteLiteral records that any "${" in a piece of text is meant as text.
+func (c *Config) NoteLiteral(text string) {
+	if strings.Contains(text, "${") {
+		c.literals = append(c.literals, text)
+	}
 }
 
 // IsLiteral reports whether a piece of text went through tf.literal.

@@ -267,6 +267,9 @@ func (c *Config) object(block addr.Block, instance string, schemaOf func() (*sch
 		return described, err
 	}
 	ns := namespace(func(_ *eval.Evaluator, name string, pos syntax.Pos) (eval.Value, bool, error) {
+		if c.Untyped {
+			return untypedMember(block, instance, name, pos)
+		}
 		described, err := names(pos)
 		if err != nil {
 			return nil, false, err

@@ -91,7 +91,7 @@ func (p *Project) evaluateOnce(ctx context.Context, r Request) (pass *Pass, agai
 		Ev: p.ev, Dir: p.Dir, Env: p.Env.Name, Modules: p.modules, Lib: lib, Args: p.arguments, Files: p.Files,
 		EngineModule: p.engineModule, Variable: p.variable, Realise: p.realise,
 		Stored:  func() []addr.Block { return state().blocks },
-		Targets: r.Targets, Quiet: r.Guess,
+		Targets: r.Targets, Quiet: r.Guess, Terranix: p.terranixModule, Untyped: p.export.untyped,
 	}
 	if schemas := p.cachedSchemas(); schemas != nil {
 		in.Schemas = schemas
@@ -144,7 +144,7 @@ func (p *Project) variable(d *vars.Declaration) (cty.Value, string, error) {
 		}
 		return pinned, "the saved plan", nil
 	}
-	if p.VariablesOptional && !d.HasDefault() && !p.inputs.Has(d) {
+	if p.export.open[d.Name] || p.VariablesOptional && !d.HasDefault() && !p.inputs.Has(d) {
 		return cty.UnknownVal(d.Constraint().WithoutOptionalAttributesDeep()), "", nil
 	}
 	v, source, err := p.inputs.Value(d, p.Prompt)
@@ -155,7 +155,7 @@ func (p *Project) variable(d *vars.Declaration) (cty.Value, string, error) {
 }
 
 func (p *Project) realise(s *eval.String, _ syntax.Pos) error {
-	if p.NoBackend {
+	if p.NoBackend && !p.export.builds {
 		return nil
 	}
 	return builtins.Realise(p.ev, s)

@@ -70,6 +70,7 @@ type Project struct {
 	jobs        lower.Jobs
 	builder     *nixbuild.Builder
 	scratch     string
+	export      exporting
 
 	installed bool // init has been run, or found not to be needed
 	schemas   *schema.Set
@@ -192,7 +193,11 @@ func (p *Project) readFiles(isTofu bool) (err error) {
 // findModules lists the root's Nix modules.
 func (p *Project) findModules() error {
 	for _, file := range []string{filepath.Join(p.Dir, MainFile), p.Env.NixFile} {
-		if _, err := os.Lstat(file); err == nil {
+		if p.Terranix != "" && file != p.Env.NixFile {
+			if err := p.addTerranix(); err != nil {
+				return err
+			}
+		} else if _, err := os.Lstat(file); err == nil {
 			p.modules, p.moduleFiles = append(p.modules, eval.NewPath(file)), append(p.moduleFiles, file)
 		}
 	}

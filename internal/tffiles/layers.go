@@ -221,3 +221,22 @@ func (f *Files) Locate(r diag.Range) (diag.Range, bool) {
 	}
 	return r, false
 }
+
+// AddedLocals gives the code of the locals in .tflocals files, if that is all that the layers do and
+// no *.tf file sets any of them. Such locals need no override file.
+func (f *Files) AddedLocals() (code map[string]string, ok bool) {
+	code = map[string]string{}
+	for _, l := range f.locals {
+		b := f.byAddress["local."+l.attr.Name]
+		if !b.NoBase || slices.ContainsFunc(b.Settings[0].Replaced, func(r diag.Range) bool {
+			_, _, isEngines := SplitName(filepath.Base(r.File))
+			return isEngines
+		}) {
+			return nil, false
+		}
+		if code[l.attr.Name] = b.Settings[0].Text; strings.Contains(b.Settings[0].Text, "\n") {
+			code[l.attr.Name] += "\n" // a heredoc ends with its line
+		}
+	}
+	return code, len(f.overrides) == 0
+}

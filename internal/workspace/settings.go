@@ -152,3 +152,14 @@ func (s settings) localStateFile(workspace string) string {
 	}
 	return filepath.Join(cmp.Or(s.text("workspace_dir"), "terraform.tfstate.d"), workspace, "terraform.tfstate")
 }
+
+// BackendFileSettings reads the environment's .tfbackend file.
+func (w *Workspace) BackendFileSettings() (map[string]cty.Value, error) {
+	if w.env.BackendFile == "" {
+		return nil, nil
+	}
+	return w.readSettings(backendFileOf(w.env))
+}
+
+// HoldsSecret reports whether a backend's setting is a credential, or has a password in it.
+func HoldsSecret(name, text string) bool { return len(secretsIn(name, text)) > 0 }

@@ -1,0 +1,131 @@
+package terranix
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"unicode/utf8"
+
+	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"firn/internal/bridge"
+	"firn/internal/config"
+	"firn/internal/nix/eval"
+	"firn/internal/nix/syntax"
+)
+
+// ErrComputed says that the modules compute with a reference, which terranix's JSON cannot express.
+var ErrComputed = errors.New("a value is computed from a reference")
+
+// JSON is the document that terranix makes of the modules, without white space. It needs no provider.
+func (c *Configuration) JSON() ([]byte, error) {
+	w := &jsonWriter{Configuration: c}
+	w.strings = json.NewEncoder(&w.out)
+	w.strings.SetEscapeHTML(false)
+	var err error
+	if w.stripNulls, err = c.stripsNulls(); err != nil {
+		return nil, err
+	}
+	var keys []eval.Attr
+	for _, key := range sortedKeys() {
+		keys = append(keys, attr(key, c.pos, c.key(key)))
+	}
+	if err := w.set(eval.NewAttrs(keys), c.pos, nil); err != nil {
+		return nil, err
+	}
+	return w.out.Bytes(), nil
+}
+
+type jsonWriter struct {
+	*Configuration
+	out        bytes.Buffer
+	strings    *json.Encoder
+	stripNulls bool
+}
+
+func (w *jsonWriter) text(s string) {
+	_ = w.strings.Encode(s) // a string into a buffer cannot fail
+	w.out.Truncate(w.out.Len() - len("\n"))
+}
+
+func (w *jsonWriter) value(v eval.Value, pos syntax.Pos, at *place) error {
+	if at.depth > config.MaxDepth {
+		return w.tooDeep(pos)
+	}
+	v, err := w.settle(v, pos)
+	if err != nil {
+		return err
+	}
+	switch v := v.(type) {
+	case *eval.Unknown, *eval.Namespace:
+		return ErrComputed
+	case *eval.String:
+		if v.Context() == nil && utf8.ValidString(v.Text()) {
+			w.text(v.Text())
+			return nil
+		}
+	case *eval.List:
+		w.out.WriteByte('[')
+		for i, item := range v.Items() {
+			if i > 0 {
+				w.out.WriteByte(',')
+			}
+			if err := w.value(item, pos, at.child("*")); err != nil {
+				return err
+			}
+		}
+		return w.out.WriteByte(']')
+	case *eval.Attrs:
+		if !v.IsStringLike() {
+			return w.set(v, pos, at)
+		}
+	}
+	converted, err := (&bridge.Converter{Ev: w.Ev, Root: w.Dir, Realise: w.Realise}).ToCty(v, pos)
+	switch {
+	case err != nil:
+		return err
+	case !converted.IsWhollyKnown():
+		return ErrComputed
+	case converted.IsNull():
+		w.out.WriteString("null")
+	case converted.Type() == cty.String:
+		w.text(converted.AsString())
+	default:
+		text, err := ctyjson.Marshal(converted, converted.Type())
+		w.out.Write(text)
+		return err
+	}
+	return nil
+}
+
+// set writes an object. at is nil for the whole document.
+func (w *jsonWriter) set(set *eval.Attrs, pos syntax.Pos, at *place) error {
+	// Keys of the engine and types of objects are left out when they are empty.
+	dropsEmpty := at == nil || at.depth == 0 && labels[at.name] == 2
+	w.out.WriteByte('{')
+	opened := w.out.Len()
+	for _, a := range set.Sorted() {
+		name, start := a.Name.String(), w.out.Len()
+		if !isWritten(name) {
+			continue
+		}
+		if start > opened {
+			w.out.WriteByte(',')
+		}
+		w.text(name)
+		w.out.WriteByte(':')
+		inner, valueStart := &place{name: name}, w.out.Len()
+		if at != nil {
+			inner.parent, inner.depth = at, at.depth+1
+		}
+		if err := w.value(a.Value, cmp.Or(a.Pos, pos), inner); err != nil {
+			return err
+		}
+		if written := w.out.Bytes()[valueStart:]; string(written) == "null" && (w.stripNulls || at == nil) || string(written) == "{}" && dropsEmpty {
+			w.out.Truncate(start)
+		}
+	}
+	return w.out.WriteByte('}')
+}

@@ -1,0 +1,121 @@
+// Package terranix reads modules by terranix's rules, and gives them to firn as one ordinary module,
+// or as the JSON that terranix would print.
+//
+// It works in three steps. evaluate.nix runs the module system. merge.go merges the engine's keys.
+// module.go and json.go write the result, in which strings are templates of the engine. What a
+// reference is during all that is the subject of references.go.
+package terranix
+
+import (
+	_ "embed"
+	"slices"
+
+	"firn/internal/nix/eval"
+	"firn/internal/nix/syntax"
+)
+
+//go:embed evaluate.nix
+var evaluateSource string
+
+// labels says how many names lie between each key of the engine and the arguments of its blocks.
+var labels = map[string]int{
+	"resource": 2, "data": 2, "ephemeral": 2, "module": 1, "output": 1, "provider": 1, "variable": 1, "check": 1,
+	"locals": 0, "terraform": 0, "import": 0, "moved": 0, "removed": 0,
+}
+
+// Host is what a project gives to its terranix modules.
+type Host struct {
+	Ev     *eval.Evaluator
+	Dir    string
+	Lib    eval.Value
+	Inputs eval.Value // of the flake
+	// Realise puts what a string refers to into the Nix store. It may be nil.
+	Realise func(*eval.String, syntax.Pos) error
+}
+
+// Configuration is a set of terranix modules, evaluated as far as it is read.
+type Configuration struct {
+	Host
+	*references
+	pos       syntax.Pos
+	evaluated eval.Value
+	// undecided has the definitions behind each merge that needs a real value.
+	undecided map[*eval.Unknown][]definition
+}
+
+// New takes a module, a list of them, or the arguments of terranixConfiguration.
+func New(host Host, modules eval.Value, pos syntax.Pos) *Configuration {
+	c := &Configuration{Host: host, references: newReferences(host), pos: pos, undecided: map[*eval.Unknown][]definition{}}
+	c.evaluated = eval.Suspend(pos, []eval.Value{modules}, func(ev *eval.Evaluator) (eval.Value, error) {
+		settings, err := settingsOf(ev, modules)
+		if err != nil {
+			return nil, err
+		}
+		evaluate, err := ev.EvalString(evaluateSource, "«terranix»", host.Dir, nil)
+		if err != nil {
+			return nil, err
+		}
+		return ev.Call(pos, evaluate, c.toolbox(), settings)
+	})
+	return c
+}
+
+func settingsOf(ev *eval.Evaluator, modules eval.Value) (eval.Value, error) {
+	v, err := ev.Force(modules)
+	switch v := v.(type) {
+	case *eval.List:
+		return attrs(attr("modules", 0, v)), nil
+	case *eval.Attrs:
+		if _, ok := v.Get("modules"); ok {
+			return v, nil
+		}
+	}
+	return attrs(attr("modules", 0, eval.NewList([]eval.Value{v}))), err
+}
+
+// toolbox is the first argument of evaluate.nix.
+func (c *Configuration) toolbox() eval.Value {
+	// A flake that cannot be read matters only to a module that asks for `inputs`.
+	byName, err := c.Ev.ForceAttrs(c.pos, c.Inputs)
+	if err != nil {
+		byName = attrs()
+	}
+	var keys []eval.Value
+	for _, key := range sortedKeys() {
+		keys = append(keys, eval.NewString(key))
+	}
+	return attrs(
+		attr("lib", 0, c.Lib), attr("inputs", 0, c.Inputs), attr("inputsByName", 0, byName), attr("keys", 0, eval.NewList(keys)),
+		attr("merge", 0, eval.NewBuiltin("merge", 2, c.mergeKey)),
+		attr("reference", 0, eval.NewBuiltin("lib.tfRef", 1, func(_ *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval.Value, error) {
+			return c.reference("", args[0], pos)
+		})),
+	)
+}
+
+func sortedKeys() []string {
+	var keys []string
+	for key := range labels {
+		keys = append(keys, key)
+	}
+	slices.Sort(keys)
+	return keys
+}
+
+// key is the merged value of one key of the engine.
+func (c *Configuration) key(name string) eval.Value {
+	return c.member(c.member(c.evaluated, "config", c.pos), name, c.pos)
+}
+
+func (c *Configuration) stripsNulls() (bool, error) {
+	return c.Ev.ForceBool(c.pos, c.member(c.evaluated, "stripNulls", c.pos))
+}
+
+// isWritten tells the members of a set from what only serves the module system.
+func isWritten(name string) bool { return name != "__functor" && name != "_module" && name != "_ref" }
+
+func attr(name string, pos syntax.Pos, v eval.Value) eval.Attr {
+	return eval.Attr{Name: eval.Intern(name), Pos: pos, Value: v}
+}
+
+func attrs(members ...eval.Attr) *eval.Attrs { return eval.NewAttrs(members) }
