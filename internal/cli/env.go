@@ -27,11 +27,11 @@ func newEnvCommand(a *app) *cobra.Command {
 	diff := &cobra.Command{
 		Use: "diff A B", Short: "Show how the configurations of two environments differ", Args: cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, names []string) error {
-			left, err := a.describe(cmd.Context(), names[0])
+			left, err := a.describeEnvironment(cmd.Context(), names[0])
 			if err != nil {
 				return err
 			}
-			right, err := a.describe(cmd.Context(), names[1])
+			right, err := a.describeEnvironment(cmd.Context(), names[1])
 			if err != nil {
 				return err
 			}
@@ -76,7 +76,7 @@ func (a *app) listEnvironments() error {
 	return nil
 }
 
-func (a *app) describe(ctx context.Context, env string) (project.Description, error) {
+func (a *app) describeEnvironment(ctx context.Context, env string) (project.Description, error) {
 	o := a.options()
 	o.Env, o.NoBackend, o.VariablesOptional = env, true, true
 	p, err := project.Open(ctx, o)
