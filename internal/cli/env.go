@@ -77,7 +77,7 @@ func (a *app) listEnvironments() error {
 }
 
 func (a *app) describeEnvironment(ctx context.Context, env string) (project.Description, error) {
-	o := a.options()
+	o := a.options(ctx)
 	o.Env, o.NoBackend, o.VariablesOptional = env, true, true
 	p, err := project.Open(ctx, o)
 	if err != nil {

@@ -27,7 +27,7 @@ func newExportCommand(a *app) *cobra.Command {
 		Example: "  firn export > ../plain/main.tf.json\n  firn export -env=prod -out=../plain",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			exported, err := project.Export(cmd.Context(), a.options())
+			exported, err := project.Export(cmd.Context(), a.options(cmd.Context()))
 			if err != nil {
 				return err
 			}

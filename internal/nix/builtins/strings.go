@@ -52,7 +52,7 @@ func stringLength(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval.V
 	if err != nil {
 		return nil, err
 	}
-	return eval.NewInt(int64(len(s.Text()))), nil
+	return eval.NewInt(int64(len(s.Text()))), ev.Inspect(s)
 }
 
 func substring(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval.Value, error) {
@@ -75,7 +75,7 @@ func substring(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval.Valu
 	if n >= 0 && n < int64(len(text)) {
 		text = text[:n]
 	}
-	return piece(text, s.Context()), nil
+	return piece(text, s.Context()), ev.Inspect(s)
 }
 
 func concatStringsSep(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval.Value, error) {
