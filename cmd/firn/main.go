@@ -5,6 +5,10 @@ import (
 	"os"
 
 	"firn/internal/cli"
+	"firn/internal/heap"
 )
 
-func main() { os.Exit(cli.Main(os.Args[1:])) }
+func main() {
+	heap.Pace()
+	os.Exit(cli.Main(os.Args[1:]))
+}

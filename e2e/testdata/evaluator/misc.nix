@@ -1,0 +1,2 @@
+# The unit tests of nixpkgs' library.
+{ libDir, n }: import (libDir + "/tests/misc.nix")

@@ -1,0 +1,32 @@
+// Package heap paces the garbage collector for evaluation, which makes many short-lived objects.
+package heap
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+)
+
+const (
+	// headroom is the least that the heap may grow by between collections. By default a small heap
+	// is collected each time it doubles, which can take half of an evaluation's time.
+	headroom = 128 << 20
+	// smallestHeap is the size that the runtime takes a smaller heap for.
+	smallestHeap = 4 << 20
+)
+
+// Pace sets the pace for the rest of the process, unless the user has set GOGC.
+func Pace() {
+	if os.Getenv("GOGC") == "" {
+		adjust(struct{}{})
+	}
+}
+
+// adjust runs again after each collection, when the object that it leaves behind is found dead.
+func adjust(struct{}) {
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	debug.SetGCPercent(int(max(100, 100*headroom/max(live[0].Value.Uint64(), smallestHeap))))
+	runtime.AddCleanup(new(*byte), adjust, struct{}{})
+}
