@@ -86,7 +86,7 @@ func NewEvaluator(o Options) *eval.Evaluator {
 	h.store.OnBuild = func(drvPath string) { h.notify("Building " + drvPath) }
 	ev := eval.New(eval.Config{
 		ReadSource: h.readSource, CopyToStore: copyToStore, Home: h.home, Trace: o.Trace,
-		IsLibrary: h.isLibrary, MissingAttrFix: h.explainMissing, ShowTrace: o.ShowTrace,
+		IsLibrary: h.isLibrary, DisplayName: h.displayName, MissingAttrFix: h.explainMissing, ShowTrace: o.ShowTrace,
 	})
 	ev.Host = h
 
@@ -152,6 +152,14 @@ func (h *host) isLibrary(file string) bool {
 	}
 	return strings.HasPrefix(file, OwnFiles) || file == fetchurlFile ||
 		slices.ContainsFunc(h.libraryDirs, func(dir string) bool { return strings.HasPrefix(file, dir) })
+}
+
+// displayName shows a file of a source as the one that the user edits.
+func (h *host) displayName(file string) string {
+	if located, err := h.store.Locate(file); err == nil && located.Disk != "" {
+		return located.Disk
+	}
+	return file
 }
 
 // ExplainMissing adds a source of advice for selecting a name that a set lacks. It gives "" for

@@ -1,6 +1,8 @@
 package builtins
 
 import (
+	"os"
+
 	"firn/internal/nix/eval"
 	"firn/internal/nix/syntax"
 )
@@ -89,6 +91,9 @@ func warn(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval.Value, er
 		return nil, err
 	}
 	ev.Trace(pos, "evaluation warning: "+message.Text())
+	if os.Getenv("NIX_ABORT_ON_WARN") == "1" {
+		return nil, ev.Fail(eval.AbortError, pos, "stopped at a warning, because NIX_ABORT_ON_WARN is set")
+	}
 	return args[1], nil
 }
 

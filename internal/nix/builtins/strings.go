@@ -235,6 +235,9 @@ func match(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval.Value, e
 	if err != nil {
 		return nil, err
 	}
+	if err := ev.Inspect(eval.NewString(text)); err != nil {
+		return nil, err
+	}
 	offsets, err := re.Match(text)
 	if err != nil {
 		return nil, matchFailed(ev, pos, err)

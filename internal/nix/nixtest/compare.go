@@ -2,6 +2,7 @@
 package nixtest
 
 import (
+	"bufio"
 	_ "embed"
 	"fmt"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"firn/internal/nix/builtins"
 	"firn/internal/nix/eval"
@@ -23,13 +25,15 @@ var outcomeFunction string
 
 // The outcomes of a program, apart from the hash of its value.
 const (
-	caught = "caught" // an error that tryEval catches
-	failed = "failed" // any other
+	caught    = "caught"    // an error that tryEval catches
+	failed    = "failed"    // any other
+	undecided = "undecided" // Nix crashed or hung, as some regular expressions make it
 )
 
 const (
 	batchSize     = 500
 	maxMismatches = 25
+	patience      = 10 * time.Second
 )
 
 // Comparison says what programs see as `lib`, which is null unless these are set.
@@ -55,8 +59,10 @@ func (c Comparison) Run(t *testing.T, programs []string) (succeeded []bool) {
 		}
 		ours := c.evaluator(t, dir)
 		for i, want := range c.theirOutcomes(t, dir, len(batch)) {
-			succeeded = append(succeeded, want != caught && want != failed)
-			if got, _ := ours("hash", i); got != want {
+			succeeded = append(succeeded, want != caught && want != failed && want != undecided)
+			if got, _ := ours("hash", i); want == undecided {
+				t.Logf("Nix gave no answer for %s", batch[i])
+			} else if got != want {
 				_, shown := ours("text", i)
 				t.Errorf("%s\nfirn: %s\nNix:  %s", batch[i], shown, c.theirText(dir, i))
 				if mismatches++; mismatches == maxMismatches {
@@ -102,32 +108,52 @@ func (c Comparison) theirFunction(dir string) string {
 
 var reportedOutcome = regexp.MustCompile(`"#(\d+) (\w+)"`)
 
-// theirOutcomes uses `nix repl`: unlike nix-instantiate, it goes on after an error.
 func (c Comparison) theirOutcomes(t *testing.T, dir string, n int) []string {
-	var lines strings.Builder
-	fmt.Fprintf(&lines, "r = let o = %s \"hash\"; in i: \"#${toString i} ${o i}\"\n", c.theirFunction(dir))
-	for i := range n {
-		fmt.Fprintf(&lines, "r %d\n", i)
-	}
-	fmt.Fprintf(&lines, "\"#${toString %d} end\"\n", n)
-	repl := exec.Command(testenv.Tool(t, "nix"), "--extra-experimental-features", "nix-command flakes", "repl")
-	repl.Stdin, repl.Env = strings.NewReader(lines.String()), append(os.Environ(), "HOME="+t.TempDir(), "NO_COLOR=1")
-	output, err := repl.Output()
-	outcomes := slices.Repeat([]string{failed}, n+1)
-	last := -1
-	for _, match := range reportedOutcome.FindAllSubmatch(output, -1) {
-		last, _ = strconv.Atoi(string(match[1]))
-		outcomes[last] = string(match[2])
-	}
-	if last != n {
-		next, _ := os.ReadFile(filepath.Join(dir, fmt.Sprintf("%d.nix", last+1)))
-		t.Fatalf("nix repl ended (%v) at or after:\n%s", err, next)
+	outcomes := make([]string, n+1)
+	for from := 0; outcomes[n] == ""; from++ {
+		if from = c.runRepl(t, dir, from, outcomes); from < n {
+			outcomes[from] = undecided
+		}
 	}
 	return outcomes[:n]
 }
 
+// runRepl uses `nix repl` because, unlike nix-instantiate, it goes on after an error. It gives the
+// number of the last program that it started.
+func (c Comparison) runRepl(t *testing.T, dir string, from int, outcomes []string) int {
+	var lines, log strings.Builder
+	fmt.Fprintf(&lines, "r = let o = %s \"hash\"; in i: \"#${toString i} ${o i}\"\n", c.theirFunction(dir))
+	for i := from; i < len(outcomes); i++ {
+		fmt.Fprintf(&lines, "\"#${toString %d} %s\"\nr %d\n", i, failed, i)
+	}
+	repl := exec.Command(testenv.Tool(t, "nix"), "repl")
+	repl.Stdin, repl.Stderr = strings.NewReader(lines.String()), &log
+	repl.Env = append(os.Environ(), "HOME="+t.TempDir(), "NO_COLOR=1")
+	output, err := repl.StdoutPipe()
+	if err == nil {
+		err = repl.Start()
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	watchdog := time.AfterFunc(6*patience, func() { _ = repl.Process.Kill() })
+	defer watchdog.Stop()
+	last := -1
+	for scanner := bufio.NewScanner(output); scanner.Scan(); {
+		if match := reportedOutcome.FindStringSubmatch(scanner.Text()); match != nil {
+			last, _ = strconv.Atoi(match[1])
+			outcomes[last] = match[2]
+			watchdog.Reset(patience)
+		}
+	}
+	if err := repl.Wait(); last < 0 {
+		t.Fatalf("nix repl gave nothing (%v): %s", err, &log)
+	}
+	return last
+}
+
 func (c Comparison) theirText(dir string, program int) string {
-	output, _ := exec.Command("nix-instantiate", "--eval", "--raw", "--extra-experimental-features", "flakes",
+	output, _ := exec.Command("nix-instantiate", "--eval", "--raw",
 		"--expr", fmt.Sprintf(`%s "text" %d`, c.theirFunction(dir), program)).CombinedOutput()
 	return string(output[max(0, strings.LastIndex(string(output), "error:")):])
 }

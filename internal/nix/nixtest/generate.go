@@ -36,7 +36,7 @@ func (g *Generator) fill(template string, depth int) string {
 	return hole.ReplaceAllStringFunc(template, func(found string) string {
 		kind := found[1:]
 		if pieces, ok := fragments[kind]; ok {
-			if depth < -3 {
+			if depth < -4 || depth < -2 && kind == "re" {
 				pieces = pieces[:1]
 			}
 			return g.fill(g.pick(pieces), min(depth, 0)-1)

@@ -93,9 +93,9 @@ var grammar = map[string]rules{
 		%ints ++ %ints ¦ map (i: %int) %ints ¦ filter %test %ints ¦ genList (i: %int) %small ¦ genList (i: bitXor (i * 7) 21 / 3) 37 ¦ tail %ints
 		sort lessThan %ints ¦ sort (a: b: a / 2 > b / 2) %ints ¦ concatLists [ %ints %ints ] ¦ concatMap (i: %ints) %ints ¦ (partition %test %ints).wrong`)},
 	"strs": {oneOf(`[ ] ¦ [ %str ] ¦ [ %str %str ] ¦ [ %str %str %str ] ¦ %names`), oneOf(`
-		attrNames %set ¦ splitVersion %version ¦ map (s: %str) %strs ¦ sort (a: b: a < b) %strs ¦ filter isString (split "%re" %str)`)},
+		attrNames %set ¦ splitVersion %version ¦ map (s: %str) %strs ¦ sort (a: b: a < b) %strs ¦ filter isString (split "[ab-]+|%char" %str)`)},
 	"list": {oneOf(`%ints ¦ %strs ¦ [ ] ¦ [ %plain %ints ] ¦ [ [ ] %int [ %strs ] ]`), oneOf(`
-		[ %any %any ] ¦ %list ++ %list ¦ map %fn %list ¦ attrValues %set ¦ catAttrs %name [ %set %set ] ¦ split "%re" %subject ¦ [ (match "%re" %subject) ]
+		[ %any %any ] ¦ %list ++ %list ¦ map %fn %list ¦ attrValues %set ¦ catAttrs %name [ %set %set ] ¦ split "%atom%times%atom" %subject ¦ [ (match "(%atom%times)(.*)" %subject) ]
 		genericClosure { startSet = map (key: { inherit key; }) %ints; operator = q: [ { key = q.key / 2; from = q.key; } ]; }
 		genericClosure { startSet = [ { key = %plain; } { key = %plain; } ]; operator = _: [ ]; } ¦ sort lessThan [ %plain %plain ]
 		[ (fromJSON ''%json'') ] ¦ [ (fromJSON (toJSON %plain)) ]`)},

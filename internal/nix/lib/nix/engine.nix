@@ -149,10 +149,15 @@ let
       conflict = throw "option ${showOption path} has conflicting declarations in ${
         concatStringsSep " and " (map toString (lib.options.getFiles declarations))}";
       add = merged: option:
-        let type = option.type.typeMerge merged.type.functor;
+        let
+          both = merged.type.typeMerge option.type.functor;
+          type =
+            if both == null then conflict
+            else if both.getSubModules == null then both
+            else both.substSubModules (option.type.getSubModules ++ merged.type.getSubModules);
         in
         if any (name: merged ? ${name} && option ? ${name}) [ "default" "example" "description" "apply" ] then conflict
-        else if merged ? type && option ? type then option // merged // { type = if type == null then conflict else type; }
+        else if merged ? type && option ? type then option // merged // { inherit type; }
         else option // merged;
     in { type = types.unspecified; } // foldl' add { } (map located declarations);
 
