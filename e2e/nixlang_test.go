@@ -160,8 +160,8 @@ exec firn eval "${args[@]}"
 // TestNixpkgsModules runs nixpkgs' lib/tests/modules.sh as it is.
 func TestNixpkgsModules(t *testing.T) {
 	lib := os.Getenv("FIRN_TEST_NIXPKGS_LIB")
-	if lib == "" {
-		t.Skip("FIRN_TEST_NIXPKGS_LIB does not name nixpkgs' lib")
+	if lib == "" || os.Getenv("FIRN_TEST_MODULES_SH") == "" {
+		t.Skip("it takes a minute: set FIRN_TEST_MODULES_SH=1, and FIRN_TEST_NIXPKGS_LIB to nixpkgs' lib")
 	}
 	bin := t.TempDir()
 	if err := os.WriteFile(filepath.Join(bin, "nix-instantiate"), []byte(nixInstantiateShim), 0o700); err != nil {

@@ -247,15 +247,7 @@ func selectAttrPath(ev *eval.Evaluator, v eval.Value, path string, arguments *ev
 		if err != nil {
 			return nil, err
 		}
-		list, isList := container.(*eval.List)
-		if index, notIndex := strconv.ParseUint(name, 10, 31); !isList || notIndex != nil {
-			v, err = ev.Select(0, container, eval.Intern(strings.ReplaceAll(name, `"`, "")))
-		} else if int(index) < len(list.Items()) {
-			v = list.Items()[index]
-		} else {
-			err = ev.Errorf(0, "list index %d in the attribute path '%s' is out of range", index, path)
-		}
-		if err != nil {
+		if v, err = selectStep(container, strings.ReplaceAll(name, `"`, ""), path); err != nil {
 			return nil, err
 		}
 	}
@@ -263,6 +255,23 @@ func selectAttrPath(ev *eval.Evaluator, v eval.Value, path string, arguments *ev
 		return v, nil
 	}
 	return autoCall(ev, v, arguments)
+}
+
+func selectStep(container eval.Value, name, path string) (eval.Value, error) {
+	missing := diag.Errorf(diag.Range{}, "attribute '%s' in selection path '%s' not found", name, path)
+	switch container := container.(type) {
+	case *eval.Attrs:
+		if attr, ok := container.Get(name); ok {
+			return attr.Value, nil
+		}
+		return nil, missing.WithFix("%s", diag.DidYouMean(name, container.Names()))
+	case *eval.List:
+		if index, err := strconv.Atoi(name); err == nil && index >= 0 && index < len(container.Items()) {
+			return container.Items()[index], nil
+		}
+		return nil, missing.WithDetail("The value before it is a list of %d elements.", len(container.Items()))
+	}
+	return nil, missing.WithDetail("The value before it is %s.", eval.TypeName(container))
 }
 
 func (r *evalRequest) format(ev *eval.Evaluator, v eval.Value) (text string, err error) {

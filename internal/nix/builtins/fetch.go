@@ -24,10 +24,11 @@ var fetchBuiltins = []definition{
 
 // askNix has the real Nix apply a function to a value, once.
 func askNix(ev *eval.Evaluator, purpose, function string, argument eval.Value) (eval.Value, error) {
-	text, err := JSON(ev, argument)
+	written, err := writeJSON(ev, 0, argument, eval.KeepPaths)
 	if err != nil {
 		return nil, err
 	}
+	text := written.Text()
 	return hostOf(ev).once(ev, function+text, func() ([]byte, error) { return store.Evaluate(purpose, function, []byte(text)) })
 }
 

@@ -15,9 +15,9 @@ func toJSON(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval.Value, 
 	return writeJSON(ev, pos, args[0], 0)
 }
 
-// JSON writes a value as `nix-instantiate --eval --strict --json` does: paths stay as they are.
+// JSON writes a value as `nix-instantiate --eval --strict --json` does.
 func JSON(ev *eval.Evaluator, v eval.Value) (string, error) {
-	s, err := writeJSON(ev, 0, v, eval.KeepPaths)
+	s, err := writeJSON(ev, 0, v, 0)
 	if err != nil {
 		return "", err
 	}
