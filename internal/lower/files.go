@@ -137,7 +137,6 @@ func (l *Layout) Files(o FileOptions) (*Files, error) {
 
 func (p *Program) writeRequirements(root *node, o FileOptions) {
 	required := newBody()
-	sources := map[string]bool{}
 	require := func(name, source, version string, from origin) {
 		entry := newBody().add("source", raw(source), 0)
 		if version != "" {
@@ -145,7 +144,6 @@ func (p *Program) writeRequirements(root *node, o FileOptions) {
 		}
 		if required.get(name) == nil {
 			required.members = append(required.members, member{name: name, value: entry, origin: from})
-			sources[source] = true
 		}
 	}
 	for _, r := range p.Config.Requirements() {
@@ -159,7 +157,12 @@ func (p *Program) writeRequirements(root *node, o FileOptions) {
 		require("terraform", schema.BuiltinSource, "", origin{})
 	}
 	for i, source := range o.Sources {
-		require(fmt.Sprint("firn-kept-", i), source, "", origin{})
+		name := p.Config.NameOf(source)
+		if known := p.Config.SourceOf(name); !strings.HasSuffix("/"+source, "/"+strings.ToLower(known)) {
+			require(fmt.Sprint("firn-kept-", i), source, "", origin{})
+		} else if _, inFiles := p.Config.Files.RequiredProviders[name]; !inFiles {
+			require(name, known, "", origin{})
+		}
 	}
 	if len(required.members) > 0 {
 		root.at("terraform").add("required_providers", required, 0)
