@@ -43,7 +43,10 @@ func (r Request) Label() string {
 	if attr != "" {
 		return attr
 	}
-	return filepath.Base(r.File + r.Flake)
+	if r.File != "" {
+		return filepath.Base(r.File)
+	}
+	return "default"
 }
 
 // Options set up a Builder.

@@ -119,7 +119,7 @@ func (l *nixLog) read(from io.Reader) {
 		var entry logEntry
 		if encoded, ok := bytes.CutPrefix(line, []byte("@nix ")); ok && json.Unmarshal(encoded, &entry) == nil {
 			l.handle(entry)
-		} else if text := strings.TrimSpace(Plain(string(line))); text != "" {
+		} else if text := strings.TrimSpace(Plain(string(line))); text != "" && !strings.HasPrefix(text, "warning: ") {
 			// A program that Nix started, such as git or ssh, or Nix before its logger is set up.
 			l.errors = append(l.errors, text)
 		}
