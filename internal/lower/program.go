@@ -183,7 +183,8 @@ func Lower(in config.Input, options Options) *Program {
 		p.lowerOutputsUnderTarget(lowered)
 	}
 	for i, assertion := range slices.Clone(c.Assertions) {
-		if !options.Destroy {
+		// An export gives the root's validations to the engine.
+		if !options.Destroy && (!options.Export || assertion.Scope.Parent != nil) {
 			p.lowerAssertion(i, assertion)
 		}
 	}

@@ -105,7 +105,7 @@ func (p *Project) evaluateOnce(ctx context.Context, r Request) (pass *Pass, agai
 	}
 	program := lower.Lower(in, options)
 	p.Session().VarFile = vars.File(p.values)
-	return &Pass{Config: program.Config, Program: program, Diagnostics: program.Diagnostics}, again, err
+	return &Pass{Config: program.Config, Program: program, Diagnostics: slices.Concat(program.Diagnostics, checkOverrides(program.Config))}, again, err
 }
 
 // check adds the contracts' findings to the pass's own, and gives the warnings if there is no error.

@@ -36,10 +36,8 @@ type Exported struct {
 
 // Export evaluates the project for an engine that runs without firn. Its error lists what needs firn.
 func Export(ctx context.Context, o Options) (_ *Exported, err error) {
-	if o.Terranix != "" {
-		if text, err := exportTerranix(o); text != nil || err != nil {
-			return &Exported{Main: text}, err
-		}
+	if text, err := exportTerranix(o); text != nil || err != nil {
+		return &Exported{Main: text}, err
 	}
 	o.NoBackend, o.VariablesOptional = true, true
 	p, err := Open(ctx, o)

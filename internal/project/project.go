@@ -99,6 +99,7 @@ func Open(ctx context.Context, o Options) (_ *Project, err error) {
 	if p.Env, err = envs.Select(o.Dir, o.Env, os.Environ()); err != nil {
 		return nil, err
 	}
+	p.recallTerranix()
 	if err := p.checkIsProject(); err != nil {
 		return nil, err
 	}
@@ -116,6 +117,7 @@ func Open(ctx context.Context, o Options) (_ *Project, err error) {
 	if p.workspace, err = workspace.Open(ctx, o.Dir, p.Env, found, workspace.Options{LockTimeout: o.LockTimeout, Notify: o.Notify}); err != nil {
 		return nil, err
 	}
+	p.rememberTerranix()
 	// Plans hold secrets, and a run that was killed has left its own here.
 	p.scratch = filepath.Join(o.Dir, ".firn", ".plans")
 	if err = os.RemoveAll(p.scratch); err == nil {

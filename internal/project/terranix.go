@@ -23,6 +23,26 @@ func (p *Project) terranixModule(s *config.Scope, modules eval.Value, pos syntax
 	return p.readTerranix(modules, pos).Module(s)
 }
 
+func (p *Project) terranixNote() string { return filepath.Join(p.Dir, ".firn", ".terranix") }
+
+// rememberTerranix lets later commands in this folder do without the flag.
+func (p *Project) rememberTerranix() {
+	if p.Terranix != "" {
+		_ = os.WriteFile(p.terranixNote(), []byte(p.Portable(p.Terranix)), 0o600) // without it, they ask for the flag
+	}
+}
+
+// recallTerranix takes the last -terranix again, as long as the project has no infra.nix.
+func (p *Project) recallTerranix() {
+	if _, err := os.Lstat(filepath.Join(p.Dir, MainFile)); err == nil || p.Terranix != "" {
+		return
+	}
+	name, _ := os.ReadFile(p.terranixNote())
+	if _, err := os.Stat(p.Absolute(string(name))); err == nil {
+		p.Terranix = string(name)
+	}
+}
+
 // addTerranix makes the file that -terranix names the root's module.
 func (p *Project) addTerranix() error {
 	file := p.Absolute(p.Terranix)
@@ -42,6 +62,9 @@ func exportTerranix(o Options) (_ []byte, err error) {
 		return nil, err
 	}
 	p := &Project{Options: o, said: map[string]bool{}}
+	if p.recallTerranix(); p.Terranix == "" {
+		return nil, nil
+	}
 	if p.Env, err = envs.Select(o.Dir, o.Env, os.Environ()); err != nil {
 		return nil, err
 	}
