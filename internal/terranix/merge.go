@@ -157,10 +157,11 @@ func (r *references) winners(defs []definition, open opener) (left []definition,
 			return nil, false, err
 		}
 	}
-	if len(d.left) > 1 {
-		best := slices.MinFunc(d.left, func(a, b definition) int { return cmp.Compare(a.priority, b.priority) }).priority
-		d.left = slices.DeleteFunc(d.left, func(def definition) bool { return def.priority != best })
+	best := int64(9999) // nixpkgs ignores what is weaker still
+	for _, def := range d.left {
+		best = min(best, def.priority)
 	}
+	d.left = slices.DeleteFunc(d.left, func(def definition) bool { return def.priority != best })
 	if d.overridden && !d.undecided { // what mkOverride holds is evaluated only if it wins
 		for i := range d.left {
 			d.left[i].priority = 100
