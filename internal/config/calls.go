@@ -242,7 +242,12 @@ type Flat struct {
 }
 
 // Flatten takes the Nix modules out of an address that is relative to the scope.
-func (s *Scope) Flatten(a addr.Address) Flat {
+func (s *Scope) Flatten(a addr.Address) Flat { return s.flatten(a, false) }
+
+// FlattenStored is Flatten for an address in the state, where a module may still be the engine's.
+func (s *Scope) FlattenStored(a addr.Address) Flat { return s.flatten(a, true) }
+
+func (s *Scope) flatten(a addr.Address, stored bool) Flat {
 	c := s.config
 	prefix, scope := s.Prefix, s
 	for len(a.Modules) > 0 {
@@ -254,6 +259,8 @@ func (s *Scope) Flatten(a addr.Address) Flat {
 		engineName := addr.Block{Kind: addr.Module, Name: flatName(prefix, step.Name)}
 		inEngine := c.written[engineName] != nil
 		switch {
+		case stored && slices.Contains(c.Stored(), engineName):
+			inEngine = true
 		case b != nil && b.Wait == nil:
 			inEngine = !b.IsNixCall
 		case b != nil && b.Sample != nil:

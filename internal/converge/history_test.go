@@ -186,7 +186,7 @@ func (h *history) state() map[string]stored {
 	return objects
 }
 
-func (h *history) Event(engine.Event)     {}
+func (h *history) Event(engine.Event)    {}
 func (h *history) Warn(*diag.Diagnostic) {}
 
 func (h *history) Planned(context.Context, *converge.Round) error {

@@ -194,7 +194,11 @@ func (p *planner) amend(ctx context.Context, a *attempt) (*amendments, error) {
 		}
 		return nil, a.locate(a.result.Diagnostics)
 	}
-	if a.state == nil {
+	if a.state == nil { // nothing is held
+		next := amendments{Forced: map[string][]string{}}
+		if awaitConditions(a, effectsOf(a.result), &next) {
+			return &next, nil
+		}
 		return nil, nil
 	}
 	if strangers := unexpected(a); len(strangers) > 0 {

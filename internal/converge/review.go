@@ -56,14 +56,15 @@ func unexpected(a *attempt) []string {
 // nil if this one is safe.
 func review(a *attempt, targeted bool) (*amendments, error) {
 	next := amendments{
-		Forced: maps.Clone(a.Forced), Inner: a.Inner, GoFirst: slices.Clone(a.GoFirst), Reachable: a.Reachable,
+		Forced: map[string][]string{}, Inner: a.Inner, GoFirst: slices.Clone(a.GoFirst), Reachable: a.Reachable,
 		Kept: map[string]string{}, Released: map[string]bool{},
 	}
+	maps.Copy(next.Forced, a.Forced)
 	maps.Copy(next.Kept, a.Kept)
 	maps.Copy(next.Released, a.Released)
 	plan := effectsOf(a.result)
 	// Each of these may make the next unnecessary, so only one is applied at a time.
-	if holdTriggers(a, plan, &next) || keepDependencies(a, plan, &next) || releaseRenamed(a, &next) || sendFirst(a, plan, &next) {
+	if holdTriggers(a, plan, &next) || awaitConditions(a, plan, &next) || keepDependencies(a, plan, &next) || releaseRenamed(a, &next) || sendFirst(a, plan, &next) {
 		return &next, nil
 	}
 	for _, change := range a.result.Changes {
@@ -116,10 +117,33 @@ func holdTriggers(a *attempt, plan effects, next *amendments) bool {
 	for _, object := range a.heldObjects() {
 		for _, trigger := range a.triggersOf(object) {
 			if u := a.pass.Program.Unit(trigger); plan.changed[trigger.String()] && !upstream[u] && next.Forced[trigger.String()] == nil {
-				if next.Forced == nil {
-					next.Forced = map[string][]string{}
-				}
 				next.Forced[trigger.String()], amended = []string{a.holding[object.Address].Display}, true
+			}
+		}
+	}
+	return amended
+}
+
+// awaitConditions makes what is behind a late validation wait for it, if the plan replaces any of it:
+// the engine destroys first, and would only then find that the new value is refused. Where the
+// value's own object is replaced, what depends on it has to go first all the same.
+func awaitConditions(a *attempt, plan effects, next *amendments) bool {
+	replaced := map[addr.Block]bool{}
+	for resource, is := range plan.replaced {
+		replaced[addr.BlockOf(resource)] = replaced[addr.BlockOf(resource)] || is
+	}
+	anyReplaced := func(units map[*lower.Unit]bool) bool {
+		return slices.ContainsFunc(slices.Collect(maps.Keys(units)), func(u *lower.Unit) bool { return replaced[u.Address] })
+	}
+	amended := false
+	for _, condition := range a.pass.Program.OpenConditions() {
+		reads := condition.Reads()
+		if len(reads) == 0 || a.layout.Waiting(condition) != nil || slices.ContainsFunc(reads, func(b addr.Block) bool { return replaced[b] }) {
+			continue
+		}
+		for _, u := range a.pass.Program.Units {
+			if !u.IsInternal() && u.MayCheck(condition) && a.layout.Waiting(u) == nil && anyReplaced(a.layout.Downstream([]*lower.Unit{u})) {
+				next.Forced[u.Address.String()], amended = []string{"the validation of " + condition.Display}, true
 			}
 		}
 	}

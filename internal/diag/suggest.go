@@ -2,6 +2,7 @@ package diag
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/agext/levenshtein"
 )
@@ -11,6 +12,9 @@ func Nearest(name string, candidates []string) string {
 	best, bestDistance := "", min(max(2, len(name)/3), len(name))+1
 	for _, candidate := range candidates {
 		distance := levenshtein.Distance(name, candidate, nil)
+		if distance == 2 && slices.Equal(slices.Sorted(slices.Values([]byte(name))), slices.Sorted(slices.Values([]byte(candidate)))) {
+			distance = 1 // two letters are swapped
+		}
 		if distance < bestDistance || distance == bestDistance && candidate < best {
 			best, bestDistance = candidate, distance
 		}

@@ -204,6 +204,9 @@ func (p *Program) targets(scope *config.Scope, v eval.Value, at site) ([]target,
 func (p *Program) targetAt(scope *config.Scope, text string, at site) (target, error) {
 	if parsed, err := addr.Parse(text); err == nil && len(parsed.Modules) > 0 {
 		flat := scope.Flatten(parsed)
+		if at.stored {
+			flat = scope.FlattenStored(parsed)
+		}
 		if flat.Address == "" {
 			return target{modules: []addr.Pattern{flat.Pattern}}, nil
 		}

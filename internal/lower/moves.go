@@ -18,6 +18,7 @@ func (p *Program) address(u *Unit, name string, at site) (t target, ok bool, err
 		return t, false, p.errorf(instance.Pos, "this %s block has no %q", u.Address.Kind, name).WithFix(`Add %s = "TYPE.NAME";`, name)
 	}
 	at = at.member(name, a.Pos)
+	at.stored = name == "from"
 	missing := len(u.Why.Missing)
 	targets, err := p.targets(u.Block.Scope, a.Value, at)
 	if err != nil || len(u.Why.Missing) > missing || len(targets) == 0 && missing > 0 {
@@ -108,6 +109,8 @@ func (p *Program) lowerMove(u *Unit) error {
 	}
 	if ok {
 		u.Moves, err = p.moves(u, from, to)
+		// Once an engine module has become a Nix module of the same name, both ends read the same.
+		u.Moves = slices.DeleteFunc(u.Moves, func(m Move) bool { return m.From == m.To })
 	}
 	return err
 }

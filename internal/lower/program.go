@@ -92,7 +92,7 @@ type Unit struct {
 	counted   bool  // by count rather than for_each
 	empty     bool  // it has no instances
 	failed    bool
-	assertion bool // it only carries a late condition
+	condition string // the callback of the late condition, if carrying that is all that it does
 	// lostGuards says that it has guards which cannot be written without its instances.
 	lostGuards bool
 	avoiding   map[addr.Block]bool // blocks that a branch must not read until it is taken
@@ -134,8 +134,18 @@ func (u *Unit) GuardsKnown() bool {
 	return u.Block == nil || !u.lostGuards && (len(u.Block.Instances) > 0 || u.Block.Sample != nil)
 }
 
+// MayCheck reports whether the unit may use a value that a late condition guards. Such a value is
+// a callback that needs all that the condition needs.
+func (u *Unit) MayCheck(condition *Unit) bool {
+	return slices.ContainsFunc(u.Lates, func(late Late) bool {
+		return late.Tier == Callback && !slices.ContainsFunc(condition.Lates[len(condition.Lates)-1].Leaves, func(l *eval.Leaf) bool {
+			return !slices.ContainsFunc(late.Leaves, func(other *eval.Leaf) bool { return other.Key == l.Key })
+		})
+	})
+}
+
 // IsInternal reports whether the unit is one of firn's own making.
-func (u *Unit) IsInternal() bool { return u.assertion }
+func (u *Unit) IsInternal() bool { return u.condition != "" }
 
 func (u *Unit) read(block addr.Block, e edge) {
 	if old, ok := u.reads[block]; ok {

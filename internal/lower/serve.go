@@ -19,6 +19,7 @@ import (
 // running is what callbacks have found out. Options.Lock guards it.
 type running struct {
 	failures []*diag.Diagnostic
+	answered map[string]bool // the callbacks that have given a known result
 	missed   map[string][]*eval.Leaf
 }
 
@@ -55,6 +56,13 @@ func (p *Program) Missed() map[string][]*eval.Leaf {
 	return maps.Clone(p.running.missed)
 }
 
+// OpenConditions lists the units that carry a late condition which no plan has decided.
+func (p *Program) OpenConditions() []*Unit {
+	p.options.Lock.Lock()
+	defer p.options.Lock.Unlock()
+	return slices.DeleteFunc(slices.Clone(p.Units), func(u *Unit) bool { return u.condition == "" || p.running.answered[u.condition] })
+}
+
 // attempt is one try at a callback. If it meets jobs that have not run, it is tried again after them.
 type attempt struct {
 	*Program
@@ -75,6 +83,10 @@ func (a *attempt) run() (cty.Value, error) {
 		result, err = a.finish(result)
 	}
 	if err == nil {
+		if a.running.answered == nil {
+			a.running.answered = map[string]bool{}
+		}
+		a.running.answered[a.key] = a.running.answered[a.key] || result.IsKnown()
 		return result, nil
 	}
 	if a.lenient() {

@@ -140,8 +140,8 @@ func (p *Program) lowerCheck(u *Unit) error {
 // output that is null is evaluated in every plan and apply, and leaves nothing in the state.
 func (p *Program) lowerAssertion(i int, assertion config.Assertion) {
 	u := p.newUnit(addr.Block{Kind: addr.Output, Name: fmt.Sprint("firn--condition-", i)})
-	u.Display, u.Range, u.assertion = assertion.Display, p.ev.Range(assertion.Pos), true
-	condition, err := p.callback(assertion.Value, site{unit: u, path: fmt.Sprintf("%s.condition[%d]", assertion.Display, i), pos: assertion.Pos}, nil)
+	u.Display, u.Range, u.condition = assertion.Display, p.ev.Range(assertion.Pos), fmt.Sprintf("%s.condition[%d]", assertion.Display, i)
+	condition, err := p.callback(assertion.Value, site{unit: u, path: u.condition, pos: assertion.Pos}, nil)
 	if p.fail(u, err); err != nil {
 		return
 	}

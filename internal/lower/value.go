@@ -32,6 +32,8 @@ type site struct {
 	speculative bool
 	// essential says that a failure here must fail even a destroy.
 	essential bool
+	// stored says that an address here names what the state has, not what is declared.
+	stored bool
 	// inner says that it lies in an input of a callback.
 	inner bool
 	depth int

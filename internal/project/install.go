@@ -80,6 +80,7 @@ func (p *Project) install(ctx context.Context, pass *Pass) (bool, error) {
 		changed = true
 	}
 	p.installed = true
+	p.keepsStateHere = !p.NoBackend && needs.Backend == "" && p.Files.Backend == "" && p.Env.BackendFile == ""
 	if !pass.Config.Uninstalled {
 		return changed, nil
 	}

@@ -72,13 +72,14 @@ type Project struct {
 	scratch     string
 	export      exporting
 
-	installed bool // init has been run, or found not to be needed
-	schemas   *schema.Set
-	engineMod map[string]*config.EngineModule
-	state     *engine.State
-	values    map[string]cty.Value
-	reads     map[Read]bool
-	said      map[string]bool
+	installed      bool // init has been run, or found not to be needed
+	keepsStateHere bool // no backend is configured
+	schemas        *schema.Set
+	engineMod      map[string]*config.EngineModule
+	state          *engine.State
+	values         map[string]cty.Value
+	reads          map[Read]bool
+	said           map[string]bool
 }
 
 // Open locks the project and reads what is not Nix. It starts no engine.

@@ -4,6 +4,10 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -22,8 +26,30 @@ func (p *Project) State(ctx context.Context) (*engine.State, error) {
 		return p.state, nil
 	}
 	var err error
-	p.state, err = p.Session().State(ctx)
+	if p.state = p.localState(); p.state == nil {
+		p.state, err = p.Session().State(ctx)
+	}
 	return p.state, err
+}
+
+// localState reads the state of a project with no backend itself, which saves starting the engine
+// in each round. It gives nil for anything but a whole, unencrypted file.
+func (p *Project) localState() *engine.State {
+	if !p.keepsStateHere {
+		return nil
+	}
+	path := filepath.Join(p.Dir, "terraform.tfstate")
+	if name := p.Session().Workspace; name != "" {
+		path = filepath.Join(p.Dir, "terraform.tfstate.d", name, "terraform.tfstate")
+	}
+	text, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return &engine.State{}
+	} else if len(text) == 0 {
+		return nil
+	}
+	state, _ := engine.ParseState(text)
+	return state
 }
 
 // ForgetState makes State read the backend again.
