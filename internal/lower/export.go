@@ -50,7 +50,7 @@ func (p *Program) callbackObstacle(u *Unit, late Late) Obstacle {
 		o.Reads = append(o.Reads, p.readsWithin(l)...)
 	}
 	switch cb := p.callbacks[late.Path]; {
-	case u.assertion:
+	case u.IsInternal():
 		o.Summary = "a condition of " + u.Display + " needs firn: it reads a late value"
 		o.Fix = "Move it to a lifecycle.precondition of a resource that uses the value."
 	case slices.ContainsFunc(late.Leaves, func(l *eval.Leaf) bool { _, ok := l.Source.(config.Job); return ok }):
