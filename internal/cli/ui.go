@@ -31,7 +31,7 @@ func (a *app) newHumanUI(p *project.Project, flags *planFlags) *humanUI {
 	if _, err := os.Stat(filepath.Join(a.dir, "errored.tfstate")); err == nil {
 		a.warn(diag.Warnf(diag.Range{File: "errored.tfstate"}, "an earlier apply could not save its state").
 			WithDetail("Until that state is in the backend, a plan can create objects that exist already.").
-			WithFix("Run `firn state push errored.tfstate` if you have not, and then delete the file."))
+			WithFix("Restore it as that apply said, usually with `firn state push errored.tfstate`, and then delete the file."))
 	}
 	return &humanUI{app: a, project: p, flags: flags, progress: a.view.Progress()}
 }

@@ -197,7 +197,7 @@ func TestADumpedStateIsKept(t *testing.T) {
 	for _, chunk := range []string{`{"type":"log","state":{"vers`, "ion\":4}}\n"} {
 		_, _ = stream.Write([]byte(chunk))
 	}
-	path := strings.TrimSuffix(strings.Fields(rescueState(stream.unsavedState).Detail)[3], ".")
+	path := strings.Fields(rescueState(stream.unsavedState).Detail)[3]
 	if content, err := os.ReadFile(path); string(content) != `{"version":4}` {
 		t.Errorf("%s holds %q (%v)", path, content, err)
 	}

@@ -108,6 +108,8 @@ func (s *Session) operate(ctx context.Context, args, env []string, on func(Event
 		result.Diagnostics = append(result.Diagnostics, s.failure(args[0], state, stderr.String(), stream.stray.String()).Diagnostics...)
 	}
 	if stream.unsavedState != nil {
+		// The engine's own advice is to copy a state from its output, which nobody has seen.
+		result.Diagnostics = slices.DeleteFunc(result.Diagnostics, func(d Diagnostic) bool { return d.Summary == "Failed to persist state to backend" })
 		result.Diagnostics = append(result.Diagnostics, rescueState(stream.unsavedState))
 	}
 	return result, err
@@ -136,14 +138,14 @@ func removeIfEmpty(path string) {
 // the last resort: it holds secrets, but losing it is worse.
 func rescueState(state []byte) Diagnostic {
 	const summary = "The state of this apply is not saved in its backend"
+	const restoring = "Before any other apply, repair the cause. Then copy that file over a local state file, which may be cut short, " +
+		"or give it to `firn state push` for any other backend. Delete it and errored.tfstate afterwards."
 	cache, _ := cacheDir()
 	for _, dir := range []string{cache, os.TempDir()} {
 		path := filepath.Join(dir, fmt.Sprintf("errored-%d.tfstate", os.Getpid()))
 		if filepath.IsAbs(dir) && writeAtomically(path, state, 0o600) == nil {
-			return Diagnostic{Summary: summary, Detail: fmt.Sprintf(
-				"It is in %s. Before any other apply, repair the cause, run `firn state push` on that file, and delete it.", path)}
+			return Diagnostic{Summary: summary, Detail: "It is in " + path + " now. " + restoring}
 		}
 	}
-	return Diagnostic{Summary: summary, Detail: "No file could be written either. Before any other apply, " +
-		"copy the text below into a file, and run `firn state push` on it.\n\n" + string(state)}
+	return Diagnostic{Summary: summary, Detail: "No file could be written either, so save the text below in one. " + restoring + "\n\n" + string(state)}
 }

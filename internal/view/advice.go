@@ -13,6 +13,18 @@ var (
 	lockField     = regexp.MustCompile(`(?m)^\s+(ID|Operation|Who|Created):[ \t]+(.+)$`)
 )
 
+// troubles are faults of the surroundings, which the engine reports with no advice.
+var troubles = []struct {
+	sign *regexp.Regexp
+	fix  string
+}{
+	{regexp.MustCompile(`no space left on device|disk quota exceeded`), "Free some space on the disk."},
+	{regexp.MustCompile(`^(Plugin did not respond|Plugin error)|rpc error: code = Unavailable|Unrecognized remote plugin message`),
+		"A provider's process has ended. Run the command again; if it ends again, TF_LOG=debug shows why."},
+	{regexp.MustCompile(`connection refused|connection reset|bad connection|broken pipe|terminating connection|no such host|i/o timeout|: EOF$`),
+		"Check that the backend and the providers' servers can be reached, and run the command again."},
+}
+
 // inOurWords turns the engine's advice, which would bypass firn, into advice that works here.
 func inOurWords(original *diag.Diagnostic) *diag.Diagnostic {
 	d := *original
@@ -26,6 +38,13 @@ func inOurWords(original *diag.Diagnostic) *diag.Diagnostic {
 	case "Saved plan is stale":
 		d.Detail = "Another run changed the state after this plan was made. The plan was not applied."
 		d.Fix = "Plan again."
+	default:
+		for _, trouble := range troubles {
+			if trouble.sign.MatchString(d.Summary + " " + strings.Join(strings.Fields(d.Detail), " ")) {
+				d.Fix = trouble.fix
+				break
+			}
+		}
 	}
 	return &d
 }
