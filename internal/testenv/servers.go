@@ -1,6 +1,7 @@
 package testenv
 
 import (
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -178,7 +179,9 @@ func PostgreSQL(t testing.TB) *Postgres {
 		cmd.Dir, cmd.SysProcAttr = dir, asOwner
 		return cmd
 	}
-	if output, err := command(initdb, "-D", "data", "-U", "postgres", "--pwfile=password", "-A", "scram-sha-256", "--no-sync", "--no-locale", "-E", "UTF8").CombinedOutput(); err != nil {
+	if output, err := command(initdb, "-D", "data", "-U", "postgres", "--pwfile=password", "-A", "scram-sha-256", "--no-sync", "--no-locale", "-E", "UTF8").CombinedOutput(); errors.Is(err, os.ErrPermission) {
+		Missing(t, "a PostgreSQL that the user nobody may run (set FIRN_TOOLS to a folder that all can read)")
+	} else if err != nil {
 		t.Fatalf("initdb: %v\n%s", err, output)
 	}
 	port := strconv.Itoa(p.Port)
