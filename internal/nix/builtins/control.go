@@ -53,9 +53,9 @@ func tryEval(ev *eval.Evaluator, _ syntax.Pos, args []eval.Value) (eval.Value, e
 }
 
 func addErrorContext(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval.Value, error) {
-	v, failure := ev.Peek(args[1])
-	if failure == nil {
-		return v, nil
+	failure := ev.Seq(args[1])
+	if failure == nil || eval.StoppedOn(failure) != nil {
+		return args[1], failure
 	}
 	note, err := ev.Coerce(pos, args[0], eval.KeepPaths)
 	if err != nil {

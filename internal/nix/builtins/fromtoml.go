@@ -15,6 +15,9 @@ func fromTOML(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval.Value
 	if err != nil {
 		return nil, err
 	}
+	if hasEndlessKey(text) {
+		return nil, ev.Fail(eval.LimitError, pos, "cannot read TOML: a key has more than %d parts", maxKeyParts)
+	}
 	table := map[string]any{}
 	err = toml.Unmarshal([]byte(strings.TrimPrefix(text, byteOrderMark)), &table)
 	if at, ok := errors.AsType[*toml.DecodeError](err); ok {
@@ -29,6 +32,18 @@ func fromTOML(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval.Value
 		return nil, ev.Errorf(pos, "cannot read TOML: %v", err)
 	}
 	return v, nil
+}
+
+// maxKeyParts keeps the decoder, which recurses once for each part of a dotted key, within its stack.
+const maxKeyParts = 10_000
+
+func hasEndlessKey(text string) bool {
+	for stretch := range strings.FieldsFuncSeq(text, func(c rune) bool { return c == '\n' || c == ',' || c == '=' }) {
+		if strings.Count(stretch, ".") > maxKeyParts {
+			return true
+		}
+	}
+	return false
 }
 
 func tomlValue(decoded any) (_ eval.Value, err error) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -66,13 +67,14 @@ func addSource(ev *eval.Evaluator, pos syntax.Pos, r sourceRequest) (string, *ni
 	if err != nil {
 		return "", nil, err
 	}
-	var kept []string
+	rootMode, _ := h.mode(root.Disk, os.Lstat) // AddSource reports a failure
+	kept := map[string]fs.FileMode{root.Disk: rootMode}
 	path, hash, err := h.store.AddSource(store.Source{Name: r.name, Root: root, Flat: r.flat,
 		Filter: func(file string, mode fs.FileMode) (keep bool, err error) {
 			if keep = h.HashPrivateFiles || !h.isPrivate(file); keep && r.filter != nil {
 				name := filepath.Join(r.path, strings.TrimPrefix(file, root.Disk))
-				if keep, err = holds(ev, pos, r.filter, eval.NewString(name), eval.NewString(typeName(mode))); keep && !mode.IsDir() {
-					kept = append(kept, file)
+				if keep, err = holds(ev, pos, r.filter, eval.NewString(name), eval.NewString(typeName(mode))); keep {
+					kept[file] = mode
 				}
 			}
 			return keep, err
@@ -81,13 +83,12 @@ func addSource(ev *eval.Evaluator, pos syntax.Pos, r sourceRequest) (string, *ni
 	if cause, ok := err.(*fs.PathError); ok { //nolint:errorlint // a filter's error stays as it is
 		return "", nil, fileError(cause.Path, err)
 	}
-	if r.filter == nil {
-		kept = []string{root.Disk}
-	} else {
-		h.observe(observedDir, root.Disk)
-	}
-	for _, file := range kept {
-		h.observe(observedTree, file)
+	for file, mode := range kept { // a filter cannot be run again, so its files count one by one
+		if mode.IsDir() && r.filter != nil {
+			h.observe(observedDir, file)
+		} else {
+			h.observe(observedTree, file)
+		}
 	}
 	return path, hash, err
 }

@@ -38,6 +38,9 @@ type xmlWriter struct {
 	derivations map[string]bool // each is written in full once
 }
 
+// maxXMLDepth is low because the indentation grows with the square of the depth.
+const maxXMLDepth = 2000
+
 var xmlEscapes = strings.NewReplacer(`"`, "&quot;", "<", "&lt;", ">", "&gt;", "&", "&amp;", "\n", "&#xA;")
 
 // tag writes one line. The attributes are names and values in turn.
@@ -55,6 +58,9 @@ func (w *xmlWriter) empty(name string, attributes ...string) error {
 }
 
 func (w *xmlWriter) element(content func() error, name string, attributes ...string) error {
+	if w.depth >= maxXMLDepth {
+		return w.ev.Fail(eval.LimitError, w.pos, "cannot convert to XML: the value is nested more than %d levels deep", maxXMLDepth)
+	}
 	if err := w.out.enter(w.ev, w.pos); err != nil {
 		return err
 	}

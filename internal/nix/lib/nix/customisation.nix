@@ -1,9 +1,13 @@
 lib:
 let
   inherit (lib.trivial) functionArgs isFunction mirrorFunctionArgs setFunctionArgs toFunction;
-in
-rec {
-  makeOverridable = f: mirrorFunctionArgs f (arguments:
+
+  # A callable set keeps its other members.
+  makeOverridable = f:
+    if !builtins.isAttrs f then overridable f
+    else f // overridable f // lib.attrsets.optionalAttrs (f ? override) { override = changes: makeOverridable (f.override changes); };
+
+  overridable = f: mirrorFunctionArgs f (arguments:
     let
       result = f arguments;
       override = mirrorFunctionArgs f (changes: makeOverridable f (arguments // toFunction changes arguments));
@@ -14,6 +18,9 @@ rec {
       }
     else if isFunction result then setFunctionArgs result (functionArgs result) // { inherit override; }
     else result);
+in
+{
+  inherit makeOverridable;
 
   callPackageWith = scope: file: arguments:
     let f = if isFunction file then file else import file;

@@ -43,8 +43,8 @@ let
       uniqueStrings zipLists zipListsWith;
     imap = sections.lists.imap1;
     inherit (sections.modules)
-      evalModules mergeDefinitions mkAfter mkAssert mkBefore mkDefault mkForce mkIf mkMerge
-      mkOptionDefault mkOrder mkOverride setDefaultModuleLocation;
+      evalModules mergeDefinitions mkAfter mkAssert mkBefore mkDefault mkDefinition mkForce mkIf
+      mkMerge mkOptionDefault mkOrder mkOverride setDefaultModuleLocation;
     inherit (sections.options)
       getFiles getValues isOption literalExpression literalMD mergeDefaultOption mergeEqualOption
       mergeOneOption mkEnableOption mkOption showOption;

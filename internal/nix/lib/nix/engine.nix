@@ -193,8 +193,10 @@ let
       defined = byName path "definition"
         (concatMap ({ file, value }: map (value: { inherit file value; }) (pushDown value)) definitions);
       # Plain sets of options may add to an option that is a submodule.
-      asOption = declaration:
+      asOption = here: own: declaration:
         if isOption declaration.value then declaration
+        else if !any (other: isOption other.value && other.value.type.name or null == "submodule") own then
+          throw "option ${showOption here} is no submodule, so ${declaration.file} cannot declare options below it"
         else declaration // {
           value = mkOption { type = types.submoduleWith { modules = [ { options = declaration.value; } ]; shorthandOnlyDefinesConfig = null; }; };
         };
@@ -202,7 +204,7 @@ let
         let here = path ++ [ name ];
         in
         if any (declaration: isOption declaration.value) own then
-          { options = evalOption here (map asOption own) (defined.${name} or [ ]); unmatched = [ ]; }
+          { options = evalOption here (map (asOption here own) own) (defined.${name} or [ ]); unmatched = [ ]; }
         else mergeLevel here own (defined.${name} or [ ])) declared;
     in {
       options = mapAttrs (_: member: member.options) members;

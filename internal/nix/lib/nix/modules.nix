@@ -8,6 +8,7 @@ rec {
   mkIf = condition: content: { _type = "if"; inherit condition content; };
   mkAssert = condition: message: mkIf (condition || throw "\nFailed assertion: ${message}");
   mkMerge = contents: { _type = "merge"; inherit contents; };
+  mkDefinition = { file, value, ... }@definition: definition // { _type = "definition"; };
 
   mkOverride = priority: content: { _type = "override"; inherit priority content; };
   mkOptionDefault = mkOverride 1500;

@@ -34,14 +34,14 @@ let
 
   # A type around another one, whose sub-options it offers under `step`.
   wrapper = make: step: elemType: attributes:
-    parametric (payload: make payload.elemType) { inherit elemType; }
-      (a: b: lib.trivial.mapNullable (elemType: { inherit elemType; }) (mergeTypes a.elemType b.elemType))
-      ({
-        getSubOptions = path: elemType.getSubOptions (path ++ step);
-        inherit (elemType) getSubModules;
-        substSubModules = modules: make (elemType.substSubModules modules);
-        nestedTypes = { inherit elemType; };
-      } // attributes);
+    parametric (payload: make payload.elemType) { inherit elemType; } mergeElements (around make step elemType // attributes);
+  mergeElements = a: b: lib.trivial.mapNullable (elemType: { inherit elemType; }) (mergeTypes a.elemType b.elemType);
+  around = make: step: elemType: {
+    getSubOptions = path: elemType.getSubOptions (path ++ step);
+    inherit (elemType) getSubModules;
+    substSubModules = modules: make (elemType.substSubModules modules);
+    nestedTypes = { inherit elemType; };
+  };
 
   mergeMembers = path: elemType: definitions:
     zipAttrsWith (name: mergeDefinitions (path ++ [ name ]) elemType)
@@ -193,7 +193,15 @@ let
     attrsOf = elemType: attrsWith { inherit elemType; };
     lazyAttrsOf = elemType: attrsWith { inherit elemType; lazy = true; };
     attrsWith = { elemType, lazy ? false, placeholder ? "name" }:
-      wrapper (elemType: attrsWith { inherit elemType lazy placeholder; }) [ "<${placeholder}>" ] elemType {
+      let
+        combine = a: b:
+          let
+            elements = mergeElements a b;
+            named = lib.lists.remove "name" (lib.lists.unique [ a.placeholder b.placeholder ]);
+          in if elements == null || length named > 1 then null else a // elements // { placeholder = head (named ++ [ "name" ]); };
+        shared = around (elemType: attrsWith { inherit elemType lazy placeholder; }) [ "<${placeholder}>" ] elemType;
+      in
+      parametric attrsWith { inherit elemType lazy placeholder; } combine (shared // {
         name = if lazy then "lazyAttrsOf" else "attrsOf";
         description = "${if lazy then "lazy " else ""}attribute set of ${phrase [ "noun" "composite" ] elemType}";
         descriptionClass = "composite";
@@ -203,7 +211,7 @@ let
           in mapAttrs (_: member: member.mergedValue)
             (if lazy then members else lib.attrsets.filterAttrs (_: member: member.isDefined) members);
         emptyValue.value = { };
-      };
+      });
 
     nullOr = elemType: wrapper nullOr [ ] elemType {
       name = "nullOr";
