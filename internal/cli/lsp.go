@@ -45,13 +45,7 @@ func newLSPCommand(a *app) *cobra.Command {
 			err := lsp.Serve(cmd.Context(), stream, lsp.Host{
 				Version: version(),
 				Analyze: analyzeInChild,
-				Schemas: func(dir string) *schema.Set {
-					inspection, err := a.inspect(cmd.Context(), dir)
-					if err != nil {
-						return &schema.Set{} // the analysis shows the error
-					}
-					return inspection.Schemas()
-				},
+				Schemas: func(dir string) *schema.Set { return a.cachedSchemas(cmd.Context(), dir) },
 			})
 			if errors.Is(err, lsp.ErrNoShutdown) {
 				return exitFailed

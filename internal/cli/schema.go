@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -44,11 +45,9 @@ func newSchemaCommand(a *app) *cobra.Command {
 		ValidArgsFunction: func(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 			var names []string
 			dir, _ := os.Getwd()
-			if inspection, err := a.inspect(cmd.Context(), dir); err == nil {
-				for _, name := range schemadoc.Index(inspection.Schemas()) {
-					if name = strings.TrimPrefix(name, "resource."); strings.HasPrefix(name, typed) {
-						names = append(names, name)
-					}
+			for _, name := range schemadoc.Index(a.cachedSchemas(cmd.Context(), dir)) {
+				if name = strings.TrimPrefix(name, "resource."); strings.HasPrefix(name, typed) {
+					names = append(names, name)
 				}
 			}
 			return names, cobra.ShellCompDirectiveNoFileComp
@@ -61,12 +60,26 @@ func newSchemaCommand(a *app) *cobra.Command {
 
 // schemas gives the project's schemas, which are the same in every environment.
 func (a *app) schemas(ctx context.Context) (*schema.Set, error) {
-	p, err := a.open(ctx, stateless, anyEnvironment)
+	p, err := a.open(ctx, stateless, anyEnvironment, func(o *project.Options) { o.LockTimeout = "1s" })
 	if err != nil {
+		// The project may be locked by a long apply, which is no reason to withhold its documentation.
+		if set := a.cachedSchemas(ctx, a.dir); slices.ContainsFunc(set.Sources(), schema.NeedsInstalling) {
+			return set, nil
+		}
 		return nil, err
 	}
 	defer p.Close()
 	return p.Schemas(ctx)
+}
+
+// cachedSchemas gives what the cache has of a project's schemas. Whatever stands in the way of that
+// shows when the project is evaluated.
+func (a *app) cachedSchemas(ctx context.Context, dir string) *schema.Set {
+	inspection, err := a.inspect(ctx, dir)
+	if err != nil {
+		return &schema.Set{}
+	}
+	return inspection.Schemas()
 }
 
 // anyEnvironment lets a command that changes nothing do without -env.

@@ -11,8 +11,11 @@ import (
 	"firn/internal/schema"
 )
 
-// indexes matches the parts of a path that pick one of several blocks.
-var indexes = regexp.MustCompile(`\[[^]]*\]`)
+// The parts of a path that pick one of several values: any such, and those in a list.
+var (
+	indexes   = regexp.MustCompile(`\[[^]]*\]`)
+	positions = regexp.MustCompile(`\[\d+\]`)
+)
 
 // tally counts the blocks of one name. A late value may turn out to be none.
 type tally struct {

@@ -42,7 +42,22 @@ func Check(cfg *config.Config) diag.List {
 	for i := 0; i < len(cfg.Blocks); i++ {
 		c.check(cfg.Blocks[i])
 	}
-	return c.found.Unique()
+	return withoutRepeats(c.found)
+}
+
+// withoutRepeats keeps one message for a line that makes many blocks or items, all wrong alike.
+func withoutRepeats(found diag.List) diag.List {
+	type key struct {
+		at      diag.Range
+		summary string
+	}
+	seen := map[key]bool{}
+	return slices.DeleteFunc(found, func(d *diag.Diagnostic) bool {
+		k := key{d.Range, positions.ReplaceAllString(d.Summary, "")}
+		repeated := seen[k]
+		seen[k] = true
+		return repeated
+	})
 }
 
 func (c *checker) check(b *config.Block) {

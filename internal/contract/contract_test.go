@@ -86,9 +86,10 @@ func TestArguments(t *testing.T) {
 		`tags = [ ];`:                "must be a set of strings",
 		`rule = [ { cidrs = 1; } ];`: `"cidrs" of demo_server.rule[0] must be a list of strings`,
 		`rule = [ { prot = 1; } ];`:  `error: demo_server.rule[0] has no field "prot". Did you mean "port"?`,
-		`ip = "1";`:                  "read-only",
-		`flavor = "s";`:              `warning: "flavor" of demo_server is deprecated`,
-		`zone = throw "boom";`:       "",
+		`rule = map (prot: { inherit prot; }) [ 1 2 ];`: `no field "prot"`,
+		`ip = "1";`:            "read-only",
+		`flavor = "s";`:        `warning: "flavor" of demo_server is deprecated`,
+		`zone = throw "boom";`: "",
 
 		`extra = let x = { a = x; b = x; }; in x;`:         "",
 		`rule = [ { port = 1; cidrs = [ ]; more = 1; } ];`: `warning: demo_server.rule[0] has no field "more"`,

@@ -70,7 +70,7 @@ func (c *checker) isMeta(name string) bool {
 	return meta.Attributes[name] != nil || meta.Blocks[name] != nil
 }
 
-// withoutOverridden leaves out what an override file sets, and lists those names.
+// withoutOverridden leaves out what an override file replaces, and lists those names.
 func (c *checker) withoutOverridden(body *eval.Attrs) (*eval.Attrs, []string) {
 	written := c.cfg.Written(c.block.Address)
 	if written == nil || !c.block.ReachesEngine() {
@@ -78,7 +78,9 @@ func (c *checker) withoutOverridden(body *eval.Attrs) (*eval.Attrs, []string) {
 	}
 	var names []string
 	for _, setting := range written.Settings {
-		names = append(names, setting.Name)
+		if _, ok := body.Get(setting.Name); ok {
+			names = append(names, setting.Name)
+		}
 	}
 	return without(body, names...), names
 }

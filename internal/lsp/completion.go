@@ -34,15 +34,14 @@ func (c *cursor) keys() items {
 		if c.chain.Detached {
 			return nil
 		}
-		keys := slices.DeleteFunc(schema.Core().Names(), func(key string) bool { return key == "action" })
-		return named(protocol.CompletionItemKindKeyword, append(keys, "imports", "options", "config"))
+		return named(protocol.CompletionItemKindKeyword, append(schema.Core().Names(), "imports", "options", "config"))
 	}
 	if kind, ok := schema.KindOf(at[0]); len(at) == 1 && (ok || at[0] == "provider") {
 		var names []string
 		for _, source := range c.project.schemas.Sources() {
 			if ok {
 				names = append(names, c.project.schemas.Names(source, kind)...)
-			} else if source != schema.BuiltinSource && source != schema.FirnSource {
+			} else if schema.NeedsInstalling(source) {
 				names = append(names, path.Base(source))
 			}
 		}

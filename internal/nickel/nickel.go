@@ -28,7 +28,7 @@ func Generate(set *schema.Set) (map[string]string, error) {
 	var providers []string
 	types := map[schema.Kind][]string{}
 	for _, source := range set.Sources() {
-		if name := path.Base(source); source != schema.BuiltinSource && source != schema.FirnSource && files[fileOf("provider", name)] == "" {
+		if name := path.Base(source); schema.NeedsInstalling(source) && files[fileOf("provider", name)] == "" {
 			block, err := set.Provider(source)
 			if err != nil {
 				return nil, err
@@ -88,8 +88,6 @@ func topFile(providers []string, types map[schema.Kind][]string) string {
 			contract = record(types[kind], func(string) string { return "Dyn" })
 		case key == "provider":
 			contract = record(providers, importOf(key))
-		case key == "action":
-			contract = "Dyn"
 		case namedKeys[key]:
 			contract = "{ _ | " + f.anyNumber(block) + " }"
 		default:

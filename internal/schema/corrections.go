@@ -42,6 +42,7 @@ var openBlocks = []string{"module", "terraform.encryption", "terraform.state_sto
 
 // correct makes the libraries' schema accept all that the engines accept.
 func correct(root *Block) {
+	delete(root.Blocks, "action") // not one of a module's keys
 	for path, names := range laterArguments {
 		block := root.ensure(path)
 		for _, name := range strings.Fields(names) {

@@ -16,6 +16,9 @@ const (
 	FirnSource    = "firn.invalid/firn/firn"
 )
 
+// NeedsInstalling reports whether init must install a provider: any but those two.
+func NeedsInstalling(source string) bool { return source != BuiltinSource && source != FirnSource }
+
 // Engine says which program gives the schemas.
 type Engine struct {
 	IsTofu  bool

@@ -6,8 +6,9 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
 
-	"github.com/charmbracelet/x/ansi"
+	"github.com/mitchellh/go-wordwrap"
 
 	"firn/internal/schema"
 )
@@ -112,11 +113,13 @@ func Rank(m schema.Member) int {
 
 // paragraph wraps a provider's text, which gets no say over the terminal.
 func paragraph(text, margin string) string {
-	text = strings.TrimSpace(strings.ReplaceAll(ansi.Strip(text), "\r", ""))
-	if text == "" {
-		return ""
-	}
-	return indent(ansi.Wordwrap(text, pageWidth-len(margin), "")+"\n", margin)
+	text = strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return -1
+		}
+		return r
+	}, strings.TrimSpace(text))
+	return indent(wordwrap.WrapString(text, uint(pageWidth-len(margin))), margin)
 }
 
 func indent(text, margin string) string {

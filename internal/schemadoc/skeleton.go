@@ -80,6 +80,8 @@ func shortValue(m schema.Member) string {
 
 func emptyValue(ty cty.Type) string {
 	switch {
+	case ty == cty.DynamicPseudoType:
+		return "null"
 	case ty == cty.Number:
 		return "0"
 	case ty == cty.Bool:
