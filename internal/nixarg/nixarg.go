@@ -15,14 +15,25 @@ import (
 	"firn/internal/nixbuild"
 )
 
-type helpers struct {
-	*config.Config
-	builder *nixbuild.Builder
+// Argument is what all scopes of a project share. The lock on its evaluator guards it.
+type Argument struct {
+	builder   *nixbuild.Builder
+	filtering map[syntax.Pos]bool // the uses of nix.public that are being computed
 }
 
-// New gives the argument for the modules of one scope.
-func New(scope *config.Scope, builder *nixbuild.Builder) eval.Value {
-	h := helpers{scope.Config(), builder}
+// New makes the argument of a project whose builds builder runs.
+func New(builder *nixbuild.Builder) *Argument {
+	return &Argument{builder: builder, filtering: map[syntax.Pos]bool{}}
+}
+
+type helpers struct {
+	*config.Config
+	*Argument
+}
+
+// For gives the argument as the modules of one scope see it.
+func (a *Argument) For(scope *config.Scope) eval.Value {
+	h := helpers{scope.Config(), a}
 	set := eval.NewAttrs([]eval.Attr{
 		attr("build", 0, function("nix.build", h.build)),
 		attr("nixos", 0, function("nix.nixos", h.nixos)),

@@ -20,34 +20,57 @@ type public struct {
 	helpers
 	pos      syntax.Pos
 	input    eval.Value
-	filtered eval.Value
+	filtered *eval.Attrs // { value = …; }, once it is computed
 	notes    []string
 }
 
 func (h helpers) public(pos syntax.Pos, input eval.Value) (eval.Value, error) {
 	p := &public{helpers: h, pos: pos, input: input}
-	p.filtered = eval.Suspend(pos, []eval.Value{input}, func(*eval.Evaluator) (eval.Value, error) {
-		f := &filter{public: p, reach: newReach(p), secrecy: newSecrecy(h.Config)}
-		part, err := f.keep(input, "", 0)
-		if err != nil {
-			return nil, err
-		}
-		p.notes = f.notes
-		return h.Ev.Peek(part.orNull(pos))
-	})
-	return eval.NewLeaf(&eval.Leaf{Source: p, Args: []eval.Value{p.filtered}, Pos: pos}), nil
+	// A namespace, since a thunk would be an infinite recursion to the filter's own look-ahead.
+	arg := &eval.Namespace{
+		Bounded: true,
+		All:     func(*eval.Evaluator) (eval.Value, error) { return p.compute() },
+		Member: func(_ *eval.Evaluator, name string, _ syntax.Pos) (eval.Value, bool, error) {
+			set, err := p.compute()
+			if err != nil {
+				return nil, false, err
+			}
+			a, ok := set.Get(name)
+			return a.Value, ok, nil
+		},
+	}
+	return eval.NewLeaf(&eval.Leaf{Source: p, Args: []eval.Value{arg}, Pos: pos}), nil
+}
+
+func (p *public) compute() (*eval.Attrs, error) {
+	if p.filtered != nil {
+		return p.filtered, nil
+	}
+	// The filter looks ahead through code that may hold this very call. There the leaf is all it needs.
+	if p.filtering[p.pos] {
+		return eval.NewAttrs(nil), nil
+	}
+	p.filtering[p.pos] = true
+	defer delete(p.filtering, p.pos)
+	f := &filter{public: p, reach: newReach(p), secrecy: newSecrecy(p.Config)}
+	left, err := f.keep(p.input, "", 0)
+	if err != nil {
+		return nil, err
+	}
+	p.filtered, p.notes = eval.NewAttrs([]eval.Attr{attr("value", p.pos, left.orNull(p.pos))}), f.notes
+	return p.filtered, nil
 }
 
 func (p *public) String() string { return "nix.public" }
 
 // Run implements config.Job.
 func (p *public) Run(_ context.Context, args cty.Value) (cty.Value, error) {
-	return args.Index(cty.Zero), nil
+	return args.Index(cty.Zero).GetAttr("value"), nil
 }
 
 // Notes says what was dropped and why, one line for each part.
 func (p *public) Notes() []string {
-	_, _ = p.Ev.Peek(p.filtered) // A mistake in it is reported where the value is used.
+	_, _ = p.compute() // A mistake in it is reported where the value is used.
 	return p.notes
 }
 

@@ -71,9 +71,9 @@ func (r *reach) fromValue(v eval.Value, depth int) bool {
 
 func (r *reach) fromLeaf(l *eval.Leaf) bool {
 	if other, ok := l.Source.(*public); ok {
-		// Another filter counts with all that it is given, so that the answer does not depend on
-		// which of the two runs first.
-		return other == r.goal || r.enter(l) && r.fromValue(other.input, 0)
+		// A use is known by its place, since code that stops is run again and makes a new leaf. Another
+		// use counts with all that it is given, so that the answer does not depend on which runs first.
+		return other.pos == r.goal.pos || r.enter(l) && r.fromValue(other.input, 0)
 	}
 	return r.enter(l) && (slices.ContainsFunc(config.ReadBy(l), r.fromBlock) ||
 		slices.ContainsFunc(l.Args, func(v eval.Value) bool { return r.fromValue(v, 0) }))

@@ -5,7 +5,6 @@ import (
 	"firn/internal/hclfile"
 	"firn/internal/nix/eval"
 	"firn/internal/nix/lib"
-	"firn/internal/nixarg"
 )
 
 // loadLib picks the library: the one that -lib names, else the flake's, else the built-in one.
@@ -32,5 +31,5 @@ func (p *Project) libFor() (func(tf eval.Value) eval.Value, error) {
 
 // arguments are the module arguments beyond those that config itself gives.
 func (p *Project) arguments(scope *config.Scope) map[string]eval.Value {
-	return map[string]eval.Value{"inputs": p.flake, "nix": nixarg.New(scope, p.builder)}
+	return map[string]eval.Value{"inputs": p.flake, "nix": p.nix.For(scope)}
 }

@@ -5,11 +5,13 @@ import (
 	"encoding/json"
 	"path/filepath"
 
+	"firn/internal/nixarg"
 	"firn/internal/nixbuild"
 )
 
-func (p *Project) newBuilder() *nixbuild.Builder {
-	return nixbuild.New(nixbuild.Options{Project: p.Dir, Cache: filepath.Join(p.Session().DataDir, "nix"), Progress: p.Notify})
+func (p *Project) prepareBuilds() {
+	p.builder = nixbuild.New(nixbuild.Options{Project: p.Dir, Cache: filepath.Join(p.Session().DataDir, "nix"), Progress: p.Notify})
+	p.nix = nixarg.New(p.builder)
 }
 
 // Applied is told when a command has made its last change. It lets the garbage collector have the

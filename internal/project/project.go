@@ -17,6 +17,7 @@ import (
 	"firn/internal/lower"
 	"firn/internal/nix/builtins"
 	"firn/internal/nix/eval"
+	"firn/internal/nixarg"
 	"firn/internal/nixbuild"
 	"firn/internal/provider"
 	"firn/internal/schema"
@@ -69,6 +70,7 @@ type Project struct {
 	flake       eval.Value
 	jobs        lower.Jobs
 	builder     *nixbuild.Builder
+	nix         *nixarg.Argument
 	scratch     string
 	export      exporting
 
@@ -128,7 +130,7 @@ func Open(ctx context.Context, o Options) (_ *Project, err error) {
 		return nil, errors.Join(err, p.workspace.Close())
 	}
 	p.server.SetProgress(o.Notify)
-	p.builder = p.newBuilder()
+	p.prepareBuilds()
 	p.Session().Env = append(p.Session().Env, p.server.Env()...)
 	return p, nil
 }

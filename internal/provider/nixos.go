@@ -128,7 +128,7 @@ func (p *protocol) PlanResourceChange(_ context.Context, r *tfprotov6.PlanResour
 // plan fills in the computed attributes.
 func plan(prior, config object) object {
 	unknown := cty.UnknownVal(cty.String)
-	planned := config.with("id", unknown).with("installation", describeInstallation(config.get("install")))
+	planned := config.with("id", unknown).with("installation", describeInstallation(prior, config))
 	if !prior.IsNull() {
 		planned = planned.with("id", prior.get("id").Value)
 	}
@@ -142,18 +142,24 @@ func plan(prior, config object) object {
 	return planned
 }
 
-func describeInstallation(install object) cty.Value {
-	switch id := install.get("instance_id"); {
+// describeInstallation is a text that changes with each installation, so that the diff shows it. The
+// first does not mention the instance, which is seldom known by then.
+func describeInstallation(prior, config object) cty.Value {
+	const effect = "erases the disks and installs NixOS"
+	switch install := config.get("install"); {
 	case install.IsNull():
 		return cty.NullVal(cty.String)
-	case !id.IsKnown():
+	case !config.installs(prior):
+		return prior.get("installation").Value
+	case install.IsKnown() && prior.get("install").IsNull():
+		return cty.StringVal(effect)
+	case !install.get("instance_id").IsKnown():
 		return cty.UnknownVal(cty.String)
+	default:
+		// Only a hash, since the name may be sensitive and the engine cannot mark what is computed here.
+		return cty.StringVal(fmt.Sprintf("%s again, on instance %.4x", effect, sha256.Sum256([]byte(install.text("instance_id")))))
 	}
-	return cty.StringVal("erases the disks and installs NixOS, once for instance " + shortHash(install.text("instance_id")))
 }
-
-// shortHash stands for a value that may be sensitive, as the engine cannot mark what is computed here.
-func shortHash(text string) string { return fmt.Sprintf("%.4x", sha256.Sum256([]byte(text))) }
 
 func (p *protocol) ApplyResourceChange(ctx context.Context, r *tfprotov6.ApplyResourceChangeRequest) (*tfprotov6.ApplyResourceChangeResponse, error) {
 	prior, priorErr := decode(r.PriorState)

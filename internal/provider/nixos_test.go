@@ -335,6 +335,7 @@ func TestInstallRunsOnceForEachInstance(t *testing.T) {
 	install := func(id string) attrs {
 		return attrs{"install": attrs{"disko": d.first, "instance_id": id, "user": "deploy", "extra_args": []string{"--kexec", "image"}}}
 	}
+	d.write(`resource "terraform_data" "server" { input = "i-1" }`)
 	d.declare(d.first, install("i-1"))
 	if _, err := exec.LookPath("nixos-anywhere"); err != nil {
 		mustContain(t, d.fail("plan"), "needs nixos-anywhere")
@@ -343,7 +344,7 @@ func TestInstallRunsOnceForEachInstance(t *testing.T) {
 	t.Setenv("PATH", filepath.Join(d.host.Dir, "local")+":"+os.Getenv("PATH"))
 
 	// The switch after the installation fails, so nothing is stored; the retry must not erase again.
-	d.declare(d.system("broken", "exit 2", ""), install("i-1"))
+	d.declare(d.system("broken", "exit 2", ""), install("${terraform_data.server.output}"))
 	mustContain(t, d.failApply(), `installation = "erases the disks`, "Warning: applying this plan erases the disks")
 	d.expectActions("erased as deploy with image", "broken test", "first test")
 	d.declare(d.first, install("i-1"))
@@ -359,7 +360,7 @@ func TestInstallRunsOnceForEachInstance(t *testing.T) {
 
 	d.host.ChangeHostKey()
 	d.declare(second, install("i-2"))
-	mustContain(t, d.apply(), "Warning: applying this plan erases the disks")
+	mustContain(t, d.apply(), `-> "erases the disks and installs NixOS again`, "Warning: applying this plan erases the disks")
 	d.expectActions("erased as deploy with image", "second test", "second boot")
 	d.expectNoChange()
 }
