@@ -25,7 +25,9 @@ const inInt64 = "%[1]s >= -9223372036854775808 && %[1]s <= 9223372036854775807"
 // rounded is x as a float of 64 bits, which is what the engine's pow computes with.
 func rounded(x string) string { return "pow(" + x + ", 1)" }
 
-func splitNumber(text string) *split { return &split{number: text, asInt: "(n + 0)", asFloat: rounded("n")} }
+func splitNumber(text string) *split {
+	return &split{number: text, asInt: "(n + 0)", asFloat: rounded("n")}
+}
 
 func (s *split) choose(ifInt, ifFloat string) string {
 	return fmt.Sprintf("[for n in [%s] : n == floor(n) && %s ? %s : %s][0]", s.number, fmt.Sprintf(inInt64, "n"), ifInt, ifFloat)

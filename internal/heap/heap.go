@@ -27,6 +27,8 @@ func Pace() {
 func adjust(struct{}) {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	debug.SetGCPercent(int(max(100, 100*headroom/max(live[0].Value.Uint64(), smallestHeap))))
+	size := max(live[0].Value.Uint64(), smallestHeap)
+	growth := max(size, min(2*size, 2*headroom), headroom)
+	debug.SetGCPercent(int(100 * growth / size))
 	runtime.AddCleanup(new(*byte), adjust, struct{}{})
 }

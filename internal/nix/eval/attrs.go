@@ -52,29 +52,6 @@ func orderBySymbol(attrs []Attr) []Attr {
 	return slices.CompactFunc(attrs, func(a, b Attr) bool { return a.Name == b.Name })
 }
 
-// makeAttrs makes a set of n members for the caller to fill. A small set takes one allocation.
-func makeAttrs(n int) *Attrs {
-	switch n {
-	case 1:
-		b := new(inline[Attrs, [1]Attr])
-		b.head.attrs = b.room[:]
-		return &b.head
-	case 2:
-		b := new(inline[Attrs, [2]Attr])
-		b.head.attrs = b.room[:]
-		return &b.head
-	case 3:
-		b := new(inline[Attrs, [3]Attr])
-		b.head.attrs = b.room[:]
-		return &b.head
-	case 4:
-		b := new(inline[Attrs, [4]Attr])
-		b.head.attrs = b.room[:]
-		return &b.head
-	}
-	return &Attrs{attrs: make([]Attr, n)}
-}
-
 // Len is the number of members.
 func (a *Attrs) Len() int { return len(a.attrs) }
 
@@ -130,7 +107,9 @@ func (a *Attrs) Names() []string {
 }
 
 // Update is a // b.
-func (a *Attrs) Update(b *Attrs) *Attrs {
+func (a *Attrs) Update(b *Attrs) *Attrs { return a.update(b, &allocator{spent: slabBudget}) }
+
+func (a *Attrs) update(b *Attrs, from *allocator) *Attrs {
 	left, right := a.attrs, b.attrs
 	if len(left) == 0 {
 		return b
@@ -138,7 +117,7 @@ func (a *Attrs) Update(b *Attrs) *Attrs {
 	if len(right) == 0 {
 		return a
 	}
-	result := makeAttrs(len(left) + len(right))
+	result := from.makeAttrs(len(left) + len(right))
 	merged := result.attrs[:0]
 	const lopsided = 8 // from this ratio on, copying whole runs beats comparing each member
 	if len(left) > lopsided*len(right) {

@@ -25,7 +25,98 @@ func (ev *Evaluator) CallSeq(pos syntax.Pos, fn Value, args ...Value) (Value, er
 }
 
 func (ev *Evaluator) call1(pos syntax.Pos, fn, arg Value) (Value, error) {
+	if f, ok := fn.(*Lambda); ok && f.fn.pattern == nil {
+		return ev.runBody(pos, f.fn, ev.scopeWith(f.env, arg))
+	}
 	return ev.call(pos, fn, []Value{arg})
+}
+
+func (ev *Evaluator) runBody(pos syntax.Pos, fn *lambdaNode, e *env) (Value, error) {
+	if ev.calls >= MaxCallDepth {
+		return nil, ev.tooManyCalls(fn.pos)
+	}
+	ev.calls++
+	v, err := fn.body.node.eval(ev, e)
+	ev.calls--
+	if err != nil {
+		return nil, ev.addFrame(err, frame{pos: pos, text: fn.name})
+	}
+	return v, nil
+}
+
+type callNode struct {
+	fn   node
+	args []operand
+	pos  syntax.Pos
+}
+
+// eval has short ways for a call that gives a function just the arguments that it takes.
+func (n *callNode) eval(ev *Evaluator, e *env) (Value, error) {
+	fn, err := n.fn.eval(ev, e)
+	if err != nil {
+		return nil, err
+	}
+	switch f := fn.(type) {
+	case *Lambda:
+		if code := f.fn; len(n.args) <= code.plainParams {
+			inner := ev.scopeWith(f.env, n.args[0].delay(ev, e))
+			for i := 1; i < len(n.args); i++ {
+				code, inner = code.body.node.(*lambdaNode), ev.scopeWith(inner, n.args[i].delay(ev, e))
+			}
+			return ev.runBody(n.pos, code, inner)
+		}
+	case *Builtin:
+		if f.applied == nil && f.arity == len(n.args) {
+			return n.primop(ev, e, f.primop)
+		}
+	}
+	return n.general(ev, e, fn)
+}
+
+func (n *callNode) general(ev *Evaluator, e *env, fn Value) (Value, error) {
+	var room [4]Value
+	args := room[:0]
+	for i := range n.args {
+		args = append(args, n.args[i].delay(ev, e))
+	}
+	return ev.call(n.pos, fn, args)
+}
+
+// forcedFirst gives for common builtins the argument that they force before they do anything else,
+// counted from 1. It needs no thunk.
+var forcedFirst = map[string]int{
+	"attrNames": 1, "attrValues": 1, "concatLists": 1, "functionArgs": 1, "head": 1, "length": 1, "listToAttrs": 1,
+	"isAttrs": 1, "isBool": 1, "isFunction": 1, "isInt": 1, "isList": 1, "isPath": 1, "isString": 1, "typeOf": 1,
+	"removeAttrs": 1, "seq": 1, "stringLength": 1, "tail": 1, "toString": 1,
+	"elem": 2, "elemAt": 2, "filter": 2, "map": 2, "mapAttrs": 2, "sort": 2,
+}
+
+func (n *callNode) primop(ev *Evaluator, e *env, p *primop) (_ Value, err error) {
+	var forced Value
+	if p.forcedFirst > 0 {
+		if err = ev.Enter(n.pos); err != nil {
+			return nil, err
+		}
+		forced, err = n.args[p.forcedFirst-1].node.eval(ev, e)
+		if ev.Leave(); err != nil {
+			return nil, err
+		}
+	}
+	args := ev.push(len(n.args))
+	for i := range args {
+		if args[i] = forced; i != p.forcedFirst-1 {
+			args[i] = n.args[i].delay(ev, e)
+		}
+	}
+	return ev.callPrimop(n.pos, p, args)
+}
+
+// push makes room for a builtin's arguments. Those of the running builtins stay where they are.
+func (ev *Evaluator) push(n int) []Value {
+	if ev.top += n; ev.top > len(ev.args) {
+		ev.args = make([]Value, 2*ev.top)
+	}
+	return ev.args[ev.top-n : ev.top : ev.top]
 }
 
 // call applies fn, which need not be forced, to at least one argument.
@@ -39,33 +130,21 @@ func (ev *Evaluator) call(pos syntax.Pos, fn Value, args []Value) (_ Value, err 
 					return nil, ev.adopt(err, code.pos)
 				}
 			} else {
-				e = &env{up: e, first: args[0]}
+				e = ev.scopeWith(e, args[0])
 			}
 			// The closures between curried parameters are never seen, so they are not made.
-			for args = args[1:]; len(args) > 0; args = args[1:] {
-				inner, ok := code.body.node.(*lambdaNode)
-				if !ok || inner.pattern != nil {
-					break
-				}
-				code, e = inner, &env{up: e, first: args[0]}
+			for args = args[1:]; len(args) > 0 && code.plainParams > 1; args = args[1:] {
+				code, e = code.body.node.(*lambdaNode), ev.scopeWith(e, args[0])
 			}
-			if ev.calls >= MaxCallDepth {
-				return nil, ev.tooManyCalls(code.pos)
-			}
-			ev.calls++
-			fn, err = code.body.node.eval(ev, e)
-			ev.calls--
-			if err != nil {
-				return nil, ev.addFrame(err, frame{pos: pos, text: code.name})
-			}
+			fn, err = ev.runBody(pos, code, e)
 		case *Builtin:
 			n := f.Arity()
 			if len(args) < n {
 				return f.with(args), nil
 			}
-			base := len(ev.args)
-			ev.args = append(append(ev.args, f.applied...), args[:n]...)
-			fn, err = ev.callPrimop(pos, f.primop, base)
+			all := ev.push(f.arity)
+			copy(all[copy(all, f.applied):], args)
+			fn, err = ev.callPrimop(pos, f.primop, all)
 			args = args[n:]
 		case *Thunk:
 			fn, err = ev.peek(f)
@@ -82,17 +161,16 @@ func (b *Builtin) with(args []Value) *Builtin {
 	return &Builtin{primop: b.primop, applied: append(append(applied, b.applied...), args...)}
 }
 
-// callPrimop runs a builtin on the arguments that were pushed from base on, and pops them.
-func (ev *Evaluator) callPrimop(pos syntax.Pos, p *primop, base int) (Value, error) {
+// callPrimop runs a builtin on the arguments that were pushed last, and pops them.
+func (ev *Evaluator) callPrimop(pos syntax.Pos, p *primop, args []Value) (Value, error) {
 	if ev.depth >= MaxDepth {
-		ev.args = ev.args[:base]
+		ev.top -= len(args)
 		return nil, ev.tooDeep(pos)
 	}
-	args := ev.args[base:len(ev.args):len(ev.args)]
 	ev.depth++
 	v, err := p.fn(ev, pos, args)
 	ev.depth--
-	ev.args = ev.args[:base]
+	ev.top -= len(args)
 	if err != nil {
 		return nil, ev.addFrame(err, frame{pos: pos, text: p.name})
 	}

@@ -101,7 +101,7 @@ func (ev *Evaluator) reachedFrom(v Value) iter.Seq[Value] {
 		case *Lambda:
 			values = ev.codeOf(v.fn).captured(v.env)
 		case *Thunk:
-			c, e := v.computation()
+			c, e := ev.computation(v)
 			values = c.captured(e)
 		}
 		for _, v := range values {

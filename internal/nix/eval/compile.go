@@ -227,7 +227,12 @@ func (c *compiler) lambda(expr *syntax.Lambda, s *scope) node {
 			n.pattern.formals[i].fallback = new(c.operand(f.Default, inner))
 		}
 	}
-	n.body = c.code(expr.Body, inner)
+	if n.body = c.code(expr.Body, inner); n.pattern == nil {
+		n.plainParams = 1
+		if next, ok := n.body.node.(*lambdaNode); ok {
+			n.plainParams += next.plainParams
+		}
+	}
 	return n
 }
 

@@ -11,22 +11,13 @@ type env struct {
 	first Value
 }
 
-func newEnv(up *env, slots int) *env {
-	var e *env
-	switch slots {
-	case 0, 1:
-		e = new(env)
-	case 2:
-		e = &new(inline[env, [1]Value]).head
-	case 3:
-		e = &new(inline[env, [2]Value]).head
-	case 4:
-		e = &new(inline[env, [3]Value]).head
-	default:
-		// The link takes the pointer half of a spare first element, where the collector sees it.
-		room := make([]Value, slots+1)
-		e = (*env)(unsafe.Add(unsafe.Pointer(&room[0]), unsafe.Sizeof(uintptr(0))))
+func (a *allocator) newEnv(up *env, slots int) *env {
+	if slots <= 1 {
+		return a.scopeWith(up, nil)
 	}
+	// The link takes the pointer half of a spare first element, where the collector sees it.
+	room := a.values.many(a, slots+1)
+	e := (*env)(unsafe.Add(unsafe.Pointer(&room[0]), unsafe.Sizeof(uintptr(0))))
 	e.up = up
 	return e
 }

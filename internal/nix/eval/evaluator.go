@@ -30,7 +30,9 @@ type Config struct {
 type Evaluator struct {
 	calls int     // nested function calls
 	depth int     // nested thunks and walks
-	args  []Value // the arguments of the builtins that are running
+	args  []Value // up to top, the arguments of the builtins that are running
+	top   int
+	allocator
 
 	resolving   *Knowledge // nil while forcing symbolically
 	innermost   *Knowledge // the Resolve in progress, even while forcing symbolically

@@ -20,6 +20,8 @@ type lambdaNode struct {
 	param   string   // the parameter, or the name after @
 	name    string   // of the binding that holds it, for traces
 	pos     syntax.Pos
+	// plainParams counts the parameters without a pattern that follow directly, as in a: b: c: ….
+	plainParams int
 }
 
 type pattern struct {
@@ -33,7 +35,7 @@ type formal struct {
 	fallback *operand // nil if the argument is required
 }
 
-func (n *lambdaNode) eval(_ *Evaluator, e *env) (Value, error) { return &Lambda{fn: n, env: e}, nil }
+func (n *lambdaNode) eval(ev *Evaluator, e *env) (Value, error) { return ev.newLambda(n, e), nil }
 
 func (n *lambdaNode) slots() int {
 	if n.pattern == nil {
@@ -65,7 +67,7 @@ func (l *Lambda) FunctionArgs() *Attrs {
 	if l.fn.pattern == nil {
 		return emptyAttrs
 	}
-	result := makeAttrs(len(l.fn.pattern.formals))
+	result := &Attrs{attrs: make([]Attr, len(l.fn.pattern.formals))}
 	for i, f := range l.fn.pattern.formals {
 		result.attrs[i] = Attr{Name: f.name, Pos: f.pos, Value: Bool(f.fallback != nil)}
 	}
@@ -76,13 +78,13 @@ func (l *Lambda) FunctionArgs() *Attrs {
 func (ev *Evaluator) bind(pos syntax.Pos, l *Lambda, arg Value) (*env, error) {
 	p := l.fn.pattern
 	if p == nil {
-		return &env{up: l.env, first: arg}, nil
+		return ev.scopeWith(l.env, arg), nil
 	}
 	given, err := ev.patternArgument(pos, p, arg)
 	if err != nil {
 		return nil, err
 	}
-	e := newEnv(l.env, l.fn.slots())
+	e := ev.newEnv(l.env, l.fn.slots())
 	if l.fn.param != "" {
 		*e.slot(len(p.formals)) = arg
 	}
@@ -97,7 +99,7 @@ func (ev *Evaluator) bind(pos syntax.Pos, l *Lambda, arg Value) (*env, error) {
 			*e.slot(i), rest = rest[0].Value, rest[1:]
 			used++
 		case f.fallback != nil:
-			*e.slot(i) = f.fallback.delay(e)
+			*e.slot(i) = f.fallback.delay(ev, e)
 		default:
 			return nil, ev.Fail(TypeError, pos, "%s called without required argument '%s'", l.fn.title(), f.name)
 		}
@@ -158,10 +160,11 @@ type Builtin struct {
 }
 
 type primop struct {
-	name     string
-	arity    int
-	fn       Func
-	fromHost bool // it may make leaves of its own
+	name        string
+	arity       int
+	fn          Func
+	forcedFirst int
+	fromHost    bool // it may make leaves of its own
 }
 
 // NewBuiltin makes a function of the host's, which may return leaves and namespaces. The look-ahead
@@ -177,7 +180,7 @@ func NewBuiltin(name string, arity int, fn Func) *Builtin {
 // files alone. fn must not keep the args slice, which is reused. The look-ahead and terms know
 // Nix's builtins by their names, so another function must not take one of those.
 func NewPrimop(name string, arity int, fn Func) *Builtin {
-	p := &primop{name: name, arity: arity, fn: fn}
+	p := &primop{name: name, arity: arity, fn: fn, forcedFirst: forcedFirst[name]}
 	if _, ok := typeTests[name]; ok {
 		p.fn = func(ev *Evaluator, pos syntax.Pos, args []Value) (Value, error) {
 			return ev.testType(pos, name, args, fn)

@@ -64,7 +64,7 @@ func (ev *Evaluator) load(src, name, dir string, variables map[string]Value) (*T
 	if err != nil {
 		return nil, &Error{Kind: SyntaxError, ev: ev, cause: err}
 	}
-	top, e := &scope{names: slices.Sorted(maps.Keys(variables))}, newEnv(nil, len(variables))
+	top, e := &scope{names: slices.Sorted(maps.Keys(variables))}, ev.newEnv(nil, len(variables))
 	for i, name := range top.names {
 		*e.slot(i) = variables[name]
 	}

@@ -18,7 +18,7 @@ func (l *looker) look(n node, e *env, d *demand) {
 // scoped is a node that evaluates its body in a new scope.
 type scoped interface {
 	node
-	enter(e *env) (node, *env)
+	enter(ev *Evaluator, e *env) (node, *env)
 }
 
 // takeApart looks at the pieces of a node that cannot be evaluated.
@@ -29,7 +29,7 @@ func (l *looker) takeApart(n node, e *env, d *demand) {
 	case *guardNode:
 		l.look(n.body, e, d)
 	case scoped:
-		body, inner := n.enter(e)
+		body, inner := n.enter(l.ev, e)
 		l.look(body, remember(&l.scopes, site{n, e}, func() *env { return inner }), d)
 	case *withVarNode:
 		l.withVar(n, e, d)
@@ -58,7 +58,7 @@ func (l *looker) takeApart(n node, e *env, d *demand) {
 		}
 		l.look(n.static, e, l.ofPiece(d))
 	case *overridesNode:
-		l.escape([]Value{n.set.build(e)}, d)
+		l.escape([]Value{n.set.build(l.ev, e)}, d)
 	case *interpolationNode:
 		for _, part := range n.parts {
 			l.look(part.node, e, data)

@@ -56,7 +56,7 @@ func (l *looker) widen(c *code, e *env, d *demand, r *recursion) {
 	}
 	general := r.demand
 	if changed {
-		l.takeApart(c.node, scopeOf(c.freeVariables(), r.captured), general)
+		l.takeApart(c.node, l.ev.scopeOf(c.freeVariables(), r.captured), general)
 	}
 	for _, v := range escaping {
 		l.value(v, whole)
@@ -67,7 +67,7 @@ func (l *looker) widen(c *code, e *env, d *demand, r *recursion) {
 }
 
 // scopeOf makes a chain of scopes that holds just these values at these addresses, which are sorted.
-func scopeOf(addresses []address, values []Value) *env {
+func (ev *Evaluator) scopeOf(addresses []address, values []Value) *env {
 	if len(addresses) == 0 {
 		return noScope
 	}
@@ -78,7 +78,7 @@ func scopeOf(addresses []address, values []Value) *env {
 		if i >= 0 && addresses[i].level == level {
 			slots = addresses[i].slot + 1
 		}
-		for e = newEnv(e, slots); i >= 0 && addresses[i].level == level; i-- {
+		for e = ev.newEnv(e, slots); i >= 0 && addresses[i].level == level; i-- {
 			*e.slot(addresses[i].slot) = values[i]
 		}
 	}

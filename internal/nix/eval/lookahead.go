@@ -157,7 +157,7 @@ func (l *looker) mayPass(err error) bool {
 func (l *looker) open(v Value, d *demand) {
 	switch v := v.(type) {
 	case *Thunk:
-		c, e := v.computation()
+		c, e := l.ev.computation(v)
 		l.stuck(c, e, d)
 	case *Unknown:
 		switch {
@@ -263,12 +263,12 @@ func (l *looker) body(fn *Lambda, arg Value) Value {
 // bindParts makes the scope of a call whose pattern cannot take its argument apart yet.
 func (l *looker) bindParts(fn *Lambda, arg Value) *env {
 	formals := fn.fn.pattern.formals
-	e := newEnv(fn.env, len(formals)+1)
+	e := l.ev.newEnv(fn.env, len(formals)+1)
 	*e.slot(len(formals)) = arg
 	for i, f := range formals {
 		h := hole{of: arg, step: l.attr(f.name, nil)}
 		if f.fallback != nil {
-			h.otherwise = f.fallback.delay(e)
+			h.otherwise = f.fallback.delay(l.ev, e)
 		}
 		*e.slot(i) = l.newHole(h)
 	}

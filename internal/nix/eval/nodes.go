@@ -90,31 +90,12 @@ func newListNode(items []operand) node {
 	return &listNode{items}
 }
 
-func (n *listNode) eval(_ *Evaluator, e *env) (Value, error) {
-	list := MakeList(len(n.items))
+func (n *listNode) eval(ev *Evaluator, e *env) (Value, error) {
+	list := ev.makeList(len(n.items))
 	for i := range n.items {
-		list.items[i] = n.items[i].delay(e)
+		list.items[i] = n.items[i].delay(ev, e)
 	}
 	return list, nil
-}
-
-type callNode struct {
-	fn   node
-	args []operand
-	pos  syntax.Pos
-}
-
-func (n *callNode) eval(ev *Evaluator, e *env) (Value, error) {
-	fn, err := n.fn.eval(ev, e)
-	if err != nil {
-		return nil, err
-	}
-	var room [4]Value
-	args := room[:0]
-	for i := range n.args {
-		args = append(args, n.args[i].delay(e))
-	}
-	return ev.call(n.pos, fn, args)
 }
 
 // interpolationNode is a string or a path with ${…} in it.

@@ -15,13 +15,13 @@ type memberNode struct {
 	value operand
 }
 
-func (n *attrsNode) eval(_ *Evaluator, e *env) (Value, error) { return n.build(e), nil }
+func (n *attrsNode) eval(ev *Evaluator, e *env) (Value, error) { return n.build(ev, e), nil }
 
-func (n *attrsNode) build(e *env) *Attrs {
-	set := makeAttrs(len(n.members))
+func (n *attrsNode) build(ev *Evaluator, e *env) *Attrs {
+	set := ev.makeAttrs(len(n.members))
 	for i := range n.members {
 		m := &n.members[i]
-		set.attrs[i] = Attr{Name: m.name, Pos: m.pos, Value: m.value.delay(e)}
+		set.attrs[i] = Attr{Name: m.name, Pos: m.pos, Value: m.value.delay(ev, e)}
 	}
 	return set
 }
@@ -31,7 +31,7 @@ func (n *attrsNode) build(e *env) *Attrs {
 type overridesNode struct{ set *attrsNode }
 
 func (n *overridesNode) eval(ev *Evaluator, e *env) (Value, error) {
-	set := n.set.build(e)
+	set := n.set.build(ev, e)
 	attr := set.Find(symOverrides)
 	overrides, err := ev.ForceAttrs(attr.Pos, attr.Value)
 	if err != nil {
@@ -62,7 +62,7 @@ func (n *dynamicAttrsNode) eval(ev *Evaluator, e *env) (Value, error) {
 		return nil, err
 	}
 	given := static.(*Attrs).attrs
-	set := makeAttrs(len(given) + len(n.members))
+	set := ev.makeAttrs(len(given) + len(n.members))
 	attrs := append(set.attrs[:0], given...)
 	for i := range n.members {
 		m := &n.members[i]
@@ -82,7 +82,7 @@ func (n *dynamicAttrsNode) eval(ev *Evaluator, e *env) (Value, error) {
 		if at < len(attrs) && attrs[at].Name == name {
 			return nil, ev.Errorf(m.name.pos, "dynamic attribute '%s' already defined at line %d", text, ev.Range(attrs[at].Pos).Line)
 		}
-		attrs = slices.Insert(attrs, at, Attr{Name: name, Pos: m.name.pos, Value: m.value.delay(e)})
+		attrs = slices.Insert(attrs, at, Attr{Name: name, Pos: m.name.pos, Value: m.value.delay(ev, e)})
 	}
 	set.attrs = attrs
 	return set, nil

@@ -202,7 +202,7 @@ func (n *updateNode) eval(ev *Evaluator, e *env) (Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	return left.Update(right), nil
+	return left.update(right, &ev.allocator), nil
 }
 
 type concatNode struct{ pair }
@@ -228,7 +228,7 @@ func (n *concatNode) eval(ev *Evaluator, e *env) (Value, error) {
 	if err := ev.CheckListLength(n.pos, int64(len(start)+len(end))); err != nil {
 		return nil, err
 	}
-	list := MakeList(len(start) + len(end))
+	list := ev.makeList(len(start) + len(end))
 	copy(list.items[copy(list.items, start):], end)
 	return list, nil
 }

@@ -135,10 +135,12 @@ type withNode struct {
 	body node
 }
 
-func (n *withNode) enter(e *env) (node, *env) { return n.body, &env{up: e, first: n.set.delay(e)} }
+func (n *withNode) enter(ev *Evaluator, e *env) (node, *env) {
+	return n.body, ev.scopeWith(e, n.set.delay(ev, e))
+}
 
 func (n *withNode) eval(ev *Evaluator, e *env) (Value, error) {
-	body, inner := n.enter(e)
+	body, inner := n.enter(ev, e)
 	return body.eval(ev, inner)
 }
 
@@ -147,16 +149,16 @@ type letNode struct {
 	body   node
 }
 
-func (n *letNode) enter(e *env) (node, *env) {
-	inner := newEnv(e, len(n.values))
+func (n *letNode) enter(ev *Evaluator, e *env) (node, *env) {
+	inner := ev.newEnv(e, len(n.values))
 	for i := range n.values {
-		*inner.slot(i) = n.values[i].delay(inner)
+		*inner.slot(i) = n.values[i].delay(ev, inner)
 	}
 	return n.body, inner
 }
 
 func (n *letNode) eval(ev *Evaluator, e *env) (Value, error) {
-	body, inner := n.enter(e)
+	body, inner := n.enter(ev, e)
 	return body.eval(ev, inner)
 }
 
@@ -165,7 +167,7 @@ type operand struct{ code }
 
 // delay gives the operand's value in e without evaluating it. Literals, variables and functions
 // need no thunk.
-func (o *operand) delay(e *env) Value {
+func (o *operand) delay(ev *Evaluator, e *env) Value {
 	switch n := o.node.(type) {
 	case *varNode:
 		// A slot is still empty if it comes later in the scope that is being filled.
@@ -175,7 +177,7 @@ func (o *operand) delay(e *env) Value {
 	case *constNode:
 		return n.v
 	case *lambdaNode:
-		return &Lambda{fn: n, env: e}
+		return ev.newLambda(n, e)
 	}
-	return &Thunk{v: &o.code, env: e}
+	return ev.newThunk(&o.code, e)
 }

@@ -171,7 +171,7 @@ func (d *deriver) node(n node, e *env) *Term {
 	case *guardNode:
 		return d.piece(n.body, e)
 	case scoped:
-		return d.piece(n.enter(e))
+		return d.piece(n.enter(d.ev, e))
 	case *assertNode:
 		if d.content(d.ev.subexpression(n.cond.node, e)) == Bool(true) {
 			return d.piece(n.body, e)
@@ -191,7 +191,7 @@ func (d *deriver) node(n node, e *env) *Term {
 	case *callNode:
 		args := make([]Value, len(n.args))
 		for i := range args {
-			args[i] = n.args[i].delay(e)
+			args[i] = n.args[i].delay(d.ev, e)
 		}
 		return d.application(d.ev.subexpression(n.fn, e), args)
 	case *applyNode:

@@ -46,14 +46,13 @@ func settled(v Value) Value {
 
 // peek forces v symbolically.
 func (ev *Evaluator) peek(v Value) (Value, error) {
-	t, ok := v.(*Thunk)
-	if !ok {
-		return v, nil
+	if t, ok := v.(*Thunk); ok {
+		if t.env != nil {
+			return ev.run(t)
+		}
+		v = t.v
 	}
-	if t.env == nil {
-		return t.v, nil
-	}
-	return ev.run(t)
+	return v, nil
 }
 
 // run forces a thunk that is not done. This is the one place where a stop becomes an unknown.
@@ -104,11 +103,11 @@ func (ev *Evaluator) infiniteRecursion(pos syntax.Pos) error {
 }
 
 // computation gives the code and scope of a thunk that is waiting.
-func (t *Thunk) computation() (*code, *env) {
+func (ev *Evaluator) computation(t *Thunk) (*code, *env) {
 	if c, ok := t.v.(*code); ok {
 		return c, t.env
 	}
-	return application(t.env.first, t.v)
+	return ev.application(t.env.first, t.v)
 }
 
 // applyNode calls the function in slot 0 with the slots after it.
@@ -124,8 +123,8 @@ var applyCode = [...]*code{
 	2: {node: &applyNode{args: 2}, free: &[]address{{0, 0}, {0, 1}, {0, 2}}},
 }
 
-func application(fn Value, args ...Value) (*code, *env) {
-	e := newEnv(nil, len(args)+1)
+func (ev *Evaluator) application(fn Value, args ...Value) (*code, *env) {
+	e := ev.newEnv(nil, len(args)+1)
 	e.first = fn
 	copy(e.slots(len(args) + 1)[1:], args)
 	return applyCode[len(args)], e
@@ -135,17 +134,17 @@ func application(fn Value, args ...Value) (*code, *env) {
 func (ev *Evaluator) Apply(fn Value, args ...Value) Value {
 	for len(args) > 0 {
 		n := min(len(args), len(applyCode)-1)
-		c, e := application(fn, args[:n]...)
-		fn, args = &Thunk{v: c, env: e}, args[n:]
+		c, e := ev.application(fn, args[:n]...)
+		fn, args = ev.newThunk(c, e), args[n:]
 	}
 	return fn
 }
 
 // ApplyEach replaces each item by a thunk that applies fn to it.
 func (ev *Evaluator) ApplyEach(fn Value, items []Value) {
-	e := &env{first: fn}
+	e := ev.scopeWith(nil, fn)
 	for i, item := range items {
-		items[i] = &Thunk{v: item, env: e}
+		items[i] = ev.newThunk(item, e)
 	}
 }
 

@@ -109,6 +109,6 @@ func (ev *Evaluator) suspendOn(err error, t *Thunk) (Value, error) {
 	if on == nil {
 		return nil, err
 	}
-	c, e := t.computation()
+	c, e := ev.computation(t)
 	return &Unknown{leaf: on.leaf, code: c, env: e, ev: ev}, nil
 }
