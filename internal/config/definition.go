@@ -30,8 +30,8 @@ func define(v eval.Value, pos syntax.Pos) definition {
 }
 
 // member is the definition that d gives for one of its attributes.
-func (d definition) member(a eval.Attr) definition {
-	child := define(a.Value, cmp.Or(a.Pos, d.pos))
+func (c *Config) member(d definition, a eval.Attr) definition {
+	child := define(a.Value, cmp.Or(c.UserPos(a.Pos), d.pos))
 	child.guards = d.guards
 	return child
 }

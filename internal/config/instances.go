@@ -97,7 +97,7 @@ func (c *Config) newInstance(b *Block, key cty.Value, defs []definition) (*Insta
 			return nil, problem
 		}
 	}
-	instance.args = byName(sets)
+	instance.args = c.byName(sets)
 	return instance, nil
 }
 

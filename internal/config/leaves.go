@@ -45,6 +45,15 @@ type Expression struct {
 
 func (e *Expression) String() string { return strings.Join(e.Parts, "…") }
 
+// With is the code with the given code in the places of the leaf's Args.
+func (e *Expression) With(args []string) string {
+	code := e.Parts[0]
+	for i, arg := range args {
+		code += arg + e.Parts[i+1]
+	}
+	return code
+}
+
 // IsInstanceKey reports whether an expression has a meaning only inside one instance of a block.
 func IsInstanceKey(e *Expression) bool {
 	root, _, _ := strings.Cut(e.Parts[0], ".")

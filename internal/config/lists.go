@@ -102,7 +102,7 @@ func (s *Scope) loadProviders(name string) error {
 		full := name
 		if set, ok := d.value.(*eval.Attrs); ok {
 			if a, ok := set.Get("alias"); ok {
-				alias, _ := merger{Config: c, name: "alias", nullable: true}.merge([]definition{d.member(a)})
+				alias, _ := merger{Config: c, name: "alias", nullable: true}.merge([]definition{c.member(d, a)})
 				if alias, err = c.Decide(alias, &why); err != nil {
 					return err
 				} else if text, ok := alias.(*eval.String); ok {

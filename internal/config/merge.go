@@ -152,19 +152,19 @@ func (m merger) mergePart(defs []definition) (eval.Value, bool, error) {
 }
 
 // byName groups the members of definitions that are sets.
-func byName(defs []definition) map[string][]definition {
+func (c *Config) byName(defs []definition) map[string][]definition {
 	members := map[string][]definition{}
 	for _, d := range defs {
 		for _, a := range d.value.(*eval.Attrs).Sorted() {
 			name := a.Name.String()
-			members[name] = append(members[name], d.member(a))
+			members[name] = append(members[name], c.member(d, a))
 		}
 	}
 	return members
 }
 
 func (m merger) combineSets(defs []definition) (eval.Value, error) {
-	members := byName(defs)
+	members := m.byName(defs)
 	all := func(*eval.Evaluator) (eval.Value, error) {
 		attrs := make([]eval.Attr, 0, len(members))
 		for _, name := range slices.Sorted(maps.Keys(members)) {

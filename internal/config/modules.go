@@ -73,7 +73,7 @@ func (s *Scope) collect(modules []eval.Value, pos syntax.Pos) error {
 		if a, ok := set.Get("options"); ok {
 			s.declared = append(s.declared, declaredOptions{file: c.Ev.Range(a.Pos).File, value: a.Value, pos: a.Pos})
 		}
-		defs = moduleDefinitions(withoutKeys(set, "imports", "options"), d)
+		defs = c.moduleDefinitions(withoutKeys(set, "imports", "options"), d)
 		for j, d := range defs {
 			// NixOS merges modules in the reverse of the order in which it finds them.
 			sources = append(sources, &source{definition: d, rank: []int{-i, j}})
@@ -160,11 +160,11 @@ func (s *Scope) appendImports(queue []definition, module *eval.Attrs, d definiti
 }
 
 // moduleDefinitions splits a module into its config and the keys that stand beside it.
-func moduleDefinitions(module *eval.Attrs, d definition) []definition {
+func (c *Config) moduleDefinitions(module *eval.Attrs, d definition) []definition {
 	d.value = withoutKeys(module, "config", "key", "_file", "_class")
 	defs := []definition{d}
 	if a, ok := module.Get("config"); ok {
-		defs = append(defs, d.member(a))
+		defs = append(defs, c.member(d, a))
 	}
 	return defs
 }

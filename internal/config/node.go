@@ -149,7 +149,7 @@ func (n *node) openOne(s *source) ([]*source, error) {
 	switch {
 	case wrapped:
 	case isSet && s.module:
-		inner = moduleDefinitions(set, d)
+		inner = c.moduleDefinitions(set, d)
 	case isSet && c.propertyOf(v).repeats():
 		return nil, c.Errorf(d.pos, "tf.forEach and tf.count make the instances of one block, so they need its name").
 			WithFix("Write %s.NAME = tf.forEach …, or use lib.mapAttrs for separate blocks.", n.path())
@@ -171,7 +171,7 @@ func (n *node) file(s *source, set *eval.Attrs) {
 	n.sets = append(n.sets, s)
 	n.mixed = n.mixed || n.parent != nil && s.priority != normalPriority
 	for _, a := range set.Sorted() {
-		member := &source{definition: s.member(a), rank: s.rank, parent: s, why: s.why, late: s.late}
+		member := &source{definition: n.scope.config.member(s.definition, a), rank: s.rank, parent: s, why: s.why, late: s.late}
 		if n.parent == nil { // as in NixOS, a priority on a whole module is that of each key
 			member.priority = s.priority
 		}

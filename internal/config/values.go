@@ -24,6 +24,14 @@ func members(ns *eval.Namespace, pos syntax.Pos) eval.Value {
 	return eval.Suspend(pos, []eval.Value{ns}, func(ev *eval.Evaluator) (eval.Value, error) { return ev.Force(ns) })
 }
 
+// UserPos is pos, or none if it lies in a library.
+func (c *Config) UserPos(pos syntax.Pos) syntax.Pos {
+	if pos != 0 && !c.Ev.IsUsers(pos) {
+		return 0
+	}
+	return pos
+}
+
 // Plain is Peek, except that only an object stays a namespace.
 func (c *Config) Plain(v eval.Value, pos syntax.Pos) (eval.Value, error) {
 	v, err := c.Ev.Peek(v)

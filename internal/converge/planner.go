@@ -15,7 +15,7 @@ import (
 )
 
 // maxPlans bounds the engine plans of one round. Each layer of data sources can take one.
-const maxPlans = 200
+const maxPlans = 64
 
 // maxGuesses is how many plans may refute a guess before the round starts over without any.
 const maxGuesses = 4
@@ -153,7 +153,9 @@ func (p *planner) learn(a *attempt) bool {
 	differs, refuted := false, false
 	for _, probe := range a.layout.Relevant {
 		fact, seen := observed[probe.Name]
-		if !seen {
+		if !seen && a.result.Failed && p.sound && !probe.Guessed {
+			fact = probe.Fact // an earlier plan saw it, and this one failed before it got there
+		} else if !seen {
 			fact = lower.Unknown
 		}
 		facts[probe.Name] = fact

@@ -55,15 +55,15 @@ func fromState(ctx context.Context, p *project.Project, request project.Request)
 		if !request.Guess || p.VariablesOptional {
 			return a, nil
 		}
-		if learned, err := askConsole(ctx, p, a); err != nil || !learned {
+		if learned, err := recall(ctx, p, a); err != nil || !learned {
 			return a, err
 		}
 	}
 }
 
-// askConsole adds the facts that are in the state, but that only the engine can compute from it:
+// recall adds the facts that are in the state, but that only the engine can compute from it:
 // locals, outputs of modules, engine code. It reports whether there was any.
-func askConsole(ctx context.Context, p *project.Project, a *attempt) (bool, error) {
+func recall(ctx context.Context, p *project.Project, a *attempt) (bool, error) {
 	learned := false
 	for _, probe := range a.layout.Relevant {
 		if _, asked := a.request.Facts[probe.Name]; asked || probe.Guessed || probe.OfProvider || probe.Reference != nil && probe.Reference.Block.Kind.HasType() {
@@ -75,7 +75,7 @@ func askConsole(ctx context.Context, p *project.Project, a *attempt) (bool, erro
 			}
 		}
 		a.request.Facts[probe.Name] = lower.Unknown
-		if fact, err := p.Fact(ctx, a.pass.Config, probe); err == nil && fact.Value.IsKnown() && !fact.Secret {
+		if fact, err := p.Recall(ctx, a.pass.Config, probe.Leaf); err == nil && fact.Value.IsKnown() && !fact.Secret {
 			a.request.Facts[probe.Name], learned = fact, true
 		}
 	}

@@ -43,7 +43,7 @@ func (p *Program) body(args []eval.Attr, described *schema.Block, at site) *body
 	}
 	for _, a := range args {
 		name := a.Name.String()
-		inner := at.member(name, p.userPos(a.Pos))
+		inner := at.member(name, p.Config.UserPos(a.Pos))
 		var err error
 		switch attribute, block := described.Attributes[name], described.Blocks[name]; {
 		case block != nil:
@@ -199,7 +199,7 @@ func (p *Program) labelled(v eval.Value, name string, at site, visit func(label 
 	groups, err := p.sets(v, name, at)
 	for i := 0; err == nil && i < len(groups); i++ {
 		for _, a := range groups[i].Sorted() {
-			inner := at.item(i).member(a.Name.String(), p.userPos(a.Pos))
+			inner := at.item(i).member(a.Name.String(), p.Config.UserPos(a.Pos))
 			bodies, err := p.sets(a.Value, a.Name.String(), inner)
 			for j := 0; err == nil && j < len(bodies); j++ {
 				err = visit(a.Name.String(), bodies[j], inner.item(j))

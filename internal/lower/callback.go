@@ -123,6 +123,10 @@ func (p *Program) lookAhead(v eval.Value, k *eval.Knowledge) (leaves, jobs []*ev
 // callback lowers v as a call into firn. Where the look-ahead cannot list the leaves, or one would
 // close a cycle, it first settles the leaves that v is stuck on as shapes.
 func (p *Program) callback(v eval.Value, at site, finish func(cty.Value) (cty.Value, error)) (*node, error) {
+	if at.destroying {
+		return nil, p.errorf(at.pos, "a destroy provisioner and its connection cannot compute this in Nix, since the engine does not call firn while it destroys").
+			WithFix(`Store the result in the object and read it as it is, or write it in the engine's language: tf.expr "self.ATTRIBUTE".`)
+	}
 	cb := &callback{value: v, pos: at.pos, finish: finish, essential: at.essential}
 	var known *eval.Knowledge
 	for {

@@ -196,7 +196,7 @@ func (f *Files) writeUnit(d *document, u *Unit, o FileOptions) bool {
 	case kind == addr.Module && u.static.get("source") == nil:
 		return false
 	case (waits || o.Outline) && (l.named[u.Address] || o.Outline && kind == addr.Module):
-		d.add(u.Address, u.stub(), from)
+		d.add(u.Address, u.stub(l.single[u.Address]), from)
 		f.Stubs = append(f.Stubs, u.Address)
 	case waits || o.Outline || l.Program.options.Destroy && (kind == addr.Output || kind == addr.Check || kind == addr.Import) && !l.named[u.Address]:
 		return false
@@ -223,7 +223,7 @@ func (f *Files) writeUndeclared(d *document, written map[addr.Block]bool, o File
 	for _, b := range slices.SortedFunc(maps.Keys(l.named), addr.Compare) {
 		if _, w := c.Find(b); l.named[b] && w != nil && !written[b] && (b.Kind.HasType() || b.Kind == addr.Local) {
 			described, _ := c.SchemaOf(b, addr.ImpliedProvider(b.Type))
-			d.add(b, (&Unit{Address: b, body: requiredOutline(described), static: newBody()}).stub(), origin{pos: w.Pos})
+			d.add(b, (&Unit{Address: b, body: requiredOutline(described), static: newBody()}).stub(l.single[b]), origin{pos: w.Pos})
 			f.Stubs, written[b] = append(f.Stubs, b), true
 		}
 	}

@@ -44,13 +44,14 @@ type Layout struct {
 	waiting map[*Unit]*Wait
 	needed  map[*Unit]bool // nil without targets
 	named   map[addr.Block]bool
+	single  map[addr.Block]bool // named as a block without instances
 	readers map[*Unit][]*Unit
 }
 
 // Layout works out what waits. forced are units that must wait although their shape is known here,
 // with what they wait for.
 func (p *Program) Layout(forced map[addr.Block][]string) *Layout {
-	l := &Layout{Program: p, waiting: map[*Unit]*Wait{}, named: map[addr.Block]bool{}}
+	l := &Layout{Program: p, waiting: map[*Unit]*Wait{}, named: map[addr.Block]bool{}, single: map[addr.Block]bool{}}
 	of := l.addOwnWaits(forced)
 	readers := map[*Unit][]*Unit{}
 	l.readers = readers
@@ -234,7 +235,7 @@ func (l *Layout) pick() {
 			continue
 		}
 		for b, e := range u.reads {
-			l.named[b] = l.named[b] || e.byName
+			l.named[b], l.single[b] = l.named[b] || e.byName, l.single[b] || e.single
 		}
 		l.named[u.Imports] = l.named[u.Imports] || u.Written != nil
 		l.named[u.Address] = l.named[u.Address] || u.Written != nil

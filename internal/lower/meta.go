@@ -46,7 +46,14 @@ func (p *Program) meta(instance *config.Instance, a eval.Attr, at site) (*node, 
 	case "provisioner":
 		return p.provisioners(instance, a.Value, at)
 	case "connection":
-		at.self, at.essential = instance.Address(), true
+		at.self = instance.Address()
+		if provisioners, ok := instance.Arg("provisioner"); ok && !strings.Contains(at.path, ".provisioner[") {
+			// Lowering the provisioners reports their mistakes.
+			_ = p.labelled(provisioners.Value, "provisioner", at, func(_ string, body *eval.Attrs, _ site) error {
+				at.destroying = at.destroying || p.isForDestroy(body, at)
+				return nil
+			})
+		}
 		return p.coreBlocks(a.Value, name, at)
 	case "precondition":
 		return p.coreBlocks(a.Value, name, at)
@@ -281,7 +288,12 @@ func (p *Program) coreBlocks(v eval.Value, name string, at site) (*node, error) 
 	}
 	blocks := list()
 	for i, set := range sets {
-		blocks.items = append(blocks.items, p.body(set.Sorted(), nil, at.item(i)).render(0))
+		block := p.body(set.Sorted(), nil, at.item(i)).render(0)
+		// The engine refuses a condition that refers to nothing, as one that Nix has decided does.
+		if condition := block.get("condition"); condition != nil && condition.kind == literalNode {
+			*condition = *code("[path.module, " + condition.native() + "][1]")
+		}
+		blocks.items = append(blocks.items, block)
 	}
 	return blocks, nil
 }
@@ -296,8 +308,11 @@ func (p *Program) lifecycle(instance *config.Instance, v eval.Value, at site) (*
 	lifecycle := newBody()
 	for _, a := range sets[0].Sorted() {
 		name := a.Name.String()
-		inner := at.member(name, p.userPos(a.Pos))
+		inner := at.member(name, p.Config.UserPos(a.Pos))
 		var n *node
+		if p.sampling && name != "prevent_destroy" {
+			continue
+		}
 		switch name {
 		case "precondition":
 			n, err = p.coreBlocks(a.Value, name, inner)
@@ -355,9 +370,12 @@ func (p *Program) triggers(scope *config.Scope, v eval.Value, at site) (*node, e
 
 // provisioners gives a list of { TYPE = BODY }, in the order in which they run.
 func (p *Program) provisioners(instance *config.Instance, v eval.Value, at site) (*node, error) {
-	at.self, at.essential = instance.Address(), true
+	at.self = instance.Address()
 	blocks := list()
 	err := p.labelled(v, "provisioner", at, func(kind string, set *eval.Attrs, at site) error {
+		if at.destroying = p.isForDestroy(set, at); p.sampling && !at.destroying {
+			return nil
+		}
 		var args []eval.Attr
 		keywords := newBody()
 		for _, a := range set.Sorted() {
@@ -381,6 +399,15 @@ func (p *Program) provisioners(instance *config.Instance, v eval.Value, at site)
 		return nil, err
 	}
 	return blocks, err
+}
+
+func (p *Program) isForDestroy(provisioner *eval.Attrs, at site) bool {
+	when, ok := provisioner.Get("when")
+	if !ok {
+		return false
+	}
+	text, _ := p.text(when.Value, "when", at) // lowering it reports a mistake
+	return text == "destroy"
 }
 
 func runsOnDestroy(provisioner *node) bool {

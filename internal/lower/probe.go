@@ -63,6 +63,8 @@ type Probe struct {
 	Guessed bool
 	// OfProvider says that the fact is only whether a provider's configuration is known.
 	OfProvider bool
+	// Leaf is what was asked for; nil for a provider.
+	Leaf *eval.Leaf
 	// Reference is set if it is a plain reference, which the state can answer.
 	Reference *config.Reference
 
@@ -76,7 +78,7 @@ func (p *Program) know(l *eval.Leaf) (eval.Value, string, error) {
 		return nil, "", p.errorf(l.Pos, "%s is known only to the engine, so it cannot decide a shape", l.Source).
 			WithFix("Use tf.forEach or tf.count, whose function gets the key as a Nix value.")
 	}
-	probe, err := p.Probe(l)
+	probe, err := p.probe(l)
 	if err != nil {
 		return nil, "", err
 	}
@@ -91,13 +93,12 @@ func (p *Program) know(l *eval.Leaf) (eval.Value, string, error) {
 	return probe.value, probe.Name, nil
 }
 
-// Probe gives the probe for a leaf, whose callbacks the program then serves.
-func (p *Program) Probe(l *eval.Leaf) (*Probe, error) {
+func (p *Program) probe(l *eval.Leaf) (*Probe, error) {
 	id := p.identify(l)
 	if probe := p.probeOf[id.text]; probe != nil && len(id.opaque) == 0 {
 		return probe, nil
 	}
-	probe := &Probe{Pos: l.Pos, Fact: Unknown, unit: &Unit{reads: map[addr.Block]edge{}}}
+	probe := &Probe{Leaf: l, Pos: l.Pos, Fact: Unknown, unit: &Unit{reads: map[addr.Block]edge{}}}
 	probe.Reference, _ = l.Source.(*config.Reference)
 	if probe.Reference != nil && probe.Reference.Secret {
 		probe.Fact.Secret = true

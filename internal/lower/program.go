@@ -107,6 +107,8 @@ type edge struct {
 	speculative bool
 	// byName says that engine code names the block, so that it must be there even if it is empty.
 	byName bool
+	// single says that the code selects an attribute straight from the block.
+	single bool
 }
 
 // Reads lists the blocks that the unit refers to or depends on.
@@ -149,7 +151,7 @@ func (u *Unit) IsInternal() bool { return u.condition != "" }
 
 func (u *Unit) read(block addr.Block, e edge) {
 	if old, ok := u.reads[block]; ok {
-		e = edge{pos: old.pos, speculative: old.speculative && e.speculative, byName: old.byName || e.byName}
+		e = edge{pos: old.pos, speculative: old.speculative && e.speculative, byName: old.byName || e.byName, single: old.single || e.single}
 	}
 	u.reads[block] = e
 }
@@ -273,7 +275,8 @@ func (p *Program) addWritten(written *tffiles.Block) {
 func (p *Program) addWrittenReads(u *Unit) {
 	written := u.Written
 	for _, read := range written.Reads {
-		u.read(addr.BlockOf(read), edge{byName: true})
+		single := slices.ContainsFunc(written.Settings, func(s tffiles.Setting) bool { return strings.Contains(s.Text, read+".") })
+		u.read(addr.BlockOf(read), edge{byName: true, single: single})
 	}
 	for _, trigger := range written.Triggers {
 		u.Triggers = append(u.Triggers, addr.BlockOf(trigger))

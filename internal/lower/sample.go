@@ -26,7 +26,7 @@ func (p *Program) lowerSample(u *Unit, described *schema.Block) {
 	static := newBody()
 	for _, name := range []string{"source", "version", "providers"} {
 		if a, ok := sample.Arg(name); ok && u.Address.Kind == addr.Module {
-			if n := p.sampleMeta(u, a); n != nil {
+			if n, _ := p.sampleMeta(u, a); n != nil {
 				static.add(name, n, a.Pos)
 			}
 		}
@@ -37,8 +37,9 @@ func (p *Program) lowerSample(u *Unit, described *schema.Block) {
 	}
 }
 
-// sampleMeta lowers a meta-argument of a sample, or gives nil if it needs more than the instance's key.
-func (p *Program) sampleMeta(u *Unit, a eval.Attr) *node {
+// sampleMeta lowers a meta-argument of a sample, as far as destroying needs it. It is not usable
+// if it needs more than the instance's key.
+func (p *Program) sampleMeta(u *Unit, a eval.Attr) (n *node, usable bool) {
 	s := &Unit{Address: u.Address, Display: u.Display, reads: map[addr.Block]edge{}}
 	at := site{unit: s, path: u.Address.String() + "[*]." + a.Name.String(), pos: a.Pos}
 	mistakes, shapes, sampling := len(p.Diagnostics), len(p.Config.Shapes), p.sampling
@@ -46,54 +47,25 @@ func (p *Program) sampleMeta(u *Unit, a eval.Attr) *node {
 	n, err := p.meta(u.Block.Sample, a, at)
 	p.Diagnostics, p.Config.Shapes, p.sampling = p.Diagnostics[:mistakes], p.Config.Shapes[:shapes], sampling
 	if err != nil || s.failed || s.Why.IsLate() || len(s.reads) > 0 {
-		return nil
+		return nil, false
 	}
-	return n
+	return n, true
 }
 
-// sampleGuards is the guards of a sample. Each is lowered apart, so that a condition or a
-// provisioner that only runs on creation cannot take the others with it.
+// sampleGuards is the guards of a sample.
 func (p *Program) sampleGuards(u *Unit) *node {
 	meta := newBody()
 	for _, name := range []string{"lifecycle", "provisioner", "connection"} {
 		a, ok := u.Block.Sample.Arg(name)
-		if !ok {
+		if !ok || name == "connection" && meta.get("provisioner") == nil {
 			continue
 		}
-		if a.Value = p.onlyGuards(name, a.Value); a.Value == nil {
-			continue
-		}
-		if n := p.sampleMeta(u, a); n != nil {
+		n, usable := p.sampleMeta(u, a)
+		if u.lostGuards = u.lostGuards || !usable; n != nil {
 			meta.add(name, n, a.Pos)
-		} else if name != "connection" || meta.get("provisioner") != nil {
-			u.lostGuards = true
 		}
 	}
 	return guardsOf(meta)
-}
-
-// onlyGuards cuts a lifecycle or the provisioners down to what matters for destroying, or to nil.
-func (p *Program) onlyGuards(name string, v eval.Value) eval.Value {
-	if name == "connection" {
-		return v
-	}
-	const cut = `
-	  let
-	    list = v: if builtins.isList v then builtins.filter (x: x != null) v else if v == null then [ ] else [ v ];
-	    each = f: v: builtins.concatMap f (list v);
-	    lifecycle = each (l: let kept = builtins.intersectAttrs { prevent_destroy = 1; create_before_destroy = 1; } l; in if kept == { } then [ ] else [ kept ]);
-	    provisioner = each (group: each (kind: each (body: if body.when or null == "destroy" then [ { ${kind} = body; } ] else [ ]) group.${kind}) (builtins.attrNames group));
-	  in { inherit lifecycle provisioner; }.${name} value`
-	kept, err := p.ev.EvalString(cut, "guards", p.Config.Dir, map[string]eval.Value{"name": eval.NewString(name), "value": v})
-	if err == nil {
-		kept, err = p.ev.Peek(kept)
-	}
-	if list, ok := kept.(*eval.List); ok && len(list.Items()) == 0 {
-		return nil
-	} else if err != nil {
-		return v
-	}
-	return kept
 }
 
 // guardsOf is the meta-arguments that the engine needs while it destroys an instance, or nil.

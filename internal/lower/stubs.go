@@ -10,7 +10,7 @@ import (
 )
 
 // stub is a block that is valid to name, and that no plan may include.
-func (u *Unit) stub() *node {
+func (u *Unit) stub(single bool) *node {
 	unknown := code("one(" + Placeholder + "[*].output)")
 	switch kind := u.Address.Kind; {
 	case kind == addr.Local:
@@ -19,8 +19,8 @@ func (u *Unit) stub() *node {
 		return newBody().add("value", unknown, 0)
 	}
 	stub := u.blank(unknown)
-	if u.Written != nil && u.Written.Repeat != "" {
-		return stub // its override adds one, and two would clash
+	if single || u.Written != nil && u.Written.Repeat != "" { // an override's own would clash with ours
+		return stub
 	}
 	return stub.add("for_each", unknown, 0)
 }

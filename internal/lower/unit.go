@@ -131,7 +131,7 @@ func (p *Program) instance(instance *config.Instance, described *schema.Block, a
 			args = append(args, a)
 			continue
 		}
-		inner := at.member(name, p.userPos(a.Pos))
+		inner := at.member(name, p.Config.UserPos(a.Pos))
 		n, err := p.meta(instance, a, inner)
 		if p.fail(at.unit, err); n != nil && err == nil {
 			meta.add(name, n, inner.pos)

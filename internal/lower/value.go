@@ -34,6 +34,8 @@ type site struct {
 	essential bool
 	// stored says that an address here names what the state has, not what is declared.
 	stored bool
+	// destroying says that the engine evaluates it while it destroys, when it cannot call firn.
+	destroying bool
 	// inner says that it lies in an input of a callback.
 	inner bool
 	depth int
@@ -133,11 +135,11 @@ func (p *Program) object(set *eval.Attrs, at site) (*node, error) {
 			}
 			normalized = map[string]bool{key: true}
 		}
-		n, err := p.value(a.Value, at.member(name, p.userPos(a.Pos)).typed(memberType(at.ty, name)))
+		n, err := p.value(a.Value, at.member(name, p.Config.UserPos(a.Pos)).typed(memberType(at.ty, name)))
 		if err != nil {
 			return nil, err
 		}
-		lowered.add(name, n, p.userPos(a.Pos))
+		lowered.add(name, n, p.Config.UserPos(a.Pos))
 	}
 	if at.ty.IsObjectType() {
 		for _, name := range slices.Sorted(maps.Keys(at.ty.AttributeTypes())) {
@@ -147,14 +149,6 @@ func (p *Program) object(set *eval.Attrs, at site) (*node, error) {
 		}
 	}
 	return lowered, nil
-}
-
-// userPos is pos, or none if it lies in the built-in library.
-func (p *Program) userPos(pos syntax.Pos) syntax.Pos {
-	if pos != 0 && !p.ev.IsUsers(pos) {
-		return 0
-	}
-	return pos
 }
 
 // late lowers an unknown by the cheapest tier that can carry it.
@@ -173,7 +167,7 @@ var errNotNative = errors.New("the term has a leaf that the engine cannot be giv
 // term gives u as an engine expression, or nil if it has no exact one.
 func (p *Program) term(u *eval.Unknown, at site) (*node, error) {
 	write := bridge.Term
-	if p.options.Export {
+	if p.options.Export || at.destroying {
 		write = bridge.WideTerm
 	}
 	var leaves []*eval.Leaf
@@ -243,14 +237,10 @@ func (p *Program) leaf(l *eval.Leaf, at site) (string, error) {
 		return "null", nil
 	case *config.Expression:
 		for _, read := range source.Reads {
-			u.read(read, edge{pos: at.pos, speculative: at.speculative, byName: true})
+			u.read(read, edge{pos: at.pos, speculative: at.speculative, byName: true, single: strings.Contains(source.String(), read.String()+".")})
 		}
 		texts, err := args()
-		expr := source.Parts[0]
-		for i, text := range texts {
-			expr += text + source.Parts[i+1]
-		}
-		return expr, err
+		return source.With(texts), err
 	case *config.Call:
 		if source.Function == "sensitive" && len(l.Args) == 1 {
 			return p.sensitive(l.Args[0], at)

@@ -2,14 +2,12 @@ package project
 
 import (
 	"context"
-	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"firn/internal/addr"
 	"firn/internal/config"
@@ -54,36 +52,6 @@ func (p *Project) localState() *engine.State {
 
 // ForgetState makes State read the backend again.
 func (p *Project) ForgetState() { p.state = nil }
-
-// Fact is a probe's value according to the state. What is no plain reference, the engine computes.
-func (p *Project) Fact(ctx context.Context, c *config.Config, probe *lower.Probe) (lower.Fact, error) {
-	if ref := probe.Reference; ref != nil && ref.Block.Kind.HasType() {
-		state, err := p.State(ctx)
-		if err != nil {
-			return lower.Unknown, err
-		}
-		if fact, ok := index(state).fact(c, ref); ok {
-			return fact, nil
-		}
-		return lower.Unknown, nil
-	}
-	// Base64 gets the value through the console's own formatting unharmed.
-	text, err := p.Session().Console(ctx, "base64encode(jsonencode("+strings.ReplaceAll(probe.Expr, "\n", " ")+"))")
-	if err != nil {
-		return lower.Unknown, err
-	}
-	lines := strings.Split(strings.TrimSpace(text), "\n")
-	last := lines[len(lines)-1]
-	if !strings.HasPrefix(last, `"`) {
-		return lower.Fact{Value: cty.DynamicVal, Secret: strings.Contains(last, "sensitive") || strings.Contains(last, "ephemeral")}, nil
-	}
-	document, err := base64.StdEncoding.DecodeString(strings.Trim(last, `"`))
-	var v ctyjson.SimpleJSONValue
-	if err == nil {
-		err = v.UnmarshalJSON(document)
-	}
-	return lower.Fact{Value: v.Value}, err
-}
 
 // stored is a state, indexed for guessing.
 type stored struct {

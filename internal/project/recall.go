@@ -1,0 +1,110 @@
+package project
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"strings"
+
+	"firn/internal/addr"
+	"firn/internal/bridge"
+	"firn/internal/config"
+	"firn/internal/lower"
+	"firn/internal/nix/eval"
+
+	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+)
+
+// Recall is a leaf's value according to the state, with no plan. The fact of a secret holds its
+// value, which the caller must not show.
+func (p *Project) Recall(ctx context.Context, c *config.Config, l *eval.Leaf) (lower.Fact, error) {
+	args, err := p.recallArgs(ctx, c, l)
+	if err != nil || !args.Value.IsWhollyKnown() {
+		return lower.Fact{Value: cty.DynamicVal, Secret: args.Secret}, err
+	}
+	values := args.Value.AsValueSlice()
+	texts := make([]string, len(values))
+	for i, v := range values {
+		texts[i] = bridge.Literal(v)
+	}
+	var expr string
+	switch source := l.Source.(type) {
+	case *config.Reference:
+		if source.Block.Kind.HasType() || source.Block.Kind == addr.Variable {
+			return p.recallReference(ctx, c, source)
+		}
+		expr = source.String()
+	case *config.Call:
+		if len(values) == 1 && (source.Function == "sensitive" || source.Function == "nonsensitive") {
+			return lower.Fact{Value: values[0], Secret: source.Function == "sensitive"}, nil
+		}
+		expr = source.Function + "(" + strings.Join(texts, ", ") + ")"
+	case *config.Expression:
+		expr = source.With(texts)
+	default: // a build, or something that waits
+		return lower.Unknown, nil
+	}
+	fact, err := p.askConsole(ctx, expr)
+	if fact.Secret = fact.Secret || args.Secret; err != nil && args.Secret {
+		err = c.Errorf(l.Pos, "the engine cannot compute %s", l.Source).WithDetail("Its message is hidden, because a secret was read.")
+	}
+	return fact, err
+}
+
+func (p *Project) recallArgs(ctx context.Context, c *config.Config, l *eval.Leaf) (args lower.Fact, err error) {
+	k := eval.NewKnowledge(func(inner *eval.Leaf) (eval.Value, error) {
+		fact, err := p.Recall(ctx, c, inner)
+		if args.Secret = args.Secret || fact.Secret; err != nil || !fact.Value.IsWhollyKnown() {
+			return nil, err
+		}
+		return bridge.FromCty(fact.Value, nil), nil
+	})
+	k.Quiet, k.Redact = true, func() bool { return args.Secret }
+	args.Value, err = c.Converter(k).ToCty(eval.NewList(l.Args), l.Pos)
+	if nixError, ok := errors.AsType[*eval.Error](err); ok && args.Secret {
+		err = nixError.Redacted()
+	} else if err != nil && args.Secret {
+		err = c.Errorf(l.Pos, "this value cannot be computed").WithDetail("The message is hidden, because a secret was read.")
+	}
+	return args, err
+}
+
+func (p *Project) recallReference(ctx context.Context, c *config.Config, ref *config.Reference) (lower.Fact, error) {
+	if v, ok := p.values[ref.Block.Name]; ok && ref.Block.Kind == addr.Variable {
+		return lower.Fact{Value: v, Secret: ref.Secret}, nil
+	}
+	state, err := p.State(ctx)
+	if err != nil {
+		return lower.Unknown, err
+	}
+	if fact, ok := index(state).fact(c, ref); ok {
+		return fact, nil
+	}
+	return lower.Fact{Value: cty.DynamicVal, Secret: ref.Secret}, nil
+}
+
+// askConsole has the engine compute an expression from the state. Base64 gets the value through
+// the console's own formatting unharmed.
+func (p *Project) askConsole(ctx context.Context, expr string) (lower.Fact, error) {
+	text, err := p.Session().Console(ctx, "[for json in [jsonencode("+strings.ReplaceAll(expr, "\n", " ")+")] : "+
+		`nonsensitive(sensitive("${issensitive(json)} ${base64encode(json)}"))][0]`)
+	if err != nil {
+		return lower.Unknown, err
+	}
+	lines := strings.Split(strings.TrimSpace(text), "\n")
+	last := lines[len(lines)-1]
+	if !strings.HasPrefix(last, `"`) {
+		return lower.Fact{Value: cty.DynamicVal, Secret: strings.Contains(last, "sensitive") || strings.Contains(last, "ephemeral")}, nil
+	}
+	secret, encoded, _ := strings.Cut(strings.Trim(last, `"`), " ")
+	document, err := base64.StdEncoding.DecodeString(encoded)
+	var v ctyjson.SimpleJSONValue
+	if err == nil {
+		err = v.UnmarshalJSON(document)
+	}
+	if err != nil {
+		return lower.Unknown, err
+	}
+	return lower.Fact{Value: v.Value, Secret: secret != "false"}, nil
+}
