@@ -1,8 +1,10 @@
 package bridge_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -20,7 +22,7 @@ const modules = `let config = (lib.evalModules { modules = [ {
 // TestLookAhead pins how few leaves the look-ahead finds, in their order; the property test only
 // shows that they are enough.
 func TestLookAhead(t *testing.T) {
-	for _, libDir := range []string{"", os.Getenv("FIRN_TEST_NIXPKGS_LIB")} {
+	for _, libDir := range slices.Compact([]string{"", os.Getenv("FIRN_TEST_NIXPKGS_LIB")}) {
 		b := newBench(libDir)
 		for program, want := range map[string]string{
 			`lib.toUpper one.id`:                                                          "one.id",
@@ -75,7 +77,10 @@ func TestLookAhead(t *testing.T) {
 // withHost loads a program that may also use all, a namespace of every object, and call, which
 // makes a leaf from its argument.
 func (b bench) withHost(t testing.TB, program string) eval.Value {
-	call := eval.NewBuiltin("call", 1, func(_ *eval.Evaluator, _ syntax.Pos, args []eval.Value) (eval.Value, error) {
+	call := eval.NewBuiltin("call", 1, func(ev *eval.Evaluator, _ syntax.Pos, args []eval.Value) (eval.Value, error) {
+		if v, _ := ev.Peek(args[0]); eval.TypeName(v) != "a list" {
+			return nil, errors.New("call takes a list")
+		}
 		return eval.NewLeaf(&eval.Leaf{Source: key("call"), Args: args}), nil
 	})
 	all := namespace(must(b.ev.Peek(b.load(t, "{ inherit one two; }", nil))).(*eval.Attrs), false)

@@ -25,7 +25,7 @@ func (l *looker) builtin(b *Builtin, d *demand) {
 		l.value(result, d)
 	case !l.mayPass(err):
 	case b.fromHost:
-		l.incomplete = l.incomplete || StoppedOn(err) != nil
+		l.incomplete = l.incomplete || StoppedOn(err) != nil || l.isMadeUp(args)
 		l.escape(args, d)
 	case !l.inspects(b.name, args) && !l.listFlow(b.name, args, d) && !l.setFlow(b.name, args, d):
 		l.escape(args, d)

@@ -76,18 +76,24 @@ func (leaf *Leaf) id() leafID {
 
 func (l *looker) add(leaf *Leaf) {
 	remember(&l.found, leaf.id(), func() bool {
-		if l.hasHoles && len(leaf.Args) > 0 {
-			// The host cannot compute a leaf from a value that the look made up.
-			inner := &looker{ev: l.ev, hasHoles: true, depth: l.depth, visits: l.visits}
-			inner.within(preciseSteps, NewList(leaf.Args), data)
-			if l.visits = inner.visits; inner.incomplete {
-				l.incomplete = true
-				return true
-			}
+		if l.isMadeUp(leaf.Args) {
+			l.incomplete = true
+		} else {
+			l.leaves = append(l.leaves, leaf)
 		}
-		l.leaves = append(l.leaves, leaf)
 		return true
 	})
+}
+
+// isMadeUp reports whether values may depend on a hole. The host can compute nothing from those.
+func (l *looker) isMadeUp(values []Value) bool {
+	if !l.hasHoles || len(values) == 0 {
+		return false
+	}
+	inner := &looker{ev: l.ev, hasHoles: true, depth: l.depth, visits: l.visits}
+	inner.within(preciseSteps, NewList(values), data)
+	l.visits = inner.visits
+	return inner.incomplete
 }
 
 // content is v as far as it evaluates, or nil if it fails.
