@@ -112,8 +112,9 @@ options.custom = lib.mkOption { type = lib.types.attrsOf lib.types.str; };
 config = { custom = { a = lib.tfRef "a.b"; b = "text"; }; resource.t.n = { }; }; }`)
 		if p.compare(filepath.Join(p.dir, name)) {
 			accepted++
-		} else {
-			t.Log(p.read(name))
+		}
+		if t.Failed() {
+			t.Fatal(p.read(name))
 		}
 	}
 	if accepted < count/2 {

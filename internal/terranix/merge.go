@@ -157,11 +157,13 @@ func (r *references) winners(defs []definition, open opener) (left []definition,
 			return nil, false, err
 		}
 	}
-	best := int64(9999) // nixpkgs ignores what is weaker still
-	for _, def := range d.left {
-		best = min(best, def.priority)
+	if len(d.left) > 1 {
+		best := int64(9999) // among several, nixpkgs ignores what is weaker still
+		for _, def := range d.left {
+			best = min(best, def.priority)
+		}
+		d.left = slices.DeleteFunc(d.left, func(def definition) bool { return def.priority != best })
 	}
-	d.left = slices.DeleteFunc(d.left, func(def definition) bool { return def.priority != best })
 	if d.overridden && !d.undecided { // what mkOverride holds is evaluated only if it wins
 		for i := range d.left {
 			d.left[i].priority = 100

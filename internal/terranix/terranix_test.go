@@ -36,7 +36,7 @@ func TestJSON(t *testing.T) {
 		{"later modules come first in a list", `{ lib, ... }: { imports = [ { locals.l = [ 1 ]; } { locals.l = [ 2 ]; } { locals.l = lib.mkAfter [ 3 ]; } ]; locals.l = [ 0 ]; }`,
 			`{"locals":{"l":[2,1,0,3]}}`},
 		{"a loser is not evaluated", `{ lib, ... }: { locals = lib.mkMerge [ { a = lib.mkDefault (throw "no"); } { a = 1; } ]; }`, `{"locals":{"a":1}}`},
-		{"a priority past 9999 never applies", `{ lib, ... }: { locals = { a = lib.mkOverride 10000 1; b = lib.mkOverride 9999 2; }; }`, `{"locals":{"b":2}}`},
+		{"a priority past 9999 applies only alone", `{ lib, ... }: let weak = lib.mkOverride 10000 2; in { locals = { a = lib.mkMerge [ weak weak ]; b = weak; }; }`, `{"locals":{"b":2}}`},
 		{"objects are functions", `{ config, ... }: { data.t.n.a = 1; locals = { ref = config.data.t.n "id"; copy = config.data.t.n; }; }`,
 			`{"data":{"t":{"n":{"a":1}}},"locals":{"copy":{"a":1},"ref":"${data.t.n.id}"}}`},
 		{"pasted references stay text", `{ lib, ... }: let r = lib.tfRef "a.b"; in { locals = { j = builtins.toJSON { x = r; y = "\${c.d}"; }; k.${r} = r + "!"; n = lib.tfRef "f(${r})"; }; }`,
