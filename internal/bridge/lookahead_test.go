@@ -19,6 +19,12 @@ const modules = `let config = (lib.evalModules { modules = [ {
 	options.d = lib.mkOption { type = lib.types.str; default = "d"; };
 } { a = one.name; b.x.port = two.port; c = one.list; d = lib.mkIf two.enabled two.id; } ]; }).config; in `
 
+const lateSubmodules = `(lib.evalModules { modules = [
+	{ options.hosts = lib.mkOption { type = with lib.types; attrsOf (submodule { options.ports = lib.mkOption { type = listOf port; }; }); }; }
+	{ hosts = lib.genAttrs (lib.splitString "-" one.id) (_: { ports = [ two.port ]; }); }
+	(lib.mkIf (one.port > 5) { hosts.b.ports = lib.mkBefore [ 1 ]; })
+]; }).config.hosts`
+
 // TestLookAhead pins how few leaves the look-ahead finds, in their order; the property test only
 // shows that they are enough.
 func TestLookAhead(t *testing.T) {
@@ -55,6 +61,7 @@ func TestLookAhead(t *testing.T) {
 			modules + `config.a`:                                                          "one.name",
 			modules + `config.b.x.port`:                                                   "two.port",
 			modules + `config.c`:                                                          "one.list",
+			lateSubmodules:                                                                "one.port one.id two.port",
 			modules + `config.d`:                                                          "two.enabled two.id",
 
 			`all.${one.name}.id`:                    "one.name incomplete",

@@ -2,7 +2,7 @@ package eval
 
 import "slices"
 
-// How many pieces of stuck code a precise pass may take apart, for a whole value and for the
+// How many functions and pieces of stuck code a precise pass may enter, for a whole value and for the
 // message of an error within it.
 const (
 	preciseSteps = 4000

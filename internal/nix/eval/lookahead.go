@@ -190,6 +190,7 @@ func (l *looker) open(v Value, d *demand) {
 			d = l.called(whole, l.anything())
 		}
 		if d.kind == useCall {
+			l.steps--
 			l.value(l.body(v, d.arg), d.rest)
 		}
 	case *Builtin:
