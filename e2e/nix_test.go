@@ -68,7 +68,9 @@ func wantNotBelow(t testing.TB, dir string, texts ...string) {
 
 func TestNixChainConvergesInOneApply(t *testing.T) {
 	testenv.EachEngine(t, func(t *testing.T, engine string) {
-		large := strings.Repeat("\"q\" '' ${HOME} %{x} \\n\r\n\tžluť 日本 😀", 26000)
+		// Over a megabyte, on one engine: rendering it in a plan takes seconds.
+		repeats := map[bool]int{true: 26000, false: 10}[filepath.Base(engine) == "tofu"]
+		large := strings.Repeat("\"q\" '' ${HOME} %{x} \\n\r\n\tžluť 日本 😀", repeats)
 		c := newNixCheckout(t, engine, map[string]string{"flake.nix": echoFlake, "deploy/large.txt": large, "deploy/infra.nix": `
 { resource, nix, tf, ... }:
 let

@@ -142,7 +142,7 @@ func (c *copier) archive(ctx context.Context) error {
 	for entries := tar.NewReader(strings.NewReader(content)); err == nil; {
 		var header *tar.Header
 		switch header, err = entries.Next(); {
-		case err == io.EOF:
+		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
 		case store.IsPrivateEntry(header.Name, nil), !filepath.IsLocal(header.Name):

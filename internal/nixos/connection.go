@@ -275,7 +275,7 @@ func (c *Connection) retry(ctx context.Context, attempt func() error) error {
 			return err
 		}
 		if time.Now().After(deadline) {
-			return fmt.Errorf("%w\nfirn tried for %s (connect_timeout).", err, c.target.ConnectTimeout)
+			return fmt.Errorf("gave up after %s (connect_timeout): %w", c.target.ConnectTimeout, err)
 		}
 		if tries == 1 {
 			c.progress("waiting for SSH: " + err.Error())

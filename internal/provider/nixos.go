@@ -115,7 +115,9 @@ func (p *protocol) PlanResourceChange(_ context.Context, r *tfprotov6.PlanResour
 	differs := func(name string) bool { return !planned.same(prior, name) }
 	if err, unread := p.unread.LoadAndDelete(prior.text("id")); unread &&
 		!slices.ContainsFunc([]string{"host", "port", "user", "jump_host", "private_key", "host_key"}, differs) {
-		response.Diagnostics = failure(fmt.Errorf("%w\nThe host stays in the state. To plan without asking it, pass -refresh=false.", err.(error)))
+		response.Diagnostics = failure(err.(error))
+		detail := &response.Diagnostics[0].Detail
+		*detail = strings.TrimSpace(*detail + "\nThe host stays in the state. To plan without asking it, pass -refresh=false.")
 	}
 	if planned.installs(prior) {
 		response.Diagnostics = slices.Concat(response.Diagnostics, failure(nixos.CheckInstaller()), warning(

@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-// NixStoreEnv points Nix at an empty store in dir, with no substituters and no flake registry.
+// NixStoreEnv points Nix at an empty store in dir, with no binary cache and no flake registry.
 func NixStoreEnv(dir string) []string {
 	return []string{
 		"NIX_STORE_DIR=" + filepath.Join(dir, "store"), "NIX_STATE_DIR=" + filepath.Join(dir, "var"),
@@ -17,6 +17,7 @@ func NixStoreEnv(dir string) []string {
 	}
 }
 
+//nolint:misspell // Nix spells its setting so.
 const nixConfig = `experimental-features = nix-command flakes
 sandbox = false
 build-users-group =
