@@ -85,11 +85,18 @@ func (a *attempt) guardsOf(b addr.Block) *lower.Unit {
 
 // write writes the attempt's files, and has the project serve their calls.
 func (a *attempt) write(p *project.Project, emptied []*lower.Unit) (err error) {
-	options := lower.FileOptions{Emptied: emptied}
+	options := lower.FileOptions{Emptied: emptied, Overlapping: map[addr.Block][]addr.Block{}}
 	if a.state != nil {
 		for _, object := range a.state.Objects {
 			if _, held := a.holding[object.Address]; held {
 				options.Aliases = append(options.Aliases, providerOf(a.pass.Config, object))
+			}
+			if b := addr.BlockOf(object.Address); object.CreateBeforeDestroy && slices.Contains(a.GoFirst, object.Address) {
+				for _, dependency := range object.Dependencies {
+					if u := declared(a.pass.Program, addr.BlockOf(dependency)); u != nil && u.Address.Kind != addr.Data && a.layout.Plans(u) {
+						options.Overlapping[b] = append(options.Overlapping[b], u.Address)
+					}
+				}
 			}
 		}
 	}

@@ -119,10 +119,13 @@ func (s *Saved) Open(ctx context.Context, p *project.Project) (*Round, error) {
 	a.Forced, a.GoFirst, a.usersTargets = s.Forced, s.GoFirst, len(s.Targets) > 0
 	a.layout = a.pass.Program.Layout(a.forced())
 	emptied := a.emptied()
-	if s.Destroy && len(a.layout.AllWaits()) > 0 {
+	if len(a.layout.AllWaits()) > 0 {
 		if a.state, err = p.State(ctx); err != nil {
 			return nil, err
 		}
+		a.holding = hold(a)
+	}
+	if s.Destroy && a.state != nil {
 		if emptied, _, err = guardsForDestroy(a); err != nil {
 			return nil, err
 		}

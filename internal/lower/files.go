@@ -32,6 +32,9 @@ type FileOptions struct {
 	// Emptied are waiting blocks to write without instances but with their guards, so that the
 	// engine destroys objects of theirs. The units may be another program's.
 	Emptied []*Unit
+	// Overlapping gives, for those of them whose objects have create_before_destroy, the blocks that
+	// these depend on. The engine passes that setting upstream, and cannot order the plan without it.
+	Overlapping map[addr.Block][]addr.Block
 	// Aliases are provider configurations that held objects use.
 	Aliases []string
 	// Sources are further providers to require, so that the lock file keeps them.
@@ -103,7 +106,13 @@ func (l *Layout) Files(o FileOptions) (*Files, error) {
 	}
 	written := map[addr.Block]bool{}
 	for _, u := range o.Emptied {
-		d.add(u.Address, u.emptied(), origin{pos: u.Block.Pos})
+		block := u.emptied()
+		if upstream := o.Overlapping[u.Address]; len(upstream) > 0 {
+			lifecycle := &node{kind: bodyNode, members: slices.Clone(block.at("lifecycle").members)}
+			block.members = slices.DeleteFunc(block.members, func(m member) bool { return m.name == "lifecycle" })
+			block.add("lifecycle", lifecycle.add("create_before_destroy", literal(cty.True), 0), 0).add("depends_on", rawList(blockNames(upstream)), 0)
+		}
+		d.add(u.Address, block, origin{pos: u.Block.Pos})
 		written[u.Address] = true
 	}
 	for _, u := range p.Units {
@@ -200,7 +209,7 @@ func (f *Files) writeUnit(d *document, u *Unit, o FileOptions) bool {
 		f.Stubs = append(f.Stubs, u.Address)
 	case waits || o.Outline || l.Program.options.Destroy && (kind == addr.Output || kind == addr.Check || kind == addr.Import) && !l.named[u.Address]:
 		return false
-	case u.empty && !l.named[u.Address] && u.guards == nil && kind != addr.Module:
+	case !l.Plans(u):
 		return false
 	case u.empty:
 		d.add(u.Address, u.emptied(), from)
@@ -250,7 +259,7 @@ func (l *Layout) withDependencies(u *Unit) *node {
 	}
 	blocks = slices.DeleteFunc(blocks, func(b addr.Block) bool {
 		other := l.Program.units[b]
-		return b == u.Address || b.Kind == addr.Variable || other != nil && other.empty && other.Block != nil && !l.named[b] && other.guards == nil && b.Kind != addr.Module
+		return b == u.Address || b.Kind == addr.Variable || other != nil && !l.Plans(other)
 	})
 	if len(blocks) == 0 {
 		return u.body

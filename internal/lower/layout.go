@@ -315,6 +315,13 @@ func (l *Layout) canObserve(probe *Probe) bool {
 // Waiting is the wait that keeps a unit out of this round, or nil.
 func (l *Layout) Waiting(u *Unit) *Wait { return l.waiting[u] }
 
+// Plans reports whether a unit is in this round's configuration, and not as a stub.
+func (l *Layout) Plans(u *Unit) bool {
+	// A block with no instances is written only if it has guards, or something names it.
+	superfluous := u.empty && !l.named[u.Address] && u.guards == nil && (u.Address.Kind != addr.Module || u.static.get("source") == nil)
+	return l.waiting[u] == nil && !superfluous
+}
+
 // Blockers lists the waits that must end before w can.
 func (l *Layout) Blockers(w *Wait) []*Wait {
 	blockers := slices.Clone(w.After)
