@@ -108,6 +108,8 @@ func (a *app) converge(ctx context.Context, p *project.Project, flags *applyFlag
 	report, stream := a.view.Applied, a.view.Stream()
 	if flags.json {
 		ui, report = streamUI{human, stream}, stream.Applied
+	} else {
+		a.nameEnvironment(p)
 	}
 	waiting, err := run(ui)
 	human.progress.Clear()

@@ -55,5 +55,6 @@ func (a *app) plan(ctx context.Context, flags *planFlags, out string) (*converge
 	if flags.json {
 		return converge.Plan(ctx, p, flags.request, out, documentUI{silentUI{ui}})
 	}
+	a.nameEnvironment(p)
 	return converge.Plan(ctx, p, flags.request, out, ui)
 }

@@ -6,6 +6,7 @@ import (
 
 	"firn/internal/converge"
 	"firn/internal/diag"
+	"firn/internal/envs"
 	"firn/internal/project"
 )
 
@@ -64,4 +65,11 @@ func (a *app) openSaved(ctx context.Context, path, lockTimeout string) (*project
 	options.LockTimeout = lockTimeout
 	p, err := project.Open(ctx, options)
 	return p, saved, err
+}
+
+// nameEnvironment heads a plan for any environment but the default one.
+func (a *app) nameEnvironment(p *project.Project) {
+	if p.Env.Name != envs.Default {
+		a.view.Printf("Environment: %s\n", p.Env.Name)
+	}
 }

@@ -85,6 +85,7 @@ func (a *app) showPlan(ctx context.Context, path string, flags showFlags) error 
 	if flags.markdown {
 		a.view.Markdown(round, p.Env.Name, diff)
 	} else {
+		a.nameEnvironment(p)
 		a.view.Plan(round, diff)
 	}
 	return nil
