@@ -71,8 +71,6 @@ type Input struct {
 
 	// Targets, if any, are the addresses to load. Other blocks are loaded when something reads them.
 	Targets []addr.Address
-	// Quiet silences trace in shapes, whose values may only be guessed.
-	Quiet bool
 }
 
 // Config is a project's blocks under one set of values for its shapes.

@@ -23,7 +23,11 @@ func (d Decision) With(other Decision) Decision {
 	return Decision{Used: union(d.Used, other.Used), Missing: union(d.Missing, other.Missing), After: union(d.After, other.After)}
 }
 
+// union adds to one list without repeats what another has. It changes neither.
 func union[T comparable](have, more []T) []T {
+	if len(have) == 0 {
+		return more
+	}
 	have = slices.Clip(have)
 	for _, item := range more {
 		if !slices.Contains(have, item) {
@@ -77,7 +81,6 @@ func (c *Config) Decide(v eval.Value, why *Decision) (eval.Value, error) {
 		}
 		return value, err
 	})
-	knowledge.Quiet = c.Quiet
 	result, err := c.Ev.Resolve(v, knowledge)
 	if err != nil {
 		return nil, err

@@ -3,6 +3,7 @@ package converge
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -189,6 +190,27 @@ func (a *attempt) deferred() []Deferred {
 			}
 		}
 		list = append(list, inner)
+	}
+	return append(list, a.behindInner()...)
+}
+
+// behindInner lists the root's resources that a plan did not reach because something in a module waits.
+func (a *attempt) behindInner() []Deferred {
+	if len(a.Inner) == 0 {
+		return nil
+	}
+	reached := maps.Clone(a.refreshed)
+	for _, change := range a.result.Changes {
+		reached[engine.WithoutKeys(change.Address)] = true
+	}
+	var list []Deferred
+	for _, inner := range a.Inner {
+		downstream := a.layout.Downstream([]*lower.Unit{a.pass.Program.Unit(addr.BlockOf(inner.Address))})
+		for _, u := range a.pass.Program.Units {
+			if name := u.Address.String(); downstream[u] && u.Address.Kind == addr.Resource && !reached[name] && a.layout.Waiting(u) == nil {
+				list, reached[name] = append(list, Deferred{Address: u.Display, Position: u.Range, WaitsFor: []string{inner.Address}}), true
+			}
+		}
 	}
 	return list
 }

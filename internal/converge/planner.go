@@ -194,6 +194,7 @@ func (p *planner) amend(ctx context.Context, a *attempt) (*amendments, error) {
 			p.reinstalled = true
 			return &a.amendments, p.project.Reinstall(ctx, a.pass)
 		}
+		p.project.WarnOf(a.pass)
 		return nil, a.locate(a.result.Diagnostics)
 	}
 	if a.state == nil { // nothing is held

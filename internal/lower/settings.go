@@ -43,10 +43,17 @@ func (p *Program) lowerSettings(u *Unit) error {
 	return nil
 }
 
-// asSettings drops nulls. Terraform reads strings here as they are, and OpenTofu as templates.
-func (p *Program) asSettings(n *node) *node {
+func withoutNulls(n *node) *node {
 	n.walk(func(part *node) {
 		part.members = slices.DeleteFunc(part.members, func(m member) bool { return m.value.isNull() })
+	})
+	return n
+}
+
+// asSettings writes a part of the terraform block, whose strings Terraform reads as they are, and
+// OpenTofu as templates.
+func (p *Program) asSettings(n *node) *node {
+	withoutNulls(n).walk(func(part *node) {
 		if part.kind == literalNode && part.value.Type() == cty.String && !p.options.IsTofu {
 			*part = *raw(part.value.AsString())
 		}
@@ -125,7 +132,7 @@ func (p *Program) lowerCheck(u *Unit) error {
 		if name == "assert" {
 			n, err = p.coreBlocks(a.Value, name, at.member(name, a.Pos))
 		} else if n, err = p.value(a.Value, at.member(name, a.Pos)); err == nil {
-			n = p.asSettings(n)
+			n = withoutNulls(n)
 		}
 		if err != nil {
 			return err

@@ -123,17 +123,17 @@ func (p *Program) object(set *eval.Attrs, at site) (*node, error) {
 		return list(n), err
 	}
 	lowered := newObject()
-	var normalized map[string]bool
+	var normalized []string
 	for _, a := range set.Sorted() {
 		name := a.Name.String()
 		if !utf8.ValidString(name) {
 			return nil, p.errorf(cmp.Or(a.Pos, at.pos), "the name %q is not valid UTF-8", name)
 		}
 		if key := cty.NormalizeString(name); key != name {
-			if _, clash := set.Get(key); clash || normalized[key] {
+			if _, clash := set.Get(key); clash || slices.Contains(normalized, key) {
 				return nil, p.errorf(cmp.Or(a.Pos, at.pos), "the name %+q is the same to the engine as another in this set", name)
 			}
-			normalized = map[string]bool{key: true}
+			normalized = append(normalized, key)
 		}
 		n, err := p.value(a.Value, at.member(name, p.Config.UserPos(a.Pos)).typed(memberType(at.ty, name)))
 		if err != nil {

@@ -91,18 +91,23 @@ func (p *Project) evaluateOnce(ctx context.Context, r Request) (pass *Pass, agai
 		Ev: p.ev, Dir: p.Dir, Env: p.Env.Name, Modules: p.modules, Lib: lib, Args: p.arguments, Files: p.Files,
 		EngineModule: p.engineModule, Variable: p.variable, Realise: p.realise,
 		Stored:  func() []addr.Block { return state().blocks },
-		Targets: r.Targets, Quiet: r.Guess, Terranix: p.terranixModule, Untyped: p.export.untyped,
+		Targets: r.Targets, Terranix: p.terranixModule, Untyped: p.export.untyped,
 	}
 	if schemas := p.cachedSchemas(); schemas != nil {
 		in.Schemas = schemas
 	}
 	options := lower.Options{
 		Facts: r.Facts, Guess: r.Guess, Destroy: r.Destroy, Missed: r.Missed, Export: r.Export, Lock: &p.lock, IsTofu: p.Session().Engine.IsTofu,
-		State: func(c *config.Config, ref *config.Reference) (lower.Fact, bool) { return state().fact(c, ref) },
+		State: func(c *config.Config, ref *config.Reference) (lower.Fact, bool) {
+			fact, ok := state().fact(c, ref)
+			p.guessing = p.guessing || ok && r.Guess && !r.Destroy
+			return fact, ok
+		},
 	}
 	if !p.NoBackend {
 		options.Jobs = &p.jobs
 	}
+	p.guessing, p.unsaid = false, nil
 	program := lower.Lower(in, options)
 	p.Session().VarFile = vars.File(p.values)
 	return &Pass{Config: program.Config, Program: program, Diagnostics: slices.Concat(program.Diagnostics, checkOverrides(program.Config))}, again, err
@@ -125,8 +130,13 @@ func (p *Project) check(pass *Pass) error {
 	return nil
 }
 
-// WarnOf gives a pass's warnings. Evaluate does so itself, unless the pass is only a guess.
+// WarnOf gives the last pass's warnings and traces. Evaluate does so itself, unless the pass is only a guess.
 func (p *Project) WarnOf(pass *Pass) {
+	lines := p.unsaid
+	p.guessing, p.unsaid = false, nil
+	for _, line := range lines {
+		p.trace(line)
+	}
 	for _, warning := range pass.Diagnostics {
 		if warning.Severity == diag.Warning {
 			p.WarnOnce(warning)

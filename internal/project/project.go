@@ -82,6 +82,9 @@ type Project struct {
 	values         map[string]cty.Value
 	reads          map[Read]bool
 	said           map[string]bool
+	// While the last pass is only a guess, its traces are kept back.
+	guessing bool
+	unsaid   []string
 }
 
 // Open locks the project and reads what is not Nix. It starts no engine.
@@ -212,7 +215,9 @@ func (p *Project) findModules() error {
 
 // trace prints each line once, though the configuration may be evaluated several times.
 func (p *Project) trace(line string) {
-	if !p.said[line] {
+	if p.guessing {
+		p.unsaid = append(p.unsaid, line)
+	} else if !p.said[line] {
 		p.said[line] = true
 		p.Notify(line)
 	}

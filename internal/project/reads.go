@@ -46,15 +46,18 @@ func (p *Project) observe(kind, name, hash string) {
 }
 
 func (p *Project) portable(kind, name string) string {
-	if relative, err := filepath.Rel(p.Dir, name); err == nil && kind != readEnv {
-		return relative
+	relative, err := filepath.Rel(p.Dir, name)
+	// What is named from the root of the file system is in the same place for every clone.
+	inLib := filepath.IsAbs(p.LibDir) && !strings.HasPrefix(p.LibDir, p.Dir+"/") && strings.HasPrefix(name+"/", filepath.Clean(p.LibDir)+"/")
+	if err != nil || kind == readEnv || inLib || strings.Count(relative, "../") >= strings.Count(p.Dir, "/") {
+		return name
 	}
-	return name
+	return relative
 }
 
 // Portable is a path that the user gave, in a form that holds in another clone.
 func (p *Project) Portable(path string) string {
-	if path == "" || strings.HasPrefix(path, "/nix/store/") {
+	if path == "" {
 		return path
 	}
 	return p.portable("", p.Absolute(path))
