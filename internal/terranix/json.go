@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/zclconf/go-cty/cty"
@@ -32,7 +33,7 @@ func (c *Configuration) JSON() ([]byte, error) {
 	for _, key := range sortedKeys() {
 		keys = append(keys, attr(key, c.pos, c.key(key)))
 	}
-	if err := w.set(eval.NewAttrs(keys), c.pos, nil); err != nil {
+	if err := w.set(eval.NewAttrs(keys), c.pos, 0, true); err != nil {
 		return nil, err
 	}
 	return w.out.Bytes(), nil
@@ -46,12 +47,18 @@ type jsonWriter struct {
 }
 
 func (w *jsonWriter) text(s string) {
+	if !strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
+		w.out.WriteByte('"')
+		w.out.WriteString(s)
+		w.out.WriteByte('"')
+		return
+	}
 	_ = w.strings.Encode(s) // a string into a buffer cannot fail
 	w.out.Truncate(w.out.Len() - len("\n"))
 }
 
-func (w *jsonWriter) value(v eval.Value, pos syntax.Pos, at *place) error {
-	if at.depth > config.MaxDepth {
+func (w *jsonWriter) value(v eval.Value, pos syntax.Pos, depth int, dropsEmpty bool) error {
+	if depth > config.MaxDepth {
 		return w.tooDeep(pos)
 	}
 	v, err := w.settle(v, pos)
@@ -72,14 +79,14 @@ func (w *jsonWriter) value(v eval.Value, pos syntax.Pos, at *place) error {
 			if i > 0 {
 				w.out.WriteByte(',')
 			}
-			if err := w.value(item, pos, at.child("*")); err != nil {
+			if err := w.value(item, pos, depth+1, false); err != nil {
 				return err
 			}
 		}
 		return w.out.WriteByte(']')
 	case *eval.Attrs:
 		if !v.IsStringLike() {
-			return w.set(v, pos, at)
+			return w.set(v, pos, depth, dropsEmpty)
 		}
 	}
 	converted, err := (&bridge.Converter{Ev: w.Ev, Root: w.Dir, Realise: w.Realise}).ToCty(v, pos)
@@ -100,10 +107,9 @@ func (w *jsonWriter) value(v eval.Value, pos syntax.Pos, at *place) error {
 	return nil
 }
 
-// set writes an object. at is nil for the whole document.
-func (w *jsonWriter) set(set *eval.Attrs, pos syntax.Pos, at *place) error {
-	// Keys of the engine and types of objects are left out when they are empty.
-	dropsEmpty := at == nil || at.depth == 0 && labels[at.name] == 2
+// set writes an object; the whole document has depth 0. dropsEmpty is for the levels whose members
+// are left out when they are empty: the keys of the engine, and the types of objects.
+func (w *jsonWriter) set(set *eval.Attrs, pos syntax.Pos, depth int, dropsEmpty bool) error {
 	w.out.WriteByte('{')
 	opened := w.out.Len()
 	for _, a := range set.Sorted() {
@@ -116,14 +122,11 @@ func (w *jsonWriter) set(set *eval.Attrs, pos syntax.Pos, at *place) error {
 		}
 		w.text(name)
 		w.out.WriteByte(':')
-		inner, valueStart := &place{name: name}, w.out.Len()
-		if at != nil {
-			inner.parent, inner.depth = at, at.depth+1
-		}
-		if err := w.value(a.Value, cmp.Or(a.Pos, pos), inner); err != nil {
+		valueStart := w.out.Len()
+		if err := w.value(a.Value, cmp.Or(a.Pos, pos), depth+1, depth == 0 && labels[name] == 2); err != nil {
 			return err
 		}
-		if written := w.out.Bytes()[valueStart:]; string(written) == "null" && (w.stripNulls || at == nil) || string(written) == "{}" && dropsEmpty {
+		if written := w.out.Bytes()[valueStart:]; string(written) == "null" && (w.stripNulls || depth == 0) || string(written) == "{}" && dropsEmpty {
 			w.out.Truncate(start)
 		}
 	}

@@ -277,7 +277,7 @@ func (c *Configuration) sameAtoms(a, b definition) (bool, error) {
 }
 
 func (c *Configuration) combineSets(at *place, defs []definition) (eval.Value, error) {
-	var all []eval.Attr
+	all := make([]eval.Attr, 0, defs[0].value.(*eval.Attrs).Len()+1)
 	for _, d := range defs {
 		for _, a := range d.value.(*eval.Attrs).Unordered() {
 			if a.Pos = cmp.Or(a.Pos, d.pos); a.Name != symFunctor {
@@ -286,9 +286,16 @@ func (c *Configuration) combineSets(at *place, defs []definition) (eval.Value, e
 		}
 	}
 	slices.SortStableFunc(all, func(a, b eval.Attr) int { return cmp.Compare(a.Name, b.Name) })
-	members := make([]eval.Attr, 0, len(all)+1)
+	members := all[:0] // each is written behind the definitions that it is made from
 	for len(all) > 0 {
 		name := all[0].Name
+		if len(all) == 1 || all[1].Name != name {
+			// Most members are one plain value, and need no merge.
+			if v, computed, err := c.outline(all[0].Value, all[0].Pos); err == nil && !computed && isAtom(v) {
+				members, all = append(members, eval.Attr{Name: name, Pos: all[0].Pos, Value: v}), all[1:]
+				continue
+			}
+		}
 		var own []definition
 		for ; len(all) > 0 && all[0].Name == name; all = all[1:] {
 			own = append(own, define(all[0].Value, all[0].Pos))

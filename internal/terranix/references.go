@@ -82,11 +82,12 @@ func (r *references) reference(prefix string, code eval.Value, pos syntax.Pos) (
 	if err != nil { // a fragment, which may yet be pasted into something whole
 		return eval.NewString("${" + text + "}"), nil
 	}
-	expression := &config.Expression{Parts: []string{"(" + text + ")"}, Template: "${" + text + "}"}
+	key := "expression (" + text + ")"
+	expression := &config.Expression{Parts: []string{strings.TrimPrefix(key, "expression ")}, Template: "${" + text + "}"}
 	for _, address := range reads {
 		expression.Reads = append(expression.Reads, addr.BlockOf(address))
 	}
-	return eval.NewLeaf(&eval.Leaf{Source: expression, Key: "expression " + expression.Parts[0], Pos: pos}), nil
+	return eval.NewLeaf(&eval.Leaf{Source: expression, Key: key, Pos: pos}), nil
 }
 
 // build puts what s refers to into the store, before s loses its context.

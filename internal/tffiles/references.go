@@ -13,6 +13,13 @@ import (
 
 // References lists the addresses of the blocks, locals and variables that an expression refers to.
 func References(expr string) ([]string, error) {
+	// Most are as plain as a.b.c, and the parser is a third of the time that many of them take.
+	if names := strings.Split(expr, "."); len(names) > 1 && !slices.ContainsFunc(names, isNotPlainName) {
+		if address := addressFrom(names); address != "" {
+			return []string{address}, nil
+		}
+		return nil, nil
+	}
 	parsed, problems := parseExpression(expr)
 	if problems.HasErrors() {
 		return nil, errors.New(problems[0].Summary + ": " + problems[0].Detail)
@@ -24,6 +31,16 @@ func References(expr string) ([]string, error) {
 		}
 	}
 	return addresses, nil
+}
+
+func isNotPlainName(name string) bool {
+	for i, c := range []byte(name) {
+		letter := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || c == '_'
+		if !letter && (i == 0 || c != '-' && (c < '0' || c > '9')) {
+			return true
+		}
+	}
+	return name == "" || name == "true" || name == "false" || name == "null"
 }
 
 func parseExpression(text string) (hclsyntax.Expression, hcl.Diagnostics) {
@@ -44,8 +61,10 @@ func leadingNames(t hcl.Traversal) []string {
 }
 
 // addressOf is the block that a traversal starts at, or "" for each.key, path.module and the like.
-func addressOf(t hcl.Traversal) string {
-	names, length := leadingNames(t), 2
+func addressOf(t hcl.Traversal) string { return addressFrom(leadingNames(t)) }
+
+func addressFrom(names []string) string {
+	length := 2
 	switch names[0] {
 	case "each", "count", "self", "path", "terraform", "tofu":
 		return ""

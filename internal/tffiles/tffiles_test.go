@@ -161,3 +161,17 @@ func TestInitKeyChangesOnlyWithWhatInitInstalls(t *testing.T) {
 		t.Error("another object of the same provider needs an init")
 	}
 }
+
+func TestReferences(t *testing.T) {
+	for expr, want := range map[string]string{
+		"a_b.c-1.id": "[a_b.c-1]", "data.a.b.id": "[data.a.b]", "resource.a.b": "[a.b]", "each.key": "[]", "a.b.0.id": "[a.b]",
+		"f(var.x, [for v in local.l : v.id], var.x)": "[var.x local.l]", "1.5": "[]", "a.b.": "error", "a.b c": "error",
+	} {
+		// In parentheses, the same text takes the long way.
+		for _, text := range []string{expr, "(" + expr + ")"} {
+			if got, err := References(text); (err != nil) != (want == "error") || err == nil && fmt.Sprint(got) != want {
+				t.Errorf("%s: got %v, %v", text, got, err)
+			}
+		}
+	}
+}
