@@ -50,16 +50,21 @@ func BenchmarkScale(b *testing.B) {
 					ours.write("terraform.tfstate", state)
 					peer.write("terraform.tfstate", state)
 				}
-				var firn, alone tally
+				var firn, alone, tuned tally
 				for b.Loop() {
 					firn.add(ours, "firn", args)
 					alone.add(peer, engine, args)
-					if phase == "apply" {
+					if phase != "apply" { // firn plans with this setting, so the engine gets a turn with it too
+						tuned.add(peer, "env", append([]string{"GOGC=400", engine}, args...))
+					} else {
 						os.Remove(filepath.Join(ours.dir, "terraform.tfstate"))
 						os.Remove(filepath.Join(peer.dir, "terraform.tfstate"))
 					}
 				}
 				reportBeside(b, firn, alone)
+				if phase != "apply" {
+					report(b, map[string]time.Duration{"tuned-s": tuned.wall, "tuned-cpu-s": tuned.cpu})
+				}
 			})
 		}
 	}
@@ -113,13 +118,17 @@ func (total *tally) add(c *checkout, program string, args []string) {
 }
 
 func reportBeside(b *testing.B, firn, alone tally) {
-	b.ReportMetric(0, "ns/op")
-	for unit, sum := range map[string]time.Duration{
+	report(b, map[string]time.Duration{
 		"firn-s": firn.wall, "engine-s": alone.wall, "firn-cpu-s": firn.cpu, "engine-cpu-s": alone.cpu, "firn-own-cpu-s": firn.own,
-	} {
+	})
+	b.ReportMetric(firn.peakMB, "firn-own-MB")
+}
+
+func report(b *testing.B, sums map[string]time.Duration) {
+	b.ReportMetric(0, "ns/op")
+	for unit, sum := range sums {
 		b.ReportMetric(sum.Seconds()/float64(b.N), unit)
 	}
-	b.ReportMetric(firn.peakMB, "firn-own-MB")
 }
 
 // BenchmarkProviderPool plans examples/aws with the pool and without, where the engine starts the provider itself.
@@ -133,10 +142,7 @@ func BenchmarkProviderPool(b *testing.B) {
 				with.add(c, "env", args)
 				without.add(c, "env", append([]string{"FIRN_PROVIDER_POOL=0"}, args...))
 			}
-			b.ReportMetric(0, "ns/op")
-			for unit, sum := range map[string]time.Duration{"pool-s": with.wall, "pool-cpu-s": with.cpu, "no-pool-s": without.wall, "no-pool-cpu-s": without.cpu} {
-				b.ReportMetric(sum.Seconds()/float64(b.N), unit)
-			}
+			report(b, map[string]time.Duration{"pool-s": with.wall, "pool-cpu-s": with.cpu, "no-pool-s": without.wall, "no-pool-cpu-s": without.cpu})
 		})
 	}
 }

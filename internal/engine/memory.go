@@ -1,0 +1,39 @@
+package engine
+
+import (
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// plentyOfMemory is how much must be free before the engine may trade some of it for time.
+const plentyOfMemory = 8 << 30
+
+// relaxedCollector is the environment that has the engine collect garbage less often. Collecting is
+// about a third of a large plan's work. It is empty if the user has set the pace, or if memory may be short.
+var relaxedCollector = sync.OnceValue(func() []string {
+	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" || freeMemory() < plentyOfMemory {
+		return nil
+	}
+	return []string{"GOGC=400"}
+})
+
+// freeMemory is what Linux has available, within the container's limit. Elsewhere it is 0.
+func freeMemory() uint64 {
+	info, _ := os.ReadFile("/proc/meminfo")
+	available := regexp.MustCompile(`MemAvailable:\s+(\d+) kB`).FindSubmatch(info)
+	if available == nil {
+		return 0
+	}
+	kilobytes, _ := strconv.ParseUint(string(available[1]), 10, 64)
+	free := kilobytes << 10
+	for _, file := range []string{"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"} {
+		text, _ := os.ReadFile(file)
+		if limit, err := strconv.ParseUint(strings.TrimSpace(string(text)), 10, 64); err == nil {
+			free = min(free, limit)
+		}
+	}
+	return free
+}
