@@ -52,6 +52,7 @@ func BenchmarkContracts(b *testing.B) {
 	}
 	tofu := testenv.Tool(b, "tofu")
 	testenv.Providers(b, "aws")
+	runs := testenv.Count(b, "FIRN_TEST_RUNS", 3)
 	ours := newCheckout(b, tofu, nil)
 	if err := os.CopyFS(ours.dir, os.DirFS("../examples/aws")); err != nil {
 		b.Fatal(err)
@@ -60,7 +61,7 @@ func BenchmarkContracts(b *testing.B) {
 	theirs := newCheckout(b, tofu, map[string]string{"main.tf.json": ours.firn("export")})
 	theirs.must(tofu, "init")
 
-	check, validate := medianCost(ours, 21, "firn", "check"), medianCost(theirs, 3, tofu, "validate")
+	check, validate := medianCost(ours, 21, "firn", "check"), medianCost(theirs, runs, tofu, "validate")
 	b.Logf("firn check: %v; tofu validate: %v", check, validate)
 	b.ReportMetric(float64(validate.wall)/float64(check.wall), "validate/check")
 	b.ReportMetric(check.megabytes, "check-MB")
@@ -73,8 +74,9 @@ func BenchmarkContracts(b *testing.B) {
 	e.await("infra.nix", "")
 	typed := []string{"resource.aws_", "resource.aws_instance.other = { ", "output.other.value = resource.aws_instance.web."}
 	times := make([][]time.Duration, len(typed))
+	const edits = 10_000
 	var memory []string
-	for edit := 1; edit <= 10_000; edit++ {
+	for edit := 1; edit <= edits; edit++ {
 		started := time.Now()
 		// No two edits are alike, so that nothing kept by name or by text can stay small by luck.
 		if len(e.offers("infra.nix", line, fmt.Sprintf("locals.n%d = 1; %s", edit, typed[edit%len(typed)]))) < 50 {
@@ -89,7 +91,11 @@ func BenchmarkContracts(b *testing.B) {
 			memory = append(memory, strconv.Itoa(residentMegabytes(b, e.process.Process.Pid)))
 		}
 	}
-	schema := medianCost(theirs, 3, tofu, "providers", "schema", "-json")
+	e.ok(e.server.Shutdown(b.Context()))
+	e.ok(e.server.Exit(b.Context()))
+	e.ok(e.process.Wait())
+	b.Logf("the server and its evaluations: CPU %v for each edit", (e.process.ProcessState.UserTime()+e.process.ProcessState.SystemTime())/edits)
+	schema := medianCost(theirs, runs, tofu, "providers", "schema", "-json")
 	b.Logf("tofu providers schema -json: %v", schema)
 	slowest := time.Duration(0)
 	for i, text := range typed {
