@@ -189,8 +189,9 @@ func (h *history) state() map[string]stored {
 func (h *history) Event(engine.Event)    {}
 func (h *history) Warn(*diag.Diagnostic) {}
 
-func (h *history) Planned(context.Context, *converge.Round) error {
+func (h *history) Planned(_ context.Context, round *converge.Round) error {
 	h.before = h.state()
+	h.t.Logf("round %d: %v; waits: %v", round.Number, round.Result.Changes, round.Deferred)
 	return nil
 }
 

@@ -116,7 +116,7 @@ func (l *Layout) Files(o FileOptions) (*Files, error) {
 		written[u.Address] = true
 	}
 	for _, u := range p.Units {
-		if u.body != nil && !written[u.Address] {
+		if u.body != nil && (u.Address.Name == "" || !written[u.Address]) {
 			written[u.Address] = f.writeUnit(d, u, o)
 		}
 	}
