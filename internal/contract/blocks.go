@@ -71,7 +71,7 @@ func (c *checker) eachBody(v eval.Value, at place, visit func(*eval.Attrs, place
 
 func (c *checker) notBlock(at place, got string) {
 	c.errorf(at, "%q of %s is a block, not %s", at.name, at.owner, got).
-		WithFix("Write it as a set, or several as a list of sets.")
+		advise("Write it as a set, or several as a list of sets.")
 }
 
 // blocks checks the nested blocks of one name. repeated says that a dynamic block adds more.
@@ -91,10 +91,10 @@ func (c *checker) blocks(v eval.Value, nested *schema.NestedBlock, at place, rep
 	switch {
 	case most > 0 && count.sure > most:
 		c.errorf(at, "%s takes at most %s, not %d", at.owner, blockCount(most, at.name), count.sure).
-			WithFix("Remove %d of them.", count.sure-most)
+			advise("Remove %d of them.", count.sure-most)
 	case !repeated && !count.unbounded && nested.Nesting != schema.NestingGroup && count.sure+count.maybe < nested.MinItems:
 		c.errorf(at, "%s needs at least %s, not %d", at.owner, blockCount(nested.MinItems, at.name), count.sure).
-			WithFix("Add %d more.", nested.MinItems-count.sure-count.maybe)
+			advise("Add %d more.", nested.MinItems-count.sure-count.maybe)
 	}
 }
 
@@ -128,7 +128,7 @@ func (c *checker) unknownLabel(nested *schema.NestedBlock, kind string, at place
 		problem.Severity = diag.Warning
 	}
 	if problem.Fix = diag.DidYouMean(at.name, nested.Labels()); problem.Fix == "" {
-		problem.WithFix("Write %s.NAME = { … }, where NAME is one of %v.", kind, nested.Labels())
+		problem.advise("Write %s.NAME = { … }, where NAME is one of %v.", kind, nested.Labels())
 	}
 }
 

@@ -130,9 +130,9 @@ func (c *checker) missing(block *schema.Block, at place, given []string) {
 	slices.Sort(names)
 	for _, name := range names {
 		if attribute := block.Attributes[name]; attribute != nil {
-			c.errorf(at, "%s needs the argument %q", at.path(), name).WithFix("Set %s to %s.", name, describe(attribute.Type))
+			c.errorf(at, "%s needs the argument %q", at.path(), name).advise("Set %s to %s.", name, describe(attribute.Type))
 		} else {
-			c.errorf(at, "%s needs the block %q", at.path(), name).WithFix("Add `%s = { … };`.", name)
+			c.errorf(at, "%s needs the block %q", at.path(), name).advise("Add `%s = { … };`.", name)
 		}
 	}
 }
@@ -140,7 +140,7 @@ func (c *checker) missing(block *schema.Block, at place, given []string) {
 func (c *checker) attribute(v eval.Value, attribute *schema.Attribute, at place) {
 	if attribute.ReadOnly() {
 		c.errorf(at, "%q of %s is read-only", at.name, at.owner).
-			WithFix("Remove it. The provider sets it, and other blocks can read it.")
+			advise("Remove it. The provider sets it, and other blocks can read it.")
 		return
 	}
 	if attribute.Deprecated {
@@ -149,7 +149,7 @@ func (c *checker) attribute(v eval.Value, attribute *schema.Attribute, at place)
 	at.stored = at.stored && !attribute.WriteOnly
 	if word, ok := v.(*eval.String); ok && len(attribute.Choices) > 0 && !slices.Contains(attribute.Choices, word.Text()) {
 		c.errorf(at, "%q of %s cannot be %q", at.name, at.owner, word.Text()).
-			WithFix(`Use "%s".`, strings.Join(attribute.Choices, `" or "`))
+			advise(`Use "%s".`, strings.Join(attribute.Choices, `" or "`))
 		return
 	}
 	c.value(v, attribute.Type, attribute.Nested, at)

@@ -6,6 +6,7 @@ package contract
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"firn/internal/addr"
@@ -76,14 +77,22 @@ func (c *checker) check(b *config.Block) {
 	}
 }
 
-func (c *checker) errorf(at place, format string, args ...any) *diag.Diagnostic {
+// finding is a diagnostic that is recorded already, and so no error that a caller must pass on.
+type finding diag.Diagnostic
+
+func (f *finding) advise(format string, args ...any) *finding {
+	f.Fix = fmt.Sprintf(format, args...)
+	return f
+}
+
+func (c *checker) errorf(at place, format string, args ...any) *finding {
 	problem := c.cfg.Errorf(cmp.Or(at.pos, c.block.Pos), format, args...)
 	problem.Address = c.block.Display()
 	c.found = append(c.found, problem)
-	return problem
+	return (*finding)(problem)
 }
 
-func (c *checker) warnf(at place, format string, args ...any) *diag.Diagnostic {
+func (c *checker) warnf(at place, format string, args ...any) *finding {
 	problem := c.errorf(at, format, args...)
 	problem.Severity = diag.Warning
 	return problem

@@ -40,7 +40,7 @@ func (c *checker) instance(instance *config.Instance, provided *schema.Block) {
 		given = append(given, c.fromEnvironment(block, at, given)...)
 	case addr.Import:
 		if !c.partial && !slices.Contains(given, "id") && !slices.Contains(given, "identity") {
-			c.errorf(at, `import needs the argument "id"`).WithFix("Set id to the provider's name for the object.")
+			c.errorf(at, `import needs the argument "id"`).advise("Set id to the provider's name for the object.")
 		}
 	case addr.Terraform:
 		c.requiredProviders(body, at)
@@ -96,7 +96,7 @@ func (c *checker) fromEnvironment(block *schema.Block, at place, given []string)
 	for _, name := range block.Names() {
 		if attribute := block.Attributes[name]; attribute != nil && attribute.Required && !slices.Contains(given, name) {
 			names = append(names, name)
-			c.warnf(at, "%s needs the argument %q", at.owner, name).WithFix("Set it, unless the provider takes it from the environment.")
+			c.warnf(at, "%s needs the argument %q", at.owner, name).advise("Set it, unless the provider takes it from the environment.")
 		}
 	}
 	return names
@@ -153,7 +153,7 @@ func (c *checker) ignoredChanges(body *eval.Attrs, provided *schema.Block, top p
 			name := strings.TrimSpace(text.Text()[:strings.IndexAny(text.Text()+".", ".[")])
 			if _, known := provided.Member(name); !known {
 				c.errorf(at, "%s has no argument %q to ignore", top.owner, name).
-					WithFix("%s", cmp.Or(diag.DidYouMean(name, provided.Names()), seeSchema(top.owner)))
+					advise("%s", cmp.Or(diag.DidYouMean(name, provided.Names()), seeSchema(top.owner)))
 			}
 		}
 	})
@@ -181,7 +181,7 @@ func (c *checker) connections(body *eval.Attrs, top place) {
 			c.eachNested(labels, label, at, func(provisioner *eval.Attrs, at place) {
 				own, hasHost := inspect(provisioner, at)
 				if lacking := cmp.Or(own, shared); lacking != nil && !hasHost {
-					c.errorf(*lacking, "%s needs the argument %q", lacking.path(), "host").WithFix("Set host to the address to connect to.")
+					c.errorf(*lacking, "%s needs the argument %q", lacking.path(), "host").advise("Set host to the address to connect to.")
 				}
 			})
 		}

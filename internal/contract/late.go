@@ -66,7 +66,7 @@ func (c *checker) late(u *eval.Unknown, at place) {
 	for _, leaf := range leaves {
 		if reference, ok := leaf.Source.(*config.Reference); ok && at.stored && c.isEphemeral(reference.Block) {
 			c.errorf(at, "%q of %s is kept in the state, so it cannot take the ephemeral %s", at.name, at.owner, reference).
-				WithFix("Use a write-only argument, whose name usually ends in _wo.")
+				advise("Use a write-only argument, whose name usually ends in _wo.")
 		}
 	}
 }

@@ -56,7 +56,7 @@ func (c *checker) value(v eval.Value, ty cty.Type, nested *schema.NestedBlock, a
 		c.late(v, at)
 	case *eval.Namespace:
 		if !anything && !ty.IsObjectType() && !ty.IsMapType() {
-			c.wrongType(at, ty, "the whole of "+v.Tag.String()).WithFix("Pick one of its attributes, such as .id.")
+			c.wrongType(at, ty, "the whole of "+v.Tag.String()).advise("Pick one of its attributes, such as .id.")
 		}
 	case *eval.List:
 		if !anything && !isSequence(ty) || ty.IsTupleType() && ty.Length() != len(v.Items()) {
@@ -145,19 +145,19 @@ func (c *checker) primitive(v eval.Value, ty cty.Type, at place) {
 	}
 }
 
-func (c *checker) wrongType(at place, want cty.Type, got string) *diag.Diagnostic {
+func (c *checker) wrongType(at place, want cty.Type, got string) *finding {
 	problem := c.errorf(at, "%q of %s must be %s, not %s", at.name, at.owner, describe(want), got)
 	switch {
 	case isSequence(want) && got != "a list":
-		return problem.WithFix("Write a list: [ … ].")
+		return problem.advise("Write a list: [ … ].")
 	case want.IsMapType() || want.IsObjectType():
-		return problem.WithFix("Write a set: { name = …; }.")
+		return problem.advise("Write a set: { name = …; }.")
 	case want == cty.String:
-		return problem.WithFix("Give one string, or encode the value with builtins.toJSON.")
+		return problem.advise("Give one string, or encode the value with builtins.toJSON.")
 	case want == cty.Bool:
-		return problem.WithFix("Write true or false.")
+		return problem.advise("Write true or false.")
 	}
-	return problem.WithFix("Give it %s.", describe(want))
+	return problem.advise("Give it %s.", describe(want))
 }
 
 // describe names a type of the engine's in the words of Nix, where its sets are lists.

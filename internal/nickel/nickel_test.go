@@ -106,7 +106,7 @@ func TestMistakes(t *testing.T) {
 		server(`probes = [{ port = 1, uid = "x" }]`):           "read-only",
 		server(`probe_map.p = {}`):                             "missing definition for `port`",
 		server(`rule = [{ prot = 1 }]`):                        "extra field `prot`",
-		server(`lifecycle.prevent_destory = true`):             "extra field `prevent_destory`",
+		server(`lifecycle.prevent_destro = true`):              "extra field `prevent_destro`",
 		server(`provisioner."local-exec".comand = "x"`):        "extra field `comand`",
 		server(`provisioner.file = {destination=1, when='no}`): "one of: create, destroy",
 		`resource.demo_server.a = {}`:                          "missing definition for `name`",

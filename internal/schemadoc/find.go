@@ -48,7 +48,7 @@ func Find(set *schema.Set, query string) (*Topic, error) {
 		if !ok {
 			problem := diag.Errorf(diag.Range{}, "%s has no %q", name, step)
 			if problem.Fix = diag.DidYouMean(step, topic.Member.Inner.Names()); problem.Fix == "" {
-				problem.WithFix("Run `firn schema %s` to see what it has.", name)
+				problem.Fix = "Run `firn schema " + name + "` to see what it has."
 			}
 			return nil, problem
 		}
