@@ -228,7 +228,7 @@ func (p *planner) finish(a *attempt) (*Round, error) {
 	if !round.Complete() && len(a.result.Changes) == 0 && !p.request.RefreshOnly {
 		return nil, a.stuck("this plan has no change that could make it known", round.Deferred)
 	}
-	round.Warnings = slices.Concat(a.locate(a.result.Diagnostics), cautions(a))
+	round.Warnings = append(slices.DeleteFunc(a.locate(a.result.Diagnostics), func(d *diag.Diagnostic) bool { return !p.project.IsNew(d) }), cautions(a)...)
 	for _, address := range p.replace {
 		if a.replaces(address, round) {
 			continue

@@ -56,7 +56,7 @@ func (p *Program) meta(instance *config.Instance, a eval.Attr, at site) (*node, 
 		}
 		return p.coreBlocks(a.Value, name, at)
 	case "precondition":
-		return p.coreBlocks(a.Value, name, at)
+		return p.conditions(a.Value, name, at)
 	case "sensitive", "ephemeral":
 		return p.constant(a.Value, at)
 	default:
@@ -288,14 +288,24 @@ func (p *Program) coreBlocks(v eval.Value, name string, at site) (*node, error) 
 	}
 	blocks := list()
 	for i, set := range sets {
-		block := p.body(set.Sorted(), nil, at.item(i)).render(0)
+		blocks.items = append(blocks.items, p.body(set.Sorted(), nil, at.item(i)).render(0))
+	}
+	return blocks, nil
+}
+
+// conditions lowers preconditions and their like.
+func (p *Program) conditions(v eval.Value, name string, at site) (*node, error) {
+	blocks, err := p.coreBlocks(v, name, at)
+	if blocks == nil {
+		return nil, err
+	}
+	for _, block := range blocks.items {
 		// The engine refuses a condition that refers to nothing, as one that Nix has decided does.
 		if condition := block.get("condition"); condition != nil && condition.kind == literalNode {
 			*condition = *code("[path.module, " + condition.native() + "][1]")
 		}
-		blocks.items = append(blocks.items, block)
 	}
-	return blocks, nil
+	return blocks, err
 }
 
 func (p *Program) lifecycle(instance *config.Instance, v eval.Value, at site) (*node, error) {
@@ -315,10 +325,10 @@ func (p *Program) lifecycle(instance *config.Instance, v eval.Value, at site) (*
 		}
 		switch name {
 		case "precondition":
-			n, err = p.coreBlocks(a.Value, name, inner)
+			n, err = p.conditions(a.Value, name, inner)
 		case "postcondition":
 			inner.self = instance.Address()
-			n, err = p.coreBlocks(a.Value, name, inner)
+			n, err = p.conditions(a.Value, name, inner)
 		case "ignore_changes":
 			n, err = p.ignoreChanges(a.Value, inner)
 		case "replace_triggered_by":

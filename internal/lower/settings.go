@@ -130,7 +130,7 @@ func (p *Program) lowerCheck(u *Unit) error {
 		var n *node
 		var err error
 		if name == "assert" {
-			n, err = p.coreBlocks(a.Value, name, at.member(name, a.Pos))
+			n, err = p.conditions(a.Value, name, at.member(name, a.Pos))
 		} else if n, err = p.value(a.Value, at.member(name, a.Pos)); err == nil {
 			n = withoutNulls(n)
 		}

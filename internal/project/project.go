@@ -225,8 +225,15 @@ func (p *Project) trace(line string) {
 
 // WarnOnce gives a warning unless this run has given it already.
 func (p *Project) WarnOnce(d *diag.Diagnostic) {
-	if key := "warning " + d.Error(); !p.said[key] {
-		p.said[key] = true
+	if p.IsNew(d) {
 		p.Warn(d)
 	}
+}
+
+// IsNew reports whether this run meets a warning for the first time.
+func (p *Project) IsNew(d *diag.Diagnostic) bool {
+	key := "warning " + d.Address + d.Error()
+	said := p.said[key]
+	p.said[key] = true
+	return !said
 }
