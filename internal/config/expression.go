@@ -1,0 +1,92 @@
+package config
+
+import (
+	"slices"
+	"strings"
+
+	"firn/internal/addr"
+	"firn/internal/nix/eval"
+	"firn/internal/nix/syntax"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+)
+
+// Expression makes a leaf of code in the engine's language. Names that the engine does not know,
+// those of Nix modules and of what is in them, become arguments of the leaf.
+func (s *Scope) Expression(code string, pos syntax.Pos) (*eval.Unknown, error) {
+	c := s.config
+	if strings.ContainsAny(code, "\n#/") { // a comment or a line's end must not reach what follows
+		code = "(" + code + "\n)"
+	}
+	parsed, problems := hclsyntax.ParseExpression([]byte(code), "", hcl.InitialPos)
+	if problems.HasErrors() {
+		return nil, c.Errorf(pos, "this is not an expression of the engine: %s", problems[0].Summary).WithDetail("%s", problems[0].Detail).
+			WithFix("Write it as in a *.tf file, without ${ } around it.")
+	}
+	expression, leaf := &Expression{}, &eval.Leaf{Pos: pos}
+	traversals := parsed.Variables()
+	slices.SortFunc(traversals, func(a, b hcl.Traversal) int { return a.SourceRange().Start.Byte - b.SourceRange().Start.Byte })
+	text, from := "", 0
+	for _, t := range traversals {
+		local, steps := blockAt(t)
+		if steps == 0 || s.isIterator(local) {
+			continue
+		}
+		start, end := t[0].SourceRange().Start.Byte, t[steps-1].SourceRange().End.Byte
+		inNix := s.Parent != nil && (local.Kind == addr.Variable || local.Kind == addr.Local)
+		if local.Kind == addr.Module {
+			b, err := s.block(local)
+			if err != nil {
+				return nil, err
+			}
+			inNix = b != nil && b.IsNixCall
+		}
+		if inNix {
+			expression.Parts = append(expression.Parts, text+code[from:start]+"(")
+			leaf.Args = append(leaf.Args, s.Lookup(local, pos))
+			text, from = ")", end
+			continue
+		}
+		address := s.engineAddress(local)
+		expression.Reads = append(expression.Reads, address)
+		if address != local {
+			text, from = text+code[from:start]+address.String(), end
+		}
+	}
+	expression.Parts = append(expression.Parts, text+code[from:])
+	if leaf.Source = expression; len(leaf.Args) == 0 {
+		leaf.Key = "expression " + expression.Parts[0]
+	}
+	return eval.NewLeaf(leaf), nil
+}
+
+// isIterator reports whether what looks like a resource is the iterator of a dynamic block.
+func (s *Scope) isIterator(local addr.Block) bool {
+	if local.Kind != addr.Resource || local.Name != "key" && local.Name != "value" || s.config.written[local] != nil {
+		return false
+	}
+	sources, _ := s.root.child("resource").sources(local.Type)
+	return len(sources) == 0
+}
+
+// blockAt gives the block that a traversal starts at and how many steps name it, or 0 for
+// each.key, path.module and the like.
+func blockAt(t hcl.Traversal) (addr.Block, int) {
+	names, steps := []string{t.RootName()}, 2
+	switch names[0] {
+	case "each", "count", "self", "path", "terraform", "tofu":
+		return addr.Block{}, 0
+	case "data", "ephemeral", "resource":
+		steps = 3
+	}
+	for _, step := range t[1:min(steps, len(t))] {
+		if attr, ok := step.(hcl.TraverseAttr); ok {
+			names = append(names, attr.Name)
+		}
+	}
+	if len(names) < steps {
+		return addr.Block{}, 0
+	}
+	return addr.BlockOf(strings.Join(names, ".")), steps
+}

@@ -1,0 +1,68 @@
+package project
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"firn/internal/addr"
+	"firn/internal/config"
+	"firn/internal/hclfile"
+	"firn/internal/tffiles"
+	"firn/internal/workspace"
+)
+
+// InstalledModule is an entry of the engine's list of modules.
+type InstalledModule struct {
+	Key string // the names of the calls that lead to it, joined by dots
+	Dir string
+}
+
+// InstalledModules lists the engine modules that init has installed.
+func (p *Project) InstalledModules() []InstalledModule {
+	var manifest struct{ Modules []InstalledModule }
+	if p.NoBackend {
+		p.workspace.Ready(workspace.Needs{NoBackend: true}) // selects the data folder
+	}
+	text, _ := os.ReadFile(filepath.Join(p.Session().DataDir, "modules", "modules.json"))
+	_ = json.Unmarshal(text, &manifest) // without it, init is run
+	return manifest.Modules
+}
+
+// engineModule reads what an installed module offers and uses.
+func (p *Project) engineModule(name string) *config.EngineModule {
+	if module, ok := p.engineMod[name]; ok {
+		return module
+	}
+	var module *config.EngineModule
+	var providers []string
+	for _, installed := range p.InstalledModules() {
+		if installed.Key != name && !strings.HasPrefix(installed.Key, name+".") {
+			continue
+		}
+		files, err := tffiles.Load(hclfile.In(p.Dir, installed.Dir), p.Session().Engine.IsTofu, nil, nil)
+		if err != nil {
+			continue // init reports it
+		}
+		if installed.Key == name {
+			module = &config.EngineModule{}
+		}
+		for _, b := range files.Blocks {
+			if b.Kind == string(addr.Output) && installed.Key == name {
+				module.Outputs = append(module.Outputs, b.Name)
+			} else if provider, _, _ := strings.Cut(b.Provider, "."); provider != "" && !slices.Contains(providers, provider) {
+				providers = append(providers, provider)
+			}
+		}
+	}
+	if module != nil {
+		module.Providers = providers
+	}
+	if p.engineMod == nil {
+		p.engineMod = map[string]*config.EngineModule{}
+	}
+	p.engineMod[name] = module
+	return module
+}
