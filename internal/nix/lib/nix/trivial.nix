@@ -50,8 +50,7 @@ rec {
   toBaseDigits = base: n:
     let digits = rest: if rest < base then [ rest ] else digits (rest / base) ++ [ (mod rest base) ];
     in
-    assert builtins.isInt base && base >= 2;
-    assert builtins.isInt n && n >= 0;
+    assert builtins.isInt base && builtins.isInt n && base >= 2 && n >= 0;
     digits n;
 
   toHexString = n:
