@@ -2,10 +2,8 @@ package cli
 
 import (
 	"context"
-	"strings"
 
 	"firn/internal/converge"
-	"firn/internal/diag"
 	"firn/internal/envs"
 	"firn/internal/project"
 )
@@ -54,13 +52,6 @@ func (a *app) openSaved(ctx context.Context, path, lockTimeout string) (*project
 	options, err := saved.Options(a.options(ctx))
 	if err != nil {
 		return nil, nil, err
-	}
-	for _, given := range a.variables {
-		name, _, _ := strings.Cut(given.Text, "=")
-		if _, pinned := options.Pinned[name]; pinned && !given.File {
-			a.warn(diag.Warnf(diag.Range{}, "-var %s has no effect: a saved plan keeps the value that it was made with", name).
-				WithFix("For another value, pass it to `firn plan -out`."))
-		}
 	}
 	options.LockTimeout = lockTimeout
 	p, err := project.Open(ctx, options)
