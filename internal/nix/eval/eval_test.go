@@ -53,6 +53,7 @@ func TestErrors(t *testing.T) {
 		`[ 1, 2 ]`:                "with spaces, not commas",
 		`"abc`:                    "1:1: syntax error, unexpected end of file",
 		`1 < 2 < 3`:               "comparisons do not chain",
+		"\xff\xfe1\x00":           "UTF-16",
 		`./a/`:                    "trailing slash",
 		`9223372036854775808`:     "invalid integer",
 		`{ a.b = 1; a.b = 2; }`:   "1:12: attribute 'a.b' already defined at line 1, column 3",

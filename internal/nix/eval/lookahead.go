@@ -13,6 +13,9 @@ package eval
 const (
 	maxLookVisits = 1_000_000
 	maxLookDepth  = 20_000
+	// Sets that escape include endless ones, such as nixpkgs' option types, whose every level costs
+	// more to evaluate than the last.
+	maxEscapedNesting = 48
 )
 
 // Leaves lists the leaves that deeply resolving v could ask for, beyond those that k (which may be
@@ -35,13 +38,14 @@ func (ev *Evaluator) Leaves(v Value, k *Knowledge) (leaves []*Leaf, complete boo
 }
 
 type looker struct {
-	ev         *Evaluator
-	leaves     []*Leaf
-	found      map[leafID]bool
-	incomplete bool
-	hasHoles   bool
-	depth      int
-	visits     int
+	ev          *Evaluator
+	leaves      []*Leaf
+	found       map[leafID]bool
+	incomplete  bool
+	hasHoles    bool
+	depth       int
+	escapedSets int // those that the look is inside of
+	visits      int
 	pass
 
 	demands map[demand]*demand
@@ -222,6 +226,13 @@ func (l *looker) attrs(set *Attrs, d *demand) {
 		}
 	case useAnyAttr:
 		each = d.rest
+	case useWhole:
+		if l.escapedSets >= maxEscapedNesting {
+			l.steps = -1
+			return
+		}
+		l.escapedSets++
+		defer func() { l.escapedSets-- }()
 	}
 	for _, attr := range set.Sorted() {
 		l.value(attr.Value, each)

@@ -30,6 +30,9 @@ func Parse(file *File) (expr Expr, err error) {
 		}
 	}()
 	p := &parser{scanner: scanner{source: file.Source}, file: file}
+	if p.has(0, "\xff\xfe") || p.has(0, "\xfe\xff") {
+		return nil, p.errorAt(0, 0, "this file is in UTF-16").WithFix("Save it as UTF-8.")
+	}
 	p.next()
 	expr = p.expr()
 	if p.token != endOfFile {
