@@ -29,14 +29,11 @@ func newConsoleCommand(a *app) *cobra.Command {
 }
 
 func (a *app) console(ctx context.Context) error {
-	p, prepared, err := a.prepare(ctx, withoutVariables)
+	p, prepared, err := a.prepareWhole(ctx)
 	if err != nil {
 		return err
 	}
 	defer p.Close()
-	if err := prepared.Pass.Diagnostics.Err(); err != nil {
-		return err
-	}
 	console := inspect.NewConsole(p, prepared.Pass)
 	interactive := term.IsTerminal(int(a.stdin.Fd()))
 	next := a.lineReader(interactive)

@@ -5,9 +5,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"firn/internal/converge"
 	"firn/internal/diag"
 	"firn/internal/inspect"
 	"firn/internal/lower"
+	"firn/internal/project"
 )
 
 func init() {
@@ -15,16 +17,23 @@ func init() {
 	register(groupInspect, newGraphCommand)
 }
 
-// describe evaluates the project against its state, and prints what render makes of it.
-func (a *app) describe(ctx context.Context, render func(*lower.Layout) (string, error)) error {
+// prepareWhole evaluates the project against its state, and fails on any mistake. The caller closes it.
+func (a *app) prepareWhole(ctx context.Context) (*project.Project, *converge.Prepared, error) {
 	p, prepared, err := a.prepare(ctx, withoutVariables)
+	if err == nil && prepared.Pass.Diagnostics.HasErrors() {
+		p.Close()
+		return nil, nil, prepared.Pass.Diagnostics
+	}
+	return p, prepared, err
+}
+
+// describe prints what render makes of the project.
+func (a *app) describe(ctx context.Context, render func(*lower.Layout) (string, error)) error {
+	p, prepared, err := a.prepareWhole(ctx)
 	if err != nil {
 		return err
 	}
 	defer p.Close()
-	if err := prepared.Pass.Diagnostics.Err(); err != nil {
-		return err
-	}
 	text, err := render(prepared.Layout)
 	a.view.Printf("%s", text)
 	return err

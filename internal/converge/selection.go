@@ -124,10 +124,9 @@ func allow(a *attempt, addresses []string) []string {
 	for _, address := range addresses {
 		block := addr.BlockOf(address)
 		u := declared(program, block)
-		_, mayBeDeclared := program.Config.Find(block)
 		switch {
 		case u != nil && a.layout.Waiting(u) != nil:
-		case u == nil && (mayBeDeclared != nil && !a.Released[address] || slices.ContainsFunc(heldIn[block], func(held string) bool { return addr.Within(held, address) })):
+		case u == nil && (slices.Contains(a.files.Stubs, block) || slices.ContainsFunc(heldIn[block], func(held string) bool { return addr.Within(held, address) })):
 		case u != nil && partial[u]:
 			for _, change := range a.Reachable {
 				if addr.Within(change.Address, address) && !a.isHeld(change.Address) {
