@@ -19,7 +19,7 @@ var troubles = []struct {
 	fix  string
 }{
 	{regexp.MustCompile(`no space left on device|disk quota exceeded`), "Free some space on the disk."},
-	{regexp.MustCompile(`^(Plugin did not respond|Plugin error)|rpc error: code = Unavailable|Unrecognized remote plugin message`),
+	{regexp.MustCompile(`Plugin did not respond|Plugin error|rpc error: code = Unavailable|Unrecognized remote plugin message|plugin exited before`),
 		"A provider's process has ended. Run the command again; if it ends again, TF_LOG=debug shows why."},
 	{regexp.MustCompile(`connection refused|connection reset|bad connection|broken pipe|terminating connection|no such host|i/o timeout|: EOF$`),
 		"Check that the backend and the providers' servers can be reached, and run the command again."},
@@ -32,19 +32,19 @@ func inOurWords(original *diag.Diagnostic) *diag.Diagnostic {
 		return &d
 	}
 	d.Detail = engineCommand.ReplaceAllString(d.Detail, "${1}firn$2")
+	text := d.Summary + " " + strings.Join(strings.Fields(d.Detail), " ")
+	for _, trouble := range troubles {
+		if trouble.sign.MatchString(text) {
+			d.Fix = trouble.fix
+			return &d
+		}
+	}
 	switch d.Summary {
 	case "Error acquiring the state lock":
 		explainLock(&d)
 	case "Saved plan is stale":
 		d.Detail = "Another run changed the state after this plan was made. The plan was not applied."
 		d.Fix = "Plan again."
-	default:
-		for _, trouble := range troubles {
-			if trouble.sign.MatchString(d.Summary + " " + strings.Join(strings.Fields(d.Detail), " ")) {
-				d.Fix = trouble.fix
-				break
-			}
-		}
 	}
 	return &d
 }

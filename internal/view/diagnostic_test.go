@@ -61,3 +61,15 @@ func TestTheEnginesAdviceNamesFirn(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestFaultsOfTheSurroundingsGetAdvice(t *testing.T) {
+	for _, c := range []struct{ summary, detail, want string }{
+		{"Error acquiring the state lock", "write .lock.info: no space left\non device", "Free some space"},
+		{"Failed to load plugin schemas", "failed to retrieve schema: Plugin did not\nrespond", "Run the command again"},
+		{"Error acquiring the state lock", "Lock Info:\n  ID:  1-2\n  Operation: OperationTypeApply\n  Who:  ci@runner\n  Created: noon", "`firn force-unlock 1-2`"},
+	} {
+		if got := render(t, "", "", &diag.Diagnostic{Summary: c.summary, Detail: c.detail}); !strings.Contains(got, c.want) {
+			t.Errorf("%q is missing from:\n%s", c.want, got)
+		}
+	}
+}
