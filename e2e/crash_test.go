@@ -120,8 +120,9 @@ func TestCrashes(t *testing.T) {
 				f.prepare(c)
 			}
 			c.apply = c.start("firn", "apply", "-auto-approve", "-parallelism=2")
-			// Most of an apply's time is planning. Half of the faults follow a progress line, so as to hit the rest.
-			if random.IntN(2) == 0 {
+			// Most of an apply's time is planning. So the first fault of each kind, and half of the
+			// others, follow a progress line, and hit the engine while it changes objects.
+			if seed >= len(faults) && random.IntN(2) == 0 {
 				time.Sleep(time.Duration(random.Int64N(int64(duration))))
 			} else {
 				c.apply.await(t, progressLine, 1+random.IntN(steps))

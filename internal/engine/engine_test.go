@@ -191,6 +191,14 @@ func TestAPanicIsNotAPlanWithChanges(t *testing.T) {
 	}
 }
 
+func TestAPlanThatIsCutShortHasFailed(t *testing.T) {
+	program := filepath.Join(t.TempDir(), "tofu")
+	must(t, os.WriteFile(program, []byte("#!/bin/sh\n[ $1 = version ] && exec echo OpenTofu v1.11.0\nprintf PK >plan\n"), 0o755))
+	if got := plan(t, newSession(t, program, "")); !got.Failed {
+		t.Errorf("%+v", got)
+	}
+}
+
 func TestADumpedStateIsKept(t *testing.T) {
 	t.Setenv("XDG_CACHE_HOME", t.TempDir())
 	stream := &eventStream{}

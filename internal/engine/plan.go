@@ -62,9 +62,9 @@ func (s *Session) Plan(ctx context.Context, o PlanOptions, on func(Event)) (resu
 	args.each("-target", o.Targets)
 	args.each("-exclude", o.Excludes)
 	args.each("-replace", o.Replace)
-	if o.Out != "" {
-		args = append(args, "-out="+o.Out)
-		out := o.Out
+	out := o.Out
+	if out != "" {
+		args = append(args, "-out="+out)
 		if !filepath.IsAbs(out) {
 			out = filepath.Join(s.Dir, out)
 		}
@@ -76,6 +76,13 @@ func (s *Session) Plan(ctx context.Context, o PlanOptions, on func(Event)) (resu
 	s.pooled(ctx, func(env []string) {
 		result, err = s.operate(ctx, s.withVariables([]string{"plan"}, args...), env, on)
 	})
+	if err == nil && !result.Failed && out != "" && !isWhole(out) {
+		result.Failed, result.HasChanges = true, false
+		result.Diagnostics = append(result.Diagnostics, Diagnostic{
+			Summary: "The plan's file was written only in part",
+			Detail:  "The usual cause is that there is no space left on device, for " + out + ".",
+		})
+	}
 	return result, err
 }
 
@@ -113,25 +120,6 @@ func (s *Session) operate(ctx context.Context, args, env []string, on func(Event
 		result.Diagnostics = append(result.Diagnostics, rescueState(stream.unsavedState))
 	}
 	return result, err
-}
-
-// makePrivate creates the file, or restricts it: the engine keeps the mode of a file that exists.
-func makePrivate(path string) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
-		return err
-	}
-	return file.Chmod(0o600)
-}
-
-func removeIfEmpty(path string) {
-	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() == 0 {
-		os.Remove(path)
-	}
 }
 
 // rescueState keeps a state that the engine could write nowhere but to its output. Showing it is

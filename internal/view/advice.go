@@ -19,7 +19,7 @@ var troubles = []struct {
 	fix  string
 }{
 	{regexp.MustCompile(`no space left on device|disk quota exceeded`), "Free some space on the disk."},
-	{regexp.MustCompile(`Plugin did not respond|Plugin error|rpc error: code = Unavailable|Unrecognized remote plugin message|plugin exited before`),
+	{regexp.MustCompile(`Plugin did not respond|Plugin error|rpc error: code = Unavailable|Unrecognized remote plugin message|plugin exited before|GRPCProvider\)\.\w+ request was cancelled`),
 		"A provider's process has ended. Run the command again; if it ends again, TF_LOG=debug shows why."},
 	{regexp.MustCompile(`connection refused|connection reset|bad connection|broken pipe|terminating connection|no such host|i/o timeout|: EOF$`),
 		"Check that the backend and the providers' servers can be reached, and run the command again."},
