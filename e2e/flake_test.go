@@ -55,7 +55,7 @@ func TestFlakeInputsInAProject(t *testing.T) {
 
 func TestLateValuesPassThroughEvalModules(t *testing.T) {
 	libs := map[string][]string{"built-in": nil}
-	if dir := os.Getenv("FIRN_TEST_NIXPKGS_LIB"); dir != "" && os.Getenv("FIRN_TEST_SLOW_LOOKAHEAD") != "" { // it may not end
+	if dir := os.Getenv("FIRN_TEST_NIXPKGS_LIB"); dir != "" {
 		libs["nixpkgs"] = []string{"-lib=" + dir}
 	}
 	for name, flags := range libs {
