@@ -9,6 +9,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"firn/internal/nix/builtins"
 	"firn/internal/nix/eval"
 	"firn/internal/nix/syntax"
 )
@@ -64,6 +65,10 @@ func (c *conversion) value(v eval.Value, pos syntax.Pos) (cty.Value, error) {
 	case *eval.String:
 		return c.string(v, pos)
 	case *eval.Path:
+		// A flake input's file exists only once it is realised.
+		if stored := builtins.StorePath(v.Text()); stored != nil && !strings.HasPrefix(v.Text()+"/", c.Root+"/") {
+			return c.string(stored, pos)
+		}
 		return c.string(eval.NewString(c.relative(v.Text())), pos)
 	case *eval.List:
 		return c.list(v, pos)

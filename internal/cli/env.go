@@ -58,7 +58,7 @@ func (a *app) listEnvironments() error {
 	if err != nil {
 		return err
 	}
-	selected, width := cmp.Or(a.globals.env, os.Getenv("FIRN_ENV")), 0
+	selected, width := cmp.Or(a.env, os.Getenv("FIRN_ENV")), 0
 	for _, env := range all {
 		width = max(width, len(env.Name))
 	}

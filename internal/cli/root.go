@@ -106,7 +106,7 @@ func (a *app) execute(ctx context.Context, args []string) error {
 		&cobra.Group{ID: groupInspect, Title: "Looking at a project:"},
 		&cobra.Group{ID: groupEngine, Title: "The engine's own commands:"},
 	)
-	a.globals.bind(root)
+	a.bind(root)
 	for _, build := range commands {
 		root.AddCommand(build(a))
 	}

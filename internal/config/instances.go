@@ -31,13 +31,18 @@ func (c *Config) mergeByName(defs []definition) bool {
 	})
 }
 
+// existsAnyway reports whether open conditions decide only arguments of a block, not the block.
+func (c *Config) existsAnyway(defs []definition) bool {
+	return c.mergeByName(defs) && slices.ContainsFunc(defs, definition.certain)
+}
+
 // settle gives the definitions of a block or an instance, without their wrappers. If it has to
 // wait, why says for what, and the result is the definitions that may count.
 func (c *Config) settle(defs []definition, why *Decision) ([]definition, error) {
 	open := c.symbolic()
 	open.needTerms = true
 	left, decided, err := open.winners(defs)
-	if err == nil && !decided && !(c.mergeByName(left) && slices.ContainsFunc(left, definition.certain)) {
+	if err == nil && !decided && !c.existsAnyway(left) {
 		before := len(why.Missing)
 		if left, decided, err = c.deciding(why).winners(defs); err == nil && !decided && len(why.Missing) == before && before == 0 {
 			err = c.Errorf(defs[0].pos, "cycle: the condition of this mkIf depends on what it guards")

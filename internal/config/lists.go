@@ -91,7 +91,7 @@ func (s *Scope) loadProviders(name string) error {
 	var why Decision
 	defs := definitionsOf(sources)
 	elements, _, err := c.symbolic().winners(defs)
-	if err == nil && !(c.mergeByName(elements) && slices.ContainsFunc(elements, definition.certain)) {
+	if err == nil && !c.existsAnyway(elements) {
 		elements, err = c.elements(defs, &why)
 	}
 	if err != nil {

@@ -69,8 +69,8 @@ func (s *Scope) prepare() {
 		"tf":        s.helpers(),
 	}
 	s.Args["lib"] = c.Lib(s.Args["tf"])
-	if c.Input.Args != nil {
-		maps.Copy(s.Args, c.Input.Args(s))
+	if c.Args != nil {
+		maps.Copy(s.Args, c.Args(s))
 	}
 }
 

@@ -18,8 +18,8 @@ const ConsoleSource = "<console>"
 // Console evaluates expressions in a project's scope, with late values from its state.
 type Console struct {
 	project *project.Project
-	config *config.Config
-	facts map[*eval.Leaf]lower.Fact
+	config  *config.Config
+	facts   map[*eval.Leaf]lower.Fact
 }
 
 // NewConsole makes a console for a prepared project.

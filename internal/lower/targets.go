@@ -20,7 +20,7 @@ func (l *Layout) narrow(targets []addr.Pattern) map[string]*Probe {
 			}
 		}
 		for _, w := range l.all {
-			if w.Unit == nil && !(declared && target.Exact) && slices.ContainsFunc(w.Patterns, target.Overlaps) {
+			if w.Unit == nil && (!declared || !target.Exact) && slices.ContainsFunc(w.Patterns, target.Overlaps) {
 				waits[w] = true
 			}
 		}

@@ -59,7 +59,7 @@ func TestPromptIsAskedOnceAndPinWins(t *testing.T) {
 		}
 		return Literal(v)
 	}
-	if value() != "7" || value() != "7" || asked != 1 {
+	if first, second := value(), value(); first != "7" || second != "7" || asked != 1 {
 		t.Errorf("got %s after %d questions", value(), asked)
 	}
 	if inputs.Pin(map[string]cty.Value{"n": cty.NumberIntVal(8)}); value() != "8" {
