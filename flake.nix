@@ -13,7 +13,7 @@
         inherit version;
         src = self;
         # scripts/vendor-hash keeps this up to date.
-        vendorHash = "sha256-HDCxU8cps2z65tnq1A8j+5Y7ipxZ5WuJtE2gjv9ksT8=";
+        vendorHash = "sha256-wYblv4+wT2tJFYk9Ipg5FknK4ZtuVO4wmzwcsaDcmqs=";
         subPackages = [ "cmd/firn" ];
         env.CGO_ENABLED = 0;
         ldflags = [ "-s" "-w" "-X firn/internal/cli.release=${version}" ];
