@@ -159,7 +159,9 @@ func TestEnvironmentsWithAndWithoutTheirOwnBackend(t *testing.T) {
 
 		s.write("envs/dev.tfbackend", `path = "moved.tfstate"`)
 		s.refused(s.automatic("dev"), "firn init -env=dev -migrate-state")
-		s.must(s.init("dev", engine.InitOptions{MigrateState: true}))
+		// With several workspaces, the engine does not say whether it would overwrite one.
+		s.refused(s.init("dev", engine.InitOptions{MigrateState: true}), "-force-copy")
+		s.must(s.init("dev", engine.InitOptions{MigrateState: true, ForceCopy: true}))
 		s.wantState("dev", "dev")
 	})
 }
