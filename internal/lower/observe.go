@@ -29,8 +29,15 @@ func (f *Files) writeCarriers(d *document) {
 	}
 	for i, group := range f.groups {
 		var values, flags []string
+		// The engine decodes all of a block's instances for each reference to one, so a group names the block once.
+		block := "null"
 		for _, probe := range group {
-			values, flags = append(values, probe.Expr), append(flags, "issensitive(jsonencode("+probe.Expr+"))")
+			expr := probe.Expr
+			if r := probe.Reference; r != nil && len(group) > 1 && r.Block.Kind.HasType() && r.Instance != r.Block.String() {
+				block = r.Block.String()
+				expr = "firn_block" + strings.TrimPrefix(expr, block)
+			}
+			values, flags = append(values, expr), append(flags, "issensitive(jsonencode("+expr+"))")
 		}
 		all := "[" + strings.Join(values, ", ") + "]"
 		// jsonencode cannot see into a value that is partly unknown, but a function's result has the
@@ -38,7 +45,7 @@ func (f *Files) writeCarriers(d *document) {
 		anySecret := `issensitive(provider::firn::observe("", ` + all + "))"
 		call := fmt.Sprintf(`provider::firn::observe("%d", [var.%s, %s, [%s], %s])`, i, planning, all, strings.Join(flags, ", "), anySecret)
 		carrier := addr.Block{Kind: addr.Resource, Type: "terraform_data", Name: fmt.Sprint("firn--observe-", i)}
-		d.add(carrier, newBody().add("count", code("length(["+call+"]) - 1"), 0), origin{pos: group[0].Pos})
+		d.add(carrier, newBody().add("count", code("length([for firn_block in ["+block+"] : "+call+"]) - 1"), 0), origin{pos: group[0].Pos})
 		f.Carriers[carrier.String()] = group[0].Reads
 	}
 }
