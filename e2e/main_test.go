@@ -52,6 +52,7 @@ func environment(engine string) []string {
 // -run TestScripts/tofu/main-. A script has the engine's program in $FIRN_ENGINE, the conditions
 // [tofu] and [terraform], and the repository in $REPOSITORY.
 func TestScripts(t *testing.T) {
+	t.Parallel()
 	repository, err := filepath.Abs("..")
 	if err != nil {
 		t.Fatal(err)

@@ -183,7 +183,7 @@ func TestNixPublicAsksTheEngineAboutEngineCode(t *testing.T) {
 // With nixpkgs' own module system, where a value in imports would be a cycle unless it is in specialArgs.
 func TestNixSpecialArgsWorkInImports(t *testing.T) {
 	modules := `{ evalModules = { modules, specialArgs ? { } }: {
-  extendModules = new: (import ./lib).evalModules { inherit modules; specialArgs = specialArgs // new.specialArgs; };
+  extendModules = new: (import ./.).evalModules { inherit modules; specialArgs = specialArgs // new.specialArgs; };
   config = (import (builtins.head (import (builtins.head modules) specialArgs).imports) (specialArgs // { lib = { mkOption = x: x; types.raw = null; }; })).config;
 }; }`
 	c := newNixCheckout(t, testenv.Tool(t, "tofu"), map[string]string{

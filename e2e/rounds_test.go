@@ -32,6 +32,7 @@ let server = resource.terraform_data.server; in
 `
 
 func TestProviderConfiguredFromLateValues(t *testing.T) {
+	t.Parallel()
 	testenv.Providers(t, "postgresql", "random")
 	testenv.EachEngine(t, func(t *testing.T, engine string) {
 		database := testenv.PostgreSQL(t)
@@ -105,6 +106,7 @@ let certificate = resource.aws_acm_certificate.site; in
 
 // Both shapes are known in the first plan: one from a data source, one from the known part of a set.
 func TestShapesFromAWS(t *testing.T) {
+	t.Parallel()
 	testenv.Providers(t, "aws")
 	c := newCheckout(t, testenv.Tool(t, "tofu"), map[string]string{"infra.nix": awsShapesProject})
 	c.env = append(c.env, testenv.Moto(t).AWSEnv()...)
