@@ -54,5 +54,10 @@ func (l *Layout) moveWaits(u *Unit, m Move) *Wait {
 			return w
 		}
 	}
+	// Nothing declares the destination, so a held object may need the source kept, and the engine
+	// refuses to move what is left out of a plan.
+	if len(l.Waits) > 0 {
+		return l.Waits[0]
+	}
 	return nil
 }
