@@ -12,6 +12,7 @@ import (
 
 	"firn/internal/diag"
 	"firn/internal/hclfile"
+	"firn/internal/heap"
 	"firn/internal/project"
 )
 
@@ -27,6 +28,7 @@ func newExportCommand(a *app) *cobra.Command {
 		Example: "  firn export > ../plain/main.tf.json\n  firn export -env=prod -out=../plain",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			heap.Batch()
 			exported, err := project.Export(cmd.Context(), a.options(cmd.Context()))
 			if err != nil {
 				return err

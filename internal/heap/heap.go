@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync/atomic"
 )
 
 const (
@@ -23,12 +24,28 @@ func Pace() {
 	}
 }
 
+// batchHeadroom replaces headroom in a process that evaluates once and ends.
+const batchHeadroom = 1 << 30
+
+var batch atomic.Bool
+
+// Batch lets the heap grow further before it is collected, for a command that keeps most of what
+// it makes and runs no engine beside it for long.
+func Batch() {
+	if batch.Store(true); os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(100 * batchHeadroom / smallestHeap)
+	}
+}
+
 // adjust runs again after each collection, when the object that it leaves behind is found dead.
 func adjust(struct{}) {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
 	size := max(live[0].Value.Uint64(), smallestHeap)
 	growth := max(size, min(2*size, 2*headroom), headroom)
+	if batch.Load() {
+		growth = max(growth, batchHeadroom)
+	}
 	debug.SetGCPercent(int(100 * growth / size))
 	runtime.AddCleanup(new(*byte), adjust, struct{}{})
 }
