@@ -47,21 +47,13 @@ func (s *Scope) helpers() eval.Value {
 	helper("call", 2, c.call)
 	helper("literal", 1, c.literal)
 	set := eval.NewAttrs(attrs)
-	return &eval.Namespace{
-		Bounded: true,
-		All:     func(*eval.Evaluator) (eval.Value, error) { return set, nil },
-		Member: func(_ *eval.Evaluator, name string, _ syntax.Pos) (eval.Value, bool, error) {
-			a, ok := set.Get(name)
-			return a.Value, ok, nil
-		},
-		Missing: func(_ *eval.Evaluator, name string, pos syntax.Pos) error {
-			problem := c.Errorf(pos, "tf has no helper %q", name)
-			if problem.Fix = diag.DidYouMean(name, names); problem.Fix == "" {
-				problem.WithFix("For a function of the engine, write tf.call %q [ … ].", name)
-			}
-			return problem
-		},
-	}
+	return Helpers(set, func(_ *eval.Evaluator, name string, pos syntax.Pos) error {
+		problem := c.Errorf(pos, "tf has no helper %q", name)
+		if problem.Fix = diag.DidYouMean(name, names); problem.Fix == "" {
+			problem.WithFix("For a function of the engine, write tf.call %q [ … ].", name)
+		}
+		return problem
+	})
 }
 
 // code is text that the engine will run, so it cannot come from a late value.
@@ -133,4 +125,17 @@ func (c *Config) NoteLiteral(text string) {
 // IsLiteral reports whether a piece of text went through tf.literal.
 func (c *Config) IsLiteral(text string) bool {
 	return slices.ContainsFunc(c.literals, func(literal string) bool { return strings.Contains(literal, text) })
+}
+
+// Helpers is a set of functions that gives its own error for a name that it lacks.
+func Helpers(set *eval.Attrs, missing func(*eval.Evaluator, string, syntax.Pos) error) *eval.Namespace {
+	return &eval.Namespace{
+		Bounded: true,
+		All:     func(*eval.Evaluator) (eval.Value, error) { return set, nil },
+		Member: func(_ *eval.Evaluator, name string, _ syntax.Pos) (eval.Value, bool, error) {
+			a, ok := set.Get(name)
+			return a.Value, ok, nil
+		},
+		Missing: missing,
+	}
 }

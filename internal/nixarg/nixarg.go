@@ -39,17 +39,9 @@ func (a *Argument) For(scope *config.Scope) eval.Value {
 		attr("nixos", 0, function("nix.nixos", h.nixos)),
 		attr("public", 0, function("nix.public", h.public)),
 	})
-	return &eval.Namespace{
-		Bounded: true,
-		All:     func(*eval.Evaluator) (eval.Value, error) { return set, nil },
-		Member: func(_ *eval.Evaluator, name string, _ syntax.Pos) (eval.Value, bool, error) {
-			a, ok := set.Get(name)
-			return a.Value, ok, nil
-		},
-		Missing: func(_ *eval.Evaluator, name string, pos syntax.Pos) error {
-			return h.Errorf(pos, "nix has no helper %q", name).WithFix("It has nix.build, nix.nixos and nix.public.")
-		},
-	}
+	return config.Helpers(set, func(_ *eval.Evaluator, name string, pos syntax.Pos) error {
+		return h.Errorf(pos, "nix has no helper %q", name).WithFix("It has nix.build, nix.nixos and nix.public.")
+	})
 }
 
 func attr(name string, pos syntax.Pos, v eval.Value) eval.Attr {
