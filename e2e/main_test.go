@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -48,6 +49,9 @@ func environment(engine string) []string {
 	return env
 }
 
+// openNixStore sets up the machine's store, which scripts that run side by side could not do safely.
+var openNixStore = sync.OnceValue(func() error { return exec.Command("nix-store", "--init").Run() })
+
 // TestScripts runs testdata/*.txtar on each engine. One topic on one engine is
 // -run TestScripts/tofu/main-. A script has the engine's program in $FIRN_ENGINE, the conditions
 // [tofu] and [terraform], and the repository in $REPOSITORY.
@@ -65,7 +69,7 @@ func TestScripts(t *testing.T) {
 			Setup: func(env *testscript.Env) error {
 				env.Vars = append(append(env.Vars, environment(engine)...), "REPOSITORY="+repository)
 				if needsNix, _ := filepath.Match("script-nix-*", filepath.Base(env.WorkDir)); needsNix {
-					if _, err := exec.LookPath("nix-instantiate"); err != nil {
+					if openNixStore() != nil {
 						testenv.Missing(env.T().(testing.TB), "Nix")
 					}
 				}

@@ -34,6 +34,8 @@ func (f *Failure) Diagnostic() *diag.Diagnostic {
 
 // run gives the standard output of a Nix program, and streams its log as progress.
 func (b *Builder) run(ctx context.Context, label, program string, args ...string) (string, error) {
+	// A store is set up when it is first opened, and that fails if two programs do it at once.
+	b.opened.Do(func() { _ = exec.CommandContext(ctx, "nix-store", "--init").Run() }) // the next program explains any trouble
 	cmd := exec.CommandContext(ctx, program, slices.Concat(
 		[]string{"--log-format", "internal-json", "--option", "extra-experimental-features", "nix-command flakes"}, args)...)
 	// On an interrupt Nix stops its builders itself.
