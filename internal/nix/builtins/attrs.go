@@ -47,22 +47,8 @@ func listMembers(ev *eval.Evaluator, pos syntax.Pos, v eval.Value, pick func(*ev
 	if err != nil || set.Len() == 0 {
 		return emptyList, err
 	}
-	type named struct {
-		name  string
-		index int
-	}
-	attrs, order := set.Unordered(), make([]named, 0, fewItems)
-	if len(attrs) > fewItems {
-		order = make([]named, 0, len(attrs))
-	}
-	for i := range attrs {
-		order = append(order, named{attrs[i].Name.String(), i})
-	}
-	slices.SortFunc(order, func(a, b named) int { return strings.Compare(a.name, b.name) })
-	list := eval.MakeList(len(attrs))
-	for i, entry := range order {
-		list.Items()[i] = pick(&attrs[entry.index])
-	}
+	list := eval.MakeList(set.Len())
+	set.ByName(func(i int, attr *eval.Attr) { list.Items()[i] = pick(attr) })
 	return list, nil
 }
 

@@ -1,9 +1,6 @@
 package eval
 
 import (
-	"slices"
-	"strings"
-
 	"firn/internal/nix/syntax"
 )
 
@@ -17,6 +14,9 @@ type Attr struct {
 // Attrs is a Nix attribute set.
 type Attrs struct {
 	attrs []Attr // ordered by symbol
+	// under has the members that attrs lacks, if this is a small update of a large set that nothing
+	// has walked through yet. It has no under of its own.
+	under *Attrs
 }
 
 var emptyAttrs = &Attrs{}
@@ -32,28 +32,8 @@ func NewAttrs(attrs []Attr) *Attrs {
 	return &Attrs{attrs: attrs}
 }
 
-func orderBySymbol(attrs []Attr) []Attr {
-	const fewEnoughToMove = 16
-	if len(attrs) <= fewEnoughToMove {
-		slices.SortStableFunc(attrs, func(a, b Attr) int { return int(a.Name) - int(b.Name) })
-	} else {
-		// Sorting plain integers is several times faster, and the index keeps it stable.
-		keys := make([]uint64, len(attrs))
-		for i := range attrs {
-			keys[i] = uint64(attrs[i].Name)<<32 | uint64(i)
-		}
-		slices.Sort(keys)
-		ordered := make([]Attr, len(attrs))
-		for i, key := range keys {
-			ordered[i] = attrs[uint32(key)]
-		}
-		attrs = ordered
-	}
-	return slices.CompactFunc(attrs, func(a, b Attr) bool { return a.Name == b.Name })
-}
-
 // Len is the number of members.
-func (a *Attrs) Len() int { return len(a.attrs) }
+func (a *Attrs) Len() int { return len(a.Unordered()) }
 
 // Get finds a member by name.
 func (a *Attrs) Get(name string) (Attr, bool) {
@@ -67,6 +47,8 @@ func (a *Attrs) Get(name string) (Attr, bool) {
 func (a *Attrs) Find(name Symbol) *Attr {
 	if i := searchAttrs(a.attrs, name); i < len(a.attrs) && a.attrs[i].Name == name {
 		return &a.attrs[i]
+	} else if a.under != nil {
+		return a.under.Find(name)
 	}
 	return nil
 }
@@ -87,22 +69,28 @@ func searchAttrs(attrs []Attr, name Symbol) int {
 
 // Unordered gives the members by symbol, without copying: for work in which order does not show.
 // NewAttrs need not sort what is built in this order. The caller must not change the slice.
-func (a *Attrs) Unordered() []Attr { return a.attrs }
+func (a *Attrs) Unordered() []Attr {
+	if a.under != nil {
+		a.flatten()
+	}
+	return a.attrs
+}
+
+func (a *Attrs) flatten() {
+	a.attrs, a.under = merge(make([]Attr, 0, len(a.under.attrs)+len(a.attrs)), a.under.attrs, a.attrs), nil
+}
 
 // Sorted gives the members by name, in a new slice.
 func (a *Attrs) Sorted() []Attr {
-	sorted := slices.Clone(a.attrs)
-	slices.SortFunc(sorted, func(x, y Attr) int { return strings.Compare(x.Name.String(), y.Name.String()) })
+	sorted := make([]Attr, a.Len())
+	a.ByName(func(i int, attr *Attr) { sorted[i] = *attr })
 	return sorted
 }
 
 // Names gives the members' names, sorted.
 func (a *Attrs) Names() []string {
-	names := make([]string, len(a.attrs))
-	for i, attr := range a.attrs {
-		names[i] = attr.Name.String()
-	}
-	slices.Sort(names)
+	names := make([]string, a.Len())
+	a.ByName(func(i int, attr *Attr) { names[i] = attr.Name.String() })
 	return names
 }
 
@@ -110,15 +98,33 @@ func (a *Attrs) Names() []string {
 func (a *Attrs) Update(b *Attrs) *Attrs { return a.update(b, &allocator{spent: slabBudget}) }
 
 func (a *Attrs) update(b *Attrs, from *allocator) *Attrs {
-	left, right := a.attrs, b.attrs
-	if len(left) == 0 {
+	if len(a.attrs) == 0 {
 		return b
 	}
+	right := b.Unordered()
 	if len(right) == 0 {
 		return a
 	}
+	left, under := a.attrs, a.under
+	if under == nil && liesThinly(len(right), len(left)) {
+		left, under = nil, a
+	} else if under != nil && !liesThinly(len(left)+len(right), len(under.attrs)) {
+		left, under = a.Unordered(), nil
+	}
 	result := from.makeAttrs(len(left) + len(right))
-	merged := result.attrs[:0]
+	result.attrs, result.under = merge(result.attrs[:0], left, right), under
+	return result
+}
+
+// liesThinly reports whether a layer of changes is cheaper than a copy of the set. Each update copies
+// the layer, and the set is copied when the layer is full, so the square root is where they balance.
+func liesThinly(layer, set int) bool {
+	const smallestUnder = 128
+	return set >= smallestUnder && layer*layer <= 2*set
+}
+
+// merge appends the members of both in order. Of two with one name, right's wins.
+func merge(merged, left, right []Attr) []Attr {
 	const lopsided = 8 // from this ratio on, copying whole runs beats comparing each member
 	if len(left) > lopsided*len(right) {
 		for _, attr := range right {
@@ -141,6 +147,5 @@ func (a *Attrs) update(b *Attrs, from *allocator) *Attrs {
 		}
 		merged, right = append(merged, right[0]), right[1:]
 	}
-	result.attrs = append(append(merged, left...), right...)
-	return result
+	return append(append(merged, left...), right...)
 }

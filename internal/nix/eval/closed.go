@@ -89,7 +89,7 @@ func (ev *Evaluator) reachedFrom(v Value) iter.Seq[Value] {
 		var values []Value
 		switch v := v.(type) {
 		case *Attrs:
-			for _, attr := range v.attrs {
+			for _, attr := range v.Unordered() {
 				if !yield(attr.Value) {
 					return
 				}

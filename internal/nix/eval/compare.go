@@ -149,14 +149,15 @@ func (ev *Evaluator) equalAttrs(a, b *Attrs) (bool, error) {
 			return ev.Equal(x.Value, y.Value)
 		}
 	}
-	if len(a.attrs) != len(b.attrs) {
+	left, right := a.Unordered(), b.Unordered()
+	if len(left) != len(right) {
 		return false, nil
 	}
-	for i, attr := range a.attrs {
-		if attr.Name != b.attrs[i].Name {
+	for i, attr := range left {
+		if attr.Name != right[i].Name {
 			return false, nil
 		}
-		if equal, err := ev.Equal(attr.Value, b.attrs[i].Value); !equal || err != nil {
+		if equal, err := ev.Equal(attr.Value, right[i].Value); !equal || err != nil {
 			return false, err
 		}
 	}

@@ -98,7 +98,7 @@ func (ev *Evaluator) forceDeep(pos syntax.Pos, v Value, seen map[Value]bool) err
 			}
 		}
 	case *Attrs:
-		for _, attr := range v.attrs {
+		for _, attr := range v.Unordered() {
 			if err := ev.forceDeep(pos, attr.Value, seen); err != nil {
 				return ev.addFrame(err, frame{pos: attr.Pos, kind: attributeFrame, text: attr.Name.String()})
 			}

@@ -88,7 +88,7 @@ func (ev *Evaluator) bind(pos syntax.Pos, l *Lambda, arg Value) (*env, error) {
 	if l.fn.param != "" {
 		*e.slot(len(p.formals)) = arg
 	}
-	rest, used := given.attrs, 0
+	rest, used := given.Unordered(), 0
 	for i := range p.formals {
 		f := &p.formals[i]
 		if len(rest) > 0 && rest[0].Name < f.name {
@@ -104,7 +104,7 @@ func (ev *Evaluator) bind(pos syntax.Pos, l *Lambda, arg Value) (*env, error) {
 			return nil, ev.Fail(TypeError, pos, "%s called without required argument '%s'", l.fn.title(), f.name)
 		}
 	}
-	if !p.ellipsis && used < len(given.attrs) {
+	if !p.ellipsis && used < given.Len() {
 		return nil, ev.unexpectedArgument(pos, l, given)
 	}
 	return e, nil

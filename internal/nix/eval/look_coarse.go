@@ -80,7 +80,7 @@ func (l *looker) givesLeaves(v Value) bool {
 	}
 	if set, ok := l.content(v).(*Attrs); ok {
 		return remember(&l.sources, set, func() bool {
-			return slices.ContainsFunc(set.attrs, func(a Attr) bool { return !l.ev.isClosed(a.Value) && isSource(a.Value) })
+			return slices.ContainsFunc(set.Unordered(), func(a Attr) bool { return !l.ev.isClosed(a.Value) && isSource(a.Value) })
 		})
 	}
 	return isSource(v)

@@ -61,7 +61,7 @@ func (n *dynamicAttrsNode) eval(ev *Evaluator, e *env) (Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	given := static.(*Attrs).attrs
+	given := static.(*Attrs).Unordered()
 	set := ev.makeAttrs(len(given) + len(n.members))
 	attrs := append(set.attrs[:0], given...)
 	for i := range n.members {
