@@ -217,7 +217,7 @@ func (p *Program) call(cb *callback, leaves, jobs []*eval.Leaf, at site) (*node,
 	}
 	p.callbacks[at.path] = cb
 	at.unit.Lates = append(at.unit.Lates, Late{Path: at.path, Pos: at.pos, Tier: Callback, Leaves: slices.Concat(jobs, leaves), Inner: at.inner})
-	return code(evalCall(at.path, args...)), nil
+	return evalCall(at.path, args...), nil
 }
 
 // readsWithin lists the blocks that a leaf and its arguments read.
@@ -232,9 +232,12 @@ func (p *Program) readsWithin(l *eval.Leaf) []addr.Block {
 }
 
 // The arguments are one tuple, since OpenTofu never passes on a bare null.
-func evalCall(key string, args ...string) string {
-	return "provider::firn::eval(" + quote(key) + ", [" + strings.Join(args, ", ") + "])"
+func evalCall(key string, args ...string) *node {
+	c := &call{key: key, args: "[" + strings.Join(args, ", ") + "]"}
+	return &node{kind: codeNode, text: evalText(quote(key), c.args), call: c}
 }
+
+func evalText(key, args string) string { return "provider::firn::eval(" + key + ", " + args + ")" }
 
 // fromState has firn serve a provider's argument from the state. While destroying, the engine would
 // take it from a plan in which the object may be about to be replaced, or made again.
@@ -247,7 +250,7 @@ func (p *Program) fromState(r *config.Reference, at site) string {
 	key := "state " + r.String()
 	p.callbacks[key] = &callback{value: eval.Null{}, pos: at.pos, essential: true, finish: func(cty.Value) (cty.Value, error) { return fact.Value, nil }}
 	if fact.Secret {
-		return "sensitive(" + evalCall(key) + ")"
+		return "sensitive(" + evalCall(key).text + ")"
 	}
-	return evalCall(key)
+	return evalCall(key).text
 }

@@ -113,15 +113,12 @@ func (p *Program) mergeBodies(t *table, bodies []*body) (*node, error) {
 			return nil, p.errorf(t.instances[i].Pos, "%s does not set %q, which another instance sets", t.instances[i].Display(), name).
 				WithFix("The instances of an engine module must set the same arguments. Set it here too, or use lib.mapAttrs.")
 		}
-		value := values[0]
-		if !allEqual(values) {
-			for i := range values {
-				if values[i] == nil {
-					values[i] = null()
-				}
+		for i := range values {
+			if values[i] == nil {
+				values[i] = null()
 			}
-			value = t.column(name, values, places[name])
 		}
+		value := t.share(name, values, places[name])
 		merged.members = append(merged.members, member{name: name, value: value, origin: t.origin(places[name])})
 	}
 	bodies[0].renderDynamic(merged)
@@ -136,7 +133,7 @@ func (p *Program) mergeBodies(t *table, bodies []*body) (*node, error) {
 		if sameBlocks(bodies, name) {
 			bodies[0].blocks[name].render(merged, name, 0)
 		} else {
-			appendBlock(merged.at("dynamic"), name, dynamicBlock(t.column(name, values, places[name]), blocks[name], 0), places[name][0])
+			appendBlock(merged.at("dynamic"), name, dynamicBlock(t.share(name, values, places[name]), blocks[name], 0), places[name][0])
 		}
 	}
 	return merged, nil

@@ -111,7 +111,7 @@ func (p *Program) sensitive(v eval.Value, at site) (string, error) {
 func unmarked(n *node) *node {
 	n.walk(func(part *node) {
 		if part.kind == codeNode {
-			part.text, part.template = "nonsensitive("+part.text+")", ""
+			part.text, part.template, part.call = "nonsensitive("+part.text+")", "", nil
 		}
 	})
 	return n

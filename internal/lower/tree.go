@@ -31,9 +31,16 @@ type node struct {
 	value    cty.Value
 	text     string
 	template string // a codeNode's JSON form, where the user gave one
+	call     *call  // set if a codeNode is one callback and nothing else
 	members  []member
 	items    []*node
 	pos      syntax.Pos // of an item of a list
+}
+
+// call is a callback as the engine makes it.
+type call struct {
+	key  string
+	args string // a tuple in the native syntax
 }
 
 type member struct {
