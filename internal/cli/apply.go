@@ -83,6 +83,7 @@ func (a *app) apply(ctx context.Context, flags *applyFlags) error {
 		return err
 	}
 	defer p.Close()
+	flags.request.Unattended = flags.autoApprove
 	return a.converge(ctx, p, flags, func(ui converge.UI) ([]converge.Deferred, error) {
 		return nil, converge.Apply(ctx, p, flags.request, ui)
 	})

@@ -32,6 +32,8 @@ type Request struct {
 	Destroy, RefreshOnly, NoRefresh bool
 	Targets, Replace                []string
 	Common                          engine.Common
+	// Unattended says that nobody is asked to approve a round.
+	Unattended bool
 }
 
 // Deferred is something that a plan cannot list yet.
@@ -120,18 +122,23 @@ func (r *run) converge(ctx context.Context, previous *Round, approve func(*Round
 		if previous != nil && !round.Complete() && progress(round) == progress(previous) {
 			return nil, round.attempt.stuck("the last round was applied, but the same changes are planned again", round.Deferred)
 		}
-		if err := r.ui.Planned(ctx, round); err != nil {
-			return nil, err
-		}
-		if round.Result.HasChanges {
-			if approved, err := approve(round); err != nil {
-				return nil, err
-			} else if !approved {
-				return previous.Deferred, nil
+		present := func() (approved bool, err error) {
+			if err := r.ui.Planned(ctx, round); err != nil || !round.Result.HasChanges {
+				return true, err
 			}
+			return approve(round)
 		}
-		// Even an empty plan is applied: it stores what data sources read, and new dependencies.
-		again, err := r.apply(ctx, round)
+		var again bool
+		if r.mayApplyWhileShowing(round) {
+			again, err = r.applyWhileShowing(ctx, round, present)
+		} else if approved, failure := present(); failure != nil {
+			return nil, failure
+		} else if !approved {
+			return previous.Deferred, nil
+		} else {
+			// Even an empty plan is applied: it stores what data sources read, and new dependencies.
+			again, err = r.apply(ctx, round, r.ui)
+		}
 		if err != nil || !again {
 			return nil, err
 		}
@@ -155,14 +162,14 @@ func progress(round *Round) string {
 }
 
 // apply applies a round, and reports whether another must follow.
-func (r *run) apply(ctx context.Context, round *Round) (bool, error) {
+func (r *run) apply(ctx context.Context, round *Round, ui UI) (bool, error) {
 	a := round.attempt
-	result, err := r.project.Session().Apply(ctx, round.PlanFile, r.request.Common, r.ui.Event)
+	result, err := r.project.Session().Apply(ctx, round.PlanFile, r.request.Common, ui.Event)
 	r.project.ForgetState()
 	if result == nil {
 		return false, err
 	}
-	r.ui.Applied(round, result)
+	ui.Applied(round, result)
 	problems := a.locate(result.Diagnostics)
 	if err != nil {
 		return false, errors.Join(err, problems.Err())

@@ -181,7 +181,7 @@ func ApplySaved(ctx context.Context, p *project.Project, s *Saved, goOn bool, co
 	if s.Destroy {
 		p.Server().SetMode(provider.Destroy)
 	}
-	again, err := r.apply(ctx, round)
+	again, err := r.apply(ctx, round, ui)
 	switch {
 	case err != nil || !again:
 		return nil, err
@@ -191,7 +191,7 @@ func ApplySaved(ctx context.Context, p *project.Project, s *Saved, goOn bool, co
 		return round.Deferred, nil
 	}
 	return r.converge(ctx, round, func(next *Round) (bool, error) {
-		i := slices.IndexFunc(next.Result.Changes, func(c engine.Change) bool { return !slices.Contains([]string{"create", "read", "noop"}, c.Action) })
+		i := slices.IndexFunc(next.Result.Changes, altersExisting)
 		if i >= 0 {
 			ui.Warn(diag.Warnf(diag.Range{}, "round %d was not applied: it would %s %s, and -continue only creates",
 				next.Number, next.Result.Changes[i].Action, next.Result.Changes[i].Address).WithFix("Make a new plan, and apply that."))

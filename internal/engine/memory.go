@@ -11,10 +11,13 @@ import (
 // plentyOfMemory is how much must be free before the engine may trade some of it for time.
 const plentyOfMemory = 8 << 30
 
+// HasSpareMemory reports whether memory may be traded for time.
+var HasSpareMemory = sync.OnceValue(func() bool { return freeMemory() >= plentyOfMemory })
+
 // relaxedCollector is the environment that has the engine collect garbage less often. Collecting is
 // about a third of a large plan's work. It is empty if the user has set the pace, or if memory may be short.
 var relaxedCollector = sync.OnceValue(func() []string {
-	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" || freeMemory() < plentyOfMemory {
+	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" || !HasSpareMemory() {
 		return nil
 	}
 	return []string{"GOGC=400"}

@@ -39,7 +39,7 @@ const (
 // The text of its error reaches the engine's diagnostics as it is.
 type Handler func(ctx context.Context, function, key string, args cty.Value) (cty.Value, error)
 
-// Server is a running provider. Any number of engine processes may use it, one after the other.
+// Server is a running provider. Any number of engine processes may use it.
 type Server struct {
 	grpc     *grpc.Server
 	dir      string

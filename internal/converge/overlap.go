@@ -1,0 +1,53 @@
+package converge
+
+import (
+	"context"
+	"slices"
+
+	"firn/internal/engine"
+)
+
+// Showing a plan takes one more start of the engine and its providers. Where nobody waits to read
+// the plan and nothing that exists is at stake, the apply starts meanwhile.
+
+func altersExisting(c engine.Change) bool {
+	return !slices.Contains([]string{"create", "read", "noop"}, c.Action)
+}
+
+// mayApplyWhileShowing is false for a round with a warning, which may be all that tells of an erased disk.
+func (r *run) mayApplyWhileShowing(round *Round) bool {
+	return r.request.Unattended && len(round.Result.Changes) > 0 && !slices.ContainsFunc(round.Result.Changes, altersExisting) &&
+		len(round.Warnings) == 0 && engine.HasSpareMemory()
+}
+
+// applyWhileShowing is apply, with its output held back until present has ended.
+func (r *run) applyWhileShowing(ctx context.Context, round *Round, present func() (bool, error)) (bool, error) {
+	shown := make(chan struct{})
+	var notShown error
+	go func() {
+		defer close(shown)
+		_, notShown = present()
+	}()
+	again, err := r.apply(ctx, round, laterUI{r.ui, shown})
+	<-shown
+	if err != nil {
+		return false, err
+	}
+	return again, notShown
+}
+
+// laterUI reports an apply only after its plan.
+type laterUI struct {
+	UI
+	shown <-chan struct{}
+}
+
+func (u laterUI) Event(e engine.Event) {
+	<-u.shown
+	u.UI.Event(e)
+}
+
+func (u laterUI) Applied(round *Round, result *engine.Result) {
+	<-u.shown
+	u.UI.Applied(round, result)
+}
