@@ -2,6 +2,7 @@ package addr
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -25,6 +26,11 @@ func Index(key cty.Value) string {
 	}
 	return "[" + string(hclwrite.TokensForValue(key).Bytes()) + "]"
 }
+
+var instanceKey = regexp.MustCompile(`\[(\d+|"(\\.|[^"\\])*")\]`)
+
+// WithoutKeys is an address without its instance keys, those of modules included.
+func WithoutKeys(address string) string { return instanceKey.ReplaceAllString(address, "") }
 
 // Address names a module, a resource, or one instance of either. Type is empty for a module.
 type Address struct {

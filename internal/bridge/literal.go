@@ -9,7 +9,7 @@ import (
 )
 
 // Literal writes a wholly known value as an expression in the engine's native syntax, on one line.
-// Lists and sets become tuples, and maps objects.
+// Lists and sets become tuples, and maps objects. It calls no function, so a .tfvars file can hold it.
 func Literal(v cty.Value) string {
 	var out strings.Builder
 	writeLiteral(&out, v)
@@ -25,6 +25,8 @@ func writeLiteral(out *strings.Builder, v cty.Value) {
 		out.WriteString(quote(v.AsString()))
 	case ty == cty.Bool:
 		out.WriteString(strconv.FormatBool(v.True()))
+	case ty == cty.Number && v.AsBigFloat().IsInf():
+		fmt.Fprintf(out, "(%d/0)", v.AsBigFloat().Sign())
 	case ty == cty.Number:
 		out.WriteString(v.AsBigFloat().Text('f', -1))
 	default:

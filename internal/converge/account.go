@@ -7,7 +7,6 @@ import (
 
 	"firn/internal/addr"
 	"firn/internal/diag"
-	"firn/internal/engine"
 	"firn/internal/lower"
 )
 
@@ -60,7 +59,7 @@ func (a *attempt) behindInner() []Deferred {
 	}
 	reached := maps.Clone(a.refreshed)
 	for _, change := range a.result.Changes {
-		reached[engine.WithoutKeys(change.Address)] = true
+		reached[addr.WithoutKeys(change.Address)] = true
 	}
 	var list []Deferred
 	for _, inner := range a.Inner {

@@ -40,7 +40,7 @@ type amendments struct {
 	// Inner are the resources in engine modules whose for_each or count is not known.
 	Inner []Deferred
 	// Kept are instances that their block no longer declares, held for an object that depends on them.
-	Kept map[string]string
+	Kept map[string]bool
 	// Released are objects that a waiting pattern matches, but that are known not to be its own.
 	Released map[string]bool
 	// GoFirst are held objects that are destroyed in this round.
@@ -118,7 +118,7 @@ func (r *run) runPlan(ctx context.Context, a *attempt, options engine.PlanOption
 	a.refreshed = map[string]bool{}
 	a.result, err = r.project.Session().Plan(ctx, options, func(e engine.Event) {
 		if e.Kind == engine.Refreshed {
-			a.refreshed[engine.WithoutKeys(e.Address)] = true
+			a.refreshed[addr.WithoutKeys(e.Address)] = true
 		}
 		r.ui.Event(e)
 	})

@@ -31,8 +31,7 @@ func hold(a *attempt) holding {
 		for _, dependency := range queue[0].Dependencies {
 			for _, object := range byResource[dependency] {
 				address, _ := destination(object.Address, now)
-				_, kept := a.Kept[object.Address]
-				if held[object.Address] == nil && (kept || declared(a.layout.Program, addr.BlockOf(address)) == nil) {
+				if held[object.Address] == nil && (a.Kept[object.Address] || declared(a.layout.Program, addr.BlockOf(address)) == nil) {
 					held[object.Address], queue = held[queue[0].Address], append(queue, object)
 				}
 			}

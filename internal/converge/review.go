@@ -21,7 +21,7 @@ type effects struct {
 func effectsOf(result *engine.Result) effects {
 	e := effects{action: map[string]string{}, replaced: map[string]bool{}, changed: map[string]bool{}}
 	for _, change := range result.Changes {
-		resource := engine.WithoutKeys(change.Address)
+		resource := addr.WithoutKeys(change.Address)
 		e.action[change.Address] = change.Action
 		e.replaced[resource] = e.replaced[resource] || change.Action == "replace"
 		e.changed[resource] = e.changed[resource] || change.Action == "replace" || change.Action == "update"
@@ -56,7 +56,7 @@ func unexpected(a *attempt) []string {
 func review(a *attempt, targeted bool) (*amendments, error) {
 	next := amendments{
 		Forced: map[string][]string{}, Inner: a.Inner, GoFirst: slices.Clone(a.GoFirst), Reachable: a.Reachable,
-		Kept: map[string]string{}, Released: map[string]bool{},
+		Kept: map[string]bool{}, Released: map[string]bool{},
 	}
 	maps.Copy(next.Forced, a.Forced)
 	maps.Copy(next.Kept, a.Kept)
@@ -151,17 +151,16 @@ func awaitConditions(a *attempt, plan effects, next *amendments) bool {
 
 // keepDependencies holds an instance that its block drops, while a held object depends on that block.
 func keepDependencies(a *attempt, plan effects, next *amendments) bool {
-	dependant := map[string]string{}
+	needed := map[string]bool{}
 	for _, object := range a.heldObjects() {
 		for _, dependency := range object.Dependencies {
-			dependant[dependency] = object.Address
+			needed[dependency] = true
 		}
 	}
 	amended := false
 	for _, object := range a.state.Objects {
-		holder, needed := dependant[object.Resource]
-		if needed && plan.action[object.Address] == "delete" && !object.Deposed && !object.Data && a.holding[object.Address] == nil && next.Kept[object.Address] == "" {
-			next.Kept[object.Address], amended = holder, true
+		if needed[object.Resource] && plan.action[object.Address] == "delete" && !object.Deposed && !object.Data && a.holding[object.Address] == nil && !next.Kept[object.Address] {
+			next.Kept[object.Address], amended = true, true
 		}
 	}
 	if amended {

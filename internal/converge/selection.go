@@ -45,7 +45,7 @@ func excludes(a *attempt) []string {
 	}
 	goingFirst := map[string]bool{}
 	for _, address := range a.GoFirst {
-		goingFirst[engine.WithoutKeys(address)] = true
+		goingFirst[addr.WithoutKeys(address)] = true
 	}
 	for _, object := range a.state.Objects {
 		switch held := a.holding[object.Address] != nil || slices.ContainsFunc(a.Inner, func(inner Deferred) bool { return innerHolds(inner, object) }); {

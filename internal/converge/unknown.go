@@ -9,7 +9,7 @@ import (
 
 	"firn/internal/addr"
 	"firn/internal/engine"
-	"firn/internal/project"
+	"firn/internal/workspace"
 )
 
 // A for_each or count in the engine's own language is only known to wait when a plan fails on it.
@@ -36,7 +36,7 @@ func blockOfContext(context string) addr.Block {
 
 // unknownInstances makes the blocks wait whose instances a failed plan could not tell. It gives
 // nil if there is no new one.
-func unknownInstances(a *attempt, modules []project.InstalledModule) *amendments {
+func unknownInstances(a *attempt, modules []workspace.InstalledModule) *amendments {
 	next := a.amendments
 	next.Forced, next.Inner = maps.Clone(a.Forced), slices.Clone(a.Inner)
 	if next.Forced == nil {
@@ -69,7 +69,7 @@ func unknownInstances(a *attempt, modules []project.InstalledModule) *amendments
 
 // innerAddresses names a block of the module in dir. The engine does not say which call it meant,
 // so this is each call for which the plan did not get past the block.
-func innerAddresses(a *attempt, b addr.Block, dir string, modules []project.InstalledModule) []string {
+func innerAddresses(a *attempt, b addr.Block, dir string, modules []workspace.InstalledModule) []string {
 	var all, unplanned []string
 	for _, module := range modules {
 		if filepath.Clean(module.Dir) != dir {
@@ -77,7 +77,7 @@ func innerAddresses(a *attempt, b addr.Block, dir string, modules []project.Inst
 		}
 		address := "module." + strings.ReplaceAll(module.Key, ".", ".module.") + "." + b.String()
 		all = append(all, address)
-		if !slices.ContainsFunc(a.result.Changes, func(c engine.Change) bool { return addr.Within(engine.WithoutKeys(c.Address), address) }) && !a.refreshed[address] {
+		if !slices.ContainsFunc(a.result.Changes, func(c engine.Change) bool { return addr.Within(addr.WithoutKeys(c.Address), address) }) && !a.refreshed[address] {
 			unplanned = append(unplanned, address)
 		}
 	}

@@ -4,12 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 
-	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"firn/internal/addr"
 )
 
 // State is a snapshot of the engine's state. It holds secrets in clear.
@@ -105,7 +105,7 @@ func ParseState(text []byte) (*State, error) {
 		if r.Module != "" {
 			address = r.Module + "." + address
 		}
-		resource := WithoutKeys(address)
+		resource := addr.WithoutKeys(address)
 		for _, i := range r.Instances {
 			key, err := i.key()
 			if err != nil {
@@ -116,7 +116,7 @@ func ParseState(text []byte) (*State, error) {
 				provider = i.Provider
 			}
 			state.Objects = append(state.Objects, Object{
-				Address: address + KeySuffix(key), Resource: resource, Module: r.Module,
+				Address: address + addr.Index(key), Resource: resource, Module: r.Module,
 				Data: r.Mode == "data", Type: r.Type, Name: r.Name, Key: key, Provider: provider,
 				Attributes: i.Attributes, SensitiveAttributes: i.sensitiveNames(), Dependencies: i.Dependencies,
 				Tainted: i.Status == "tainted", Deposed: i.Deposed != "", CreateBeforeDestroy: i.CreateBeforeDestroy,
@@ -155,16 +155,3 @@ func (i stateInstance) sensitiveNames() []string {
 	slices.Sort(names)
 	return slices.Compact(names)
 }
-
-// KeySuffix is an instance key as it ends an address: `["a"]`, `[0]`, or "" for NilVal.
-func KeySuffix(key cty.Value) string {
-	if key.Type() == cty.NilType {
-		return ""
-	}
-	return "[" + string(hclwrite.TokensForValue(key).Bytes()) + "]"
-}
-
-var instanceKey = regexp.MustCompile(`\[(\d+|"(\\.|[^"\\])*")\]`)
-
-// WithoutKeys is an address without its instance keys, those of modules included.
-func WithoutKeys(address string) string { return instanceKey.ReplaceAllString(address, "") }

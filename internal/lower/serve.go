@@ -108,19 +108,15 @@ func (a *attempt) describe(err error) *diag.Diagnostic {
 	d := diag.From(err)[0]
 	refusal, refused := errors.AsType[*config.Refusal](err)
 	safe, isSafe := errors.AsType[safeError](err)
-	nixError, isNix := errors.AsType[*eval.Error](err)
-	const hidden = "The message is hidden, because a secret was read."
 	switch {
 	case isSafe:
 		d = safe.Diagnostic
 	case refused && (!a.readSecret || !refusal.MessageIsLate):
 		d = refusal.Diagnostic()
 	case refused:
-		d = &diag.Diagnostic{Summary: refusal.Subject.Summary, Range: refusal.Subject.Range, Detail: hidden}
-	case a.readSecret && isNix:
-		d = nixError.Redacted()
+		d = &diag.Diagnostic{Summary: refusal.Subject.Summary, Range: refusal.Subject.Range, Detail: eval.Hidden}
 	case a.readSecret:
-		d = &diag.Diagnostic{Summary: "this value cannot be computed", Range: d.Range, Detail: hidden}
+		d = eval.Redacted(err)
 	}
 	if d.Range.IsZero() {
 		d.Range = a.ev.Range(a.pos)

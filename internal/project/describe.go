@@ -15,7 +15,6 @@ import (
 	"firn/internal/nix/syntax"
 	"firn/internal/schema"
 	"firn/internal/tffiles"
-	"firn/internal/vars"
 	"firn/internal/workspace"
 )
 
@@ -49,7 +48,7 @@ func (p *Project) Describe(ctx context.Context) (Description, error) {
 	for _, v := range d.Variables {
 		text := "(no value)"
 		if value, ok := p.values[v.Name]; ok {
-			text = vars.Literal(value)
+			text = bridge.Literal(value)
 		}
 		d.block("var." + v.Name)[""] = setting(text, v.IsSecret())
 	}
@@ -69,7 +68,7 @@ func (p *Project) Describe(ctx context.Context) (Description, error) {
 	backend, err := p.workspace.BackendFileSettings()
 	for name, value := range backend {
 		if value.IsWhollyKnown() {
-			d.block("backend")["."+name] = setting(vars.Literal(value), workspace.HoldsSecret(name, vars.Literal(value)))
+			d.block("backend")["."+name] = setting(bridge.Literal(value), workspace.HoldsSecret(name, bridge.Literal(value)))
 		}
 	}
 	return d.all, err
@@ -134,7 +133,7 @@ func (d describer) addWritten(b *tffiles.Block) {
 		path, text := pathOf(address.Kind, s.Name), s.Text
 		if s.Expr != nil {
 			if value, problems := s.Expr.Value(nil); !problems.HasErrors() && !strings.Contains(text, "${") {
-				text = vars.Literal(value)
+				text = bridge.Literal(value)
 			}
 		}
 		for n := 2; into[path] != (Setting{}); n++ {
@@ -234,13 +233,13 @@ func (d describer) show(v eval.Value, pos syntax.Pos) Setting {
 			}
 			for _, a := range v.Sorted() {
 				text, _ := write(a.Value)
-				parts = append(parts, vars.Literal(cty.StringVal(a.Name.String()))+" = "+text)
+				parts = append(parts, bridge.Literal(cty.StringVal(a.Name.String()))+" = "+text)
 			}
 			return "{" + strings.Join(parts, ", ") + "}", nil
 		}
 		if err == nil {
 			if value, err := d.Converter(nil).ToCty(v, pos); err == nil {
-				return vars.Literal(value), nil
+				return bridge.Literal(value), nil
 			}
 		}
 		return "(no value)", nil

@@ -81,11 +81,11 @@ func (p *Project) evaluateOnce(ctx context.Context, r Request) (pass *Pass, agai
 			again = !p.NoBackend
 			return index(&engine.State{})
 		}
-		var snapshot *engine.State
-		if snapshot, err = p.State(ctx); err != nil {
+		var snapshot *stored
+		if snapshot, err = p.stored(ctx); err != nil {
 			return index(&engine.State{})
 		}
-		return index(snapshot)
+		return snapshot
 	})
 	in := config.Input{
 		Ev: p.ev, Dir: p.Dir, Env: p.Env.Name, Modules: p.modules, Lib: lib, Args: p.arguments, Files: p.Files,

@@ -13,11 +13,11 @@ import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"firn/internal/addr"
+	"firn/internal/bridge"
 	"firn/internal/config"
 	"firn/internal/diag"
 	"firn/internal/engine"
 	"firn/internal/lower"
-	"firn/internal/vars"
 )
 
 // exporting is how an export changes evaluation.
@@ -210,7 +210,7 @@ func (p *Project) exportVariable(pass *Pass, v *config.Variable, document object
 	}
 	if fixed {
 		block["validation"] = object{
-			"condition":     fmt.Sprintf("${jsonencode(var.%s) == jsonencode(%s)}", v.Name, vars.Literal(value)),
+			"condition":     fmt.Sprintf("${jsonencode(var.%s) == jsonencode(%s)}", v.Name, bridge.Literal(value)),
 			"error_message": "This variable was fixed when the configuration was exported.",
 		}
 	} else if blocks, ok := pass.Program.Validations(v); !ok {

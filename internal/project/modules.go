@@ -1,9 +1,6 @@
 package project
 
 import (
-	"encoding/json"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,21 +11,12 @@ import (
 	"firn/internal/workspace"
 )
 
-// InstalledModule is an entry of the engine's list of modules.
-type InstalledModule struct {
-	Key string // the names of the calls that lead to it, joined by dots
-	Dir string
-}
-
 // InstalledModules lists the engine modules that init has installed.
-func (p *Project) InstalledModules() []InstalledModule {
-	var manifest struct{ Modules []InstalledModule }
+func (p *Project) InstalledModules() []workspace.InstalledModule {
 	if p.NoBackend {
 		p.workspace.Ready(workspace.Needs{NoBackend: true}) // selects the data folder
 	}
-	text, _ := os.ReadFile(filepath.Join(p.Session().DataDir, "modules", "modules.json"))
-	_ = json.Unmarshal(text, &manifest) // without it, init is run
-	return manifest.Modules
+	return p.workspace.InstalledModules()
 }
 
 // engineModule reads what an installed module offers and uses.

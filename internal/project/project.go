@@ -78,7 +78,7 @@ type Project struct {
 	keepsStateHere bool // no backend is configured
 	schemas        *schema.Set
 	engineMod      map[string]*config.EngineModule
-	state          *engine.State
+	state          *stored
 	values         map[string]cty.Value
 	reads          map[Read]bool
 	said           map[string]bool

@@ -3,7 +3,6 @@ package project
 import (
 	"context"
 	"encoding/base64"
-	"errors"
 	"strings"
 
 	"firn/internal/addr"
@@ -47,7 +46,7 @@ func (p *Project) Recall(ctx context.Context, c *config.Config, l *eval.Leaf) (l
 	}
 	fact, err := p.askConsole(ctx, expr)
 	if fact.Secret = fact.Secret || args.Secret; err != nil && args.Secret {
-		err = c.Errorf(l.Pos, "the engine cannot compute %s", l.Source).WithDetail("Its message is hidden, because a secret was read.")
+		err = c.Errorf(l.Pos, "the engine cannot compute %s", l.Source).WithDetail(eval.Hidden)
 	}
 	return fact, err
 }
@@ -62,10 +61,8 @@ func (p *Project) recallArgs(ctx context.Context, c *config.Config, l *eval.Leaf
 	})
 	k.Quiet, k.Redact = true, func() bool { return args.Secret }
 	args.Value, err = c.Converter(k).ToCty(eval.NewList(l.Args), l.Pos)
-	if nixError, ok := errors.AsType[*eval.Error](err); ok && args.Secret {
-		err = nixError.Redacted()
-	} else if err != nil && args.Secret {
-		err = c.Errorf(l.Pos, "this value cannot be computed").WithDetail("The message is hidden, because a secret was read.")
+	if err != nil && args.Secret {
+		err = eval.Redacted(err)
 	}
 	return args, err
 }
@@ -74,11 +71,11 @@ func (p *Project) recallReference(ctx context.Context, c *config.Config, ref *co
 	if v, ok := p.values[ref.Block.Name]; ok && ref.Block.Kind == addr.Variable {
 		return lower.Fact{Value: v, Secret: ref.Secret}, nil
 	}
-	state, err := p.State(ctx)
+	state, err := p.stored(ctx)
 	if err != nil {
 		return lower.Unknown, err
 	}
-	if fact, ok := index(state).fact(c, ref); ok {
+	if fact, ok := state.fact(c, ref); ok {
 		return fact, nil
 	}
 	return lower.Fact{Value: cty.DynamicVal, Secret: ref.Secret}, nil

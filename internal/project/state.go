@@ -20,14 +20,24 @@ import (
 
 // State reads the state, once until ForgetState.
 func (p *Project) State(ctx context.Context) (*engine.State, error) {
-	if p.state != nil {
-		return p.state, nil
+	s, err := p.stored(ctx)
+	if err != nil {
+		return nil, err
 	}
-	var err error
-	if p.state = p.localState(); p.state == nil {
-		p.state, err = p.Session().State(ctx)
+	return s.State, nil
+}
+
+func (p *Project) stored(ctx context.Context) (_ *stored, err error) {
+	if p.state == nil {
+		state := p.localState()
+		if state == nil {
+			if state, err = p.Session().State(ctx); err != nil {
+				return nil, err
+			}
+		}
+		p.state = index(state)
 	}
-	return p.state, err
+	return p.state, nil
 }
 
 // localState reads the state of a project with no backend itself, which saves starting the engine
@@ -55,13 +65,14 @@ func (p *Project) ForgetState() { p.state = nil }
 
 // stored is a state, indexed for guessing.
 type stored struct {
+	*engine.State
 	blocks  []addr.Block
 	byBlock map[addr.Block][]*engine.Object
 	objects map[string]*engine.Object
 }
 
 func index(state *engine.State) *stored {
-	s := &stored{byBlock: map[addr.Block][]*engine.Object{}, objects: map[string]*engine.Object{}}
+	s := &stored{State: state, byBlock: map[addr.Block][]*engine.Object{}, objects: map[string]*engine.Object{}}
 	for i := range state.Objects {
 		if object := &state.Objects[i]; !object.Deposed {
 			b := addr.BlockOf(object.Address)

@@ -8,7 +8,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
-	"firn/internal/vars"
+	"firn/internal/addr"
 )
 
 // References lists the addresses of the blocks, locals and variables that an expression refers to.
@@ -86,7 +86,7 @@ func traversalText(t hcl.Traversal) string {
 		case hcl.TraverseAttr:
 			text += "." + step.Name
 		case hcl.TraverseIndex:
-			text += "[" + vars.Literal(step.Key) + "]"
+			text += addr.Index(step.Key)
 		}
 	}
 	return text

@@ -13,6 +13,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
+	"firn/internal/bridge"
 	"firn/internal/diag"
 )
 
@@ -141,7 +142,7 @@ func (d *Declaration) describe(err error) string {
 			path.WriteString("." + step.Name)
 		case cty.IndexStep:
 			if step.Key.IsWhollyKnown() {
-				path.WriteString("[" + Literal(step.Key) + "]")
+				path.WriteString("[" + bridge.Literal(step.Key) + "]")
 			}
 		}
 	}

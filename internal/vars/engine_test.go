@@ -12,6 +12,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"firn/internal/bridge"
 	"firn/internal/engine"
 	"firn/internal/testenv"
 )
@@ -183,13 +184,13 @@ func TestConversionAgreesWithTheEngine(t *testing.T) {
 		good["firn.tfvars"] = string(File(ours))
 		write(t, s.Dir, good)
 		for name, theirs := range engineValues(t, s) {
-			if Literal(theirs) != Literal(ours[name]) || !theirs.Type().Equals(ours[name].Type()) {
+			if bridge.Literal(theirs) != bridge.Literal(ours[name]) || !theirs.Type().Equals(ours[name].Type()) {
 				t.Errorf("%s\nfirn:   %#v\nengine: %#v", cases[name], ours[name], theirs)
 			}
 		}
 		for name, theirs := range engineValues(t, s, "-var-file=firn.tfvars") {
-			if Literal(theirs) != Literal(ours[name]) {
-				t.Errorf("%s\nfirn passes %s\nthe engine gets %s", cases[name], Literal(ours[name]), Literal(theirs))
+			if bridge.Literal(theirs) != bridge.Literal(ours[name]) {
+				t.Errorf("%s\nfirn passes %s\nthe engine gets %s", cases[name], bridge.Literal(ours[name]), bridge.Literal(theirs))
 			}
 		}
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"firn/internal/bridge"
 	"firn/internal/diag"
 )
 
@@ -57,7 +58,7 @@ func TestPromptIsAskedOnceAndPinWins(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		return Literal(v)
+		return bridge.Literal(v)
 	}
 	if first, second := value(), value(); first != "7" || second != "7" || asked != 1 {
 		t.Errorf("got %s after %d questions", value(), asked)

@@ -92,32 +92,6 @@ func (w *Workspace) fingerprint(n Needs, r record) string {
 	return digest(append(parts, w.moduleKeys()...)...)
 }
 
-// moduleKeys tells what each installed module needs. One in a local folder changes at any time.
-func (w *Workspace) moduleKeys() []string {
-	var manifest struct {
-		Modules []struct{ Key, Source, Dir string }
-	}
-	text, _ := os.ReadFile(filepath.Join(w.Session.DataDir, "modules", "modules.json"))
-	_ = json.Unmarshal(text, &manifest)
-	keys := map[string]string{}
-	var all []string
-	for _, m := range manifest.Modules {
-		dir := hclfile.In(w.Session.Dir, m.Dir)
-		if _, seen := keys[dir]; seen || m.Key == "" {
-			continue
-		}
-		keys[dir] = fmt.Sprint(exists(dir))
-		if !strings.HasPrefix(dir, w.path(cacheFolder)) {
-			if files, err := tffiles.Load(dir, w.Session.Engine.IsTofu, nil, nil); err == nil {
-				keys[dir] = files.InitKey()
-			}
-		}
-		all = append(all, keys[dir])
-	}
-	slices.Sort(all)
-	return all
-}
-
 // Init runs the engine's init on the files last written. Unless o says so, it never changes which
 // state the environment has.
 func (w *Workspace) Init(ctx context.Context, n Needs, o engine.InitOptions) error {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"firn/internal/bridge"
 	"firn/internal/hclfile"
-	"firn/internal/vars"
 )
 
 // settings are the arguments of a backend.
@@ -69,7 +69,7 @@ func (s settings) describe(names []string) []string {
 		case v.Type() == cty.String:
 			lines = append(lines, name+"="+withhold(v.AsString(), secretsIn(name, v.AsString())))
 		default:
-			lines = append(lines, name+"="+vars.Literal(v))
+			lines = append(lines, name+"="+bridge.Literal(v))
 		}
 	}
 	return lines

@@ -124,8 +124,14 @@ func IsCatchable(err error) bool {
 // IsInfiniteRecursion reports whether err says that a value needs itself.
 func IsInfiniteRecursion(err error) bool { return hasKind(err, RecursionError) }
 
-// Redacted describes the error by position and kind alone, since its text may quote a secret.
-func (e *Error) Redacted() *diag.Diagnostic {
-	return diag.Errorf(e.Diagnostic().Range, "%s", e.Kind).
-		WithDetail("The message is hidden because the expression read a sensitive value.")
+// Hidden is the detail of an error whose own message may quote a secret.
+const Hidden = "The message is hidden because the expression read a sensitive value."
+
+// Redacted describes an error by its position and kind alone.
+func Redacted(err error) *diag.Diagnostic {
+	d := &diag.Diagnostic{Summary: "this value cannot be computed", Range: diag.From(err)[0].Range, Detail: Hidden}
+	if e, ok := errors.AsType[*Error](err); ok {
+		d.Summary, d.Range = fmt.Sprint(e.Kind), e.Diagnostic().Range
+	}
+	return d
 }

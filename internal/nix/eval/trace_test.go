@@ -25,7 +25,7 @@ func traceOf(t *testing.T, showTrace bool) string {
 	if !ok {
 		t.Fatalf("got %v", err)
 	}
-	if redacted := e.Redacted(); strings.Contains(redacted.Error(), "secret") || redacted.Range != e.Diagnostic().Range {
+	if redacted := Redacted(e); strings.Contains(redacted.Error(), "secret") || redacted.Range != e.Diagnostic().Range {
 		t.Errorf("redacted: %v", redacted)
 	}
 	d := diag.From(err)[0]
