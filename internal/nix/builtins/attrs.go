@@ -130,6 +130,8 @@ func listToAttrs(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval.Va
 		return nil, err
 	}
 	attrs := make([]eval.Attr, 0, len(pairs))
+	// Only the first pair of a name needs a value. The names are indexed once a pair lacks one.
+	var earlier map[eval.Symbol]bool
 	for _, item := range pairs {
 		pair, err := ev.ForceAttrs(pos, item)
 		if err != nil {
@@ -145,7 +147,18 @@ func listToAttrs(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval.Va
 		}
 		if value := pair.Find(symValue); value != nil {
 			attrs = append(attrs, eval.Attr{Name: name, Pos: value.Pos, Value: value.Value})
-		} else if !slices.ContainsFunc(attrs, func(earlier eval.Attr) bool { return earlier.Name == name }) {
+			if earlier != nil {
+				earlier[name] = true
+			}
+			continue
+		}
+		if earlier == nil {
+			earlier = map[eval.Symbol]bool{}
+			for _, attr := range attrs {
+				earlier[attr.Name] = true
+			}
+		}
+		if !earlier[name] {
 			return nil, ev.MissingAttr(pos, pair, "value")
 		}
 	}
