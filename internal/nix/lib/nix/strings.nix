@@ -15,11 +15,12 @@ let
   asciiChars = map (code: fromJSON ''"\u00${hexByte code}"'') asciiCodes;
   codeOf = builtins.listToAttrs (lib.lists.zipListsWith lib.attrsets.nameValuePair asciiChars asciiCodes);
 
-  parseInt = function: pattern: text:
-    let parts = match "[[:space:]]*(-?)${pattern}[[:space:]]*" text;
+  # As in nixpkgs, padding goes before the sign; zeros after it are for fromJSON to refuse.
+  parseInt = function: padding: text:
+    let parts = match "[[:space:]]*${padding}(0|[1-9][0-9]*|-[0-9]+)[[:space:]]*" text;
     in
     if parts == null then throw "lib.${function}: cannot convert ${toJSON text} to an integer"
-    else fromJSON (concatStrings parts);
+    else fromJSON (builtins.head parts);
 
   inherit (self) concatStrings fixedWidthString;
   self = rec {
@@ -143,8 +144,8 @@ let
     floatToString = number:
       let text = toString number;
       in lib.trivial.warnIf (fromJSON text != number) "lib.strings.floatToString loses precision in ${text}" text;
-    toInt = parseInt "toInt" "(0|[1-9][0-9]*)";
-    toIntBase10 = parseInt "toIntBase10" "0*(0|[1-9][0-9]*)";
+    toInt = parseInt "toInt" "";
+    toIntBase10 = parseInt "toIntBase10" "0*";
 
     isStringLike = value: isString value || isPath value || value ? outPath || value ? __toString;
     isConvertibleWithToString = value:
