@@ -13,75 +13,83 @@ import (
 	"firn/internal/testenv"
 )
 
-// The same objects twice. In Nix each has a callback, because toUpper has no exact engine form.
+// scaleProject is the same objects twice. In Nix each has a callback, because toUpper has no exact engine form.
+type scaleProject struct {
+	name     string
+	sizes    []int
+	nix, hcl func(n int) string
+}
+
 const (
 	scaleNix = `{ resource, lib, tf, ... }:
-{
-  resource.terraform_data.seed.input = "seed";
-  resource.null_resource.item = tf.count %d (i: {
-    triggers = { name = lib.toUpper "${resource.terraform_data.seed.output}-${toString i}"; };
-  });
-}`
-	scaleHCL = `resource "terraform_data" "seed" { input = "seed" }
-resource "null_resource" "item" {
-  count = %d
-  triggers = { name = upper("${terraform_data.seed.output}-${count.index}") }
-}`
+let item = late: i: { triggers.name = lib.toUpper "${late}-${toString i}"; }; seed = resource.terraform_data.seed; in
+{ resource.terraform_data.seed.input = "seed"; %s }`
+	seedHCL = "resource \"terraform_data\" \"seed\" { input = \"seed\" }\n"
+	itemHCL = "resource \"null_resource\" %q {\n %s\n triggers = { name = upper(\"${%s}-%s\") }\n}\n"
 )
+
+var scaleProjects = []scaleProject{
+	{"one-input", []int{1000, 10000}, func(n int) string {
+		return fmt.Sprintf(`resource.null_resource.item = tf.count %d (item seed.output);`, n)
+	}, func(n int) string {
+		return fmt.Sprintf(itemHCL, "item", fmt.Sprint("count = ", n), "terraform_data.seed.output", "${count.index}")
+	}},
+	{"own-inputs", []int{1000}, func(n int) string {
+		return fmt.Sprintf(`resource.null_resource.base = tf.count %d (item seed.output);
+resource.null_resource.item = tf.count %[1]d (i: item (lib.elemAt resource.null_resource.base i).id i);`, n/2)
+	}, func(n int) string {
+		count := fmt.Sprint("count = ", n/2)
+		return fmt.Sprintf(itemHCL, "base", count, "terraform_data.seed.output", "${count.index}") +
+			fmt.Sprintf(itemHCL, "item", count, "null_resource.base[count.index].id", "${count.index}")
+	}},
+	{"own-blocks", []int{1000}, func(n int) string {
+		return fmt.Sprintf(`resource.null_resource = lib.listToAttrs (lib.genList (i: { name = "n${toString i}"; value = item seed.output i; }) %d);`, n)
+	}, func(n int) string {
+		var blocks strings.Builder
+		for i := range n {
+			fmt.Fprintf(&blocks, itemHCL, fmt.Sprint("n", i), "", "terraform_data.seed.output", fmt.Sprint(i))
+		}
+		return blocks.String()
+	}},
+}
 
 // BenchmarkScale runs firn and the engine alone, in turns, on the same objects.
 func BenchmarkScale(b *testing.B) {
 	engine := testenv.Tool(b, "tofu")
 	testenv.Providers(b, "null")
-	for _, n := range []int{1000, 10000} {
-		for _, phase := range []string{"first-plan", "unchanged-plan", "apply"} {
-			b.Run(fmt.Sprintf("%d/%s", n, phase), func(b *testing.B) {
-				ours := newCheckout(b, engine, map[string]string{"infra.nix": fmt.Sprintf(scaleNix, n)})
-				peer := newCheckout(b, engine, map[string]string{"main.tf": fmt.Sprintf(scaleHCL, n)})
+	for _, project := range scaleProjects {
+		for _, n := range project.sizes {
+			b.Run(fmt.Sprintf("%s/%d", project.name, n), func(b *testing.B) {
+				ours := newCheckout(b, engine, map[string]string{"infra.nix": fmt.Sprintf(scaleNix, project.nix(n))})
+				peer := newCheckout(b, engine, map[string]string{"main.tf": seedHCL + project.hcl(n)})
 				ours.firn("init")
 				peer.must(engine, "init")
-				args := []string{"plan"}
-				switch phase {
-				case "apply":
-					args = []string{"apply", "-auto-approve"}
-				case "unchanged-plan":
-					args = append(args, "-detailed-exitcode")
-					state := appliedState(b, engine, n)
-					ours.write("terraform.tfstate", state)
-					peer.write("terraform.tfstate", state)
+				phase := func(name string, fromNothing bool, args ...string) {
+					b.Run(name, func(b *testing.B) {
+						ours.t, peer.t = b, b
+						if _, err := os.Stat(filepath.Join(ours.dir, "terraform.tfstate")); err != nil && !fromNothing {
+							ours.firn("apply", "-auto-approve")
+						}
+						var firn, alone tally
+						for b.Loop() {
+							if fromNothing {
+								os.Remove(filepath.Join(ours.dir, "terraform.tfstate"))
+								os.Remove(filepath.Join(peer.dir, "terraform.tfstate"))
+							} else { // an empty plan on firn's state shows that the objects are the same
+								peer.write("terraform.tfstate", ours.read("terraform.tfstate"))
+							}
+							firn.add(ours, "firn", args)
+							alone.add(peer, engine, args)
+						}
+						reportBeside(b, firn, alone)
+					})
 				}
-				var firn, alone, tuned tally
-				for b.Loop() {
-					firn.add(ours, "firn", args)
-					alone.add(peer, engine, args)
-					if phase != "apply" { // firn plans with this setting, so the engine gets a turn with it too
-						tuned.add(peer, "env", append([]string{"GOGC=400", engine}, args...))
-					} else {
-						os.Remove(filepath.Join(ours.dir, "terraform.tfstate"))
-						os.Remove(filepath.Join(peer.dir, "terraform.tfstate"))
-					}
-				}
-				reportBeside(b, firn, alone)
-				if phase != "apply" {
-					report(b, map[string]time.Duration{"tuned-s": tuned.wall, "tuned-cpu-s": tuned.cpu})
-				}
+				phase("first-plan", true, "plan")
+				phase("apply", true, "apply", "-auto-approve")
+				phase("unchanged-plan", false, "plan", "-detailed-exitcode")
 			})
 		}
 	}
-}
-
-// appliedState is the state of n objects. It is multiplied from one, as the engine's apply takes quadratic time.
-func appliedState(b *testing.B, engine string, n int) string {
-	one := newCheckout(b, engine, map[string]string{"main.tf": fmt.Sprintf(scaleHCL, 1)})
-	one.must(engine, "init")
-	one.must(engine, "apply", "-auto-approve")
-	state := one.must(engine, "state", "pull")
-	instance := regexp.MustCompile(`\{"index_key":0.*?"dependencies":\[.*?\]\}`).FindString(state)
-	instances := make([]string, n)
-	for i := range instances {
-		instances[i] = strings.NewReplacer(`"index_key":0`, fmt.Sprintf(`"index_key":%d`, i), "SEED-0", fmt.Sprint("SEED-", i)).Replace(instance)
-	}
-	return strings.Replace(state, instance, strings.Join(instances, ","), 1)
 }
 
 // tally adds up runs of a command. cpu includes its children; own and peakMB are its process alone.

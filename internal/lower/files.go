@@ -59,8 +59,9 @@ type Files struct {
 
 // document is the top level of a file. It finds the body for a type without a search.
 type document struct {
-	root  *node
-	types map[addr.Block]*node
+	root    *node
+	types   map[addr.Block]*node
+	helpers map[string]bool // those that are written
 }
 
 func (d *document) add(address addr.Block, body *node, from origin) {
@@ -89,7 +90,7 @@ func (d *document) add(address addr.Block, body *node, from origin) {
 func (l *Layout) Files(o FileOptions) (*Files, error) {
 	p := l.Program
 	f := &Files{layout: l, Carriers: map[string][]addr.Block{}, observed: map[string]Fact{}}
-	d := &document{root: newBody(), types: map[addr.Block]*node{}}
+	d := &document{root: newBody(), types: map[addr.Block]*node{}, helpers: map[string]bool{}}
 	override := newBody()
 	if o.Standalone {
 		override = d.root
@@ -220,6 +221,12 @@ func (f *Files) writeUnit(d *document, u *Unit, o FileOptions) bool {
 		d.add(u.Address, l.withDependencies(u), from)
 		if u.table != nil {
 			d.add(addr.Block{Kind: addr.Local, Name: localName(u.Address)}, u.table, origin{pos: from.pos})
+		}
+		for _, name := range slices.Sorted(maps.Keys(u.helpers)) {
+			if !d.helpers[name] {
+				d.add(addr.Block{Kind: addr.Local, Name: name}, code(u.helpers[name]), origin{pos: from.pos})
+				d.helpers[name] = true
+			}
 		}
 	}
 	return true

@@ -21,6 +21,7 @@ type table struct {
 	unit      *Unit
 	instances []*config.Instance
 	rows      []*node
+	batches   map[string]*batch // the program's, or nil if the unit is too small for any
 }
 
 func (t *table) index() string {

@@ -86,6 +86,9 @@ func (p *Program) reference(r *config.Reference, at site) (string, error) {
 	if p.options.Destroy && u.Address.Kind == addr.Provider && r.Block.Kind == addr.Resource {
 		return p.fromState(r, at), nil
 	}
+	if at.indirect {
+		return p.gathered(u, r), nil
+	}
 	return r.String(), nil
 }
 

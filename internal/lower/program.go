@@ -86,11 +86,12 @@ type Unit struct {
 	reads     map[addr.Block]edge
 	after     []addr.Block // depends_on
 	body      *node
-	table     *node // the bodies of its instances, where they differ
-	guards    *node // what must outlive the instances: prevent_destroy and destroy provisioners
-	static    *node // provider, source and the like, which even a stub needs
-	counted   bool  // by count rather than for_each
-	empty     bool  // it has no instances
+	table     *node             // the bodies of its instances, where they differ
+	helpers   map[string]string // the further locals that it reads, with their expressions
+	guards    *node             // what must outlive the instances: prevent_destroy and destroy provisioners
+	static    *node             // provider, source and the like, which even a stub needs
+	counted   bool              // by count rather than for_each
+	empty     bool              // it has no instances
 	failed    bool
 	condition string // the callback of the late condition, if carrying that is all that it does
 	// lostGuards says that it has guards which cannot be written without its instances.
@@ -169,6 +170,7 @@ type Program struct {
 	ev        *eval.Evaluator
 	units     map[addr.Block]*Unit
 	callbacks map[string]*callback
+	batches   map[string]*batch
 	probeOf   map[string]*Probe // by the identity of a leaf
 	shapeKeys map[syntax.Pos]int
 	texts     []text
@@ -181,7 +183,8 @@ type Program struct {
 func Lower(in config.Input, options Options) *Program {
 	p := &Program{
 		options: options, ev: in.Ev, Probes: map[string]*Probe{}, units: map[addr.Block]*Unit{},
-		callbacks: map[string]*callback{}, probeOf: map[string]*Probe{}, shapeKeys: map[syntax.Pos]int{},
+		callbacks: map[string]*callback{}, batches: map[string]*batch{},
+		probeOf: map[string]*Probe{}, shapeKeys: map[syntax.Pos]int{},
 	}
 	in.Know = p.know
 	p.Config = config.New(in)

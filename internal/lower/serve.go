@@ -25,6 +25,9 @@ type running struct {
 
 // Call answers provider::firn::eval. It may be called in parallel.
 func (p *Program) Call(ctx context.Context, key string, args cty.Value) (cty.Value, error) {
+	if b := p.batches[key]; b != nil {
+		return p.callBatch(ctx, b, args)
+	}
 	cb := p.callbacks[key]
 	if cb == nil {
 		return cty.NilVal, fmt.Errorf("firn has no value for %s: the configuration has changed since this plan was made", key)
@@ -47,7 +50,7 @@ func (p *Program) Call(ctx context.Context, key string, args cty.Value) (cty.Val
 }
 
 // Serves reports whether the program has a callback.
-func (p *Program) Serves(key string) bool { return p.callbacks[key] != nil }
+func (p *Program) Serves(key string) bool { return p.callbacks[key] != nil || p.batches[key] != nil }
 
 // Missed gives the leaves that callbacks needed and were not given, by callback.
 func (p *Program) Missed() map[string][]*eval.Leaf {

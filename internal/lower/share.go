@@ -73,6 +73,9 @@ func partsAt(values []*node, i int) []*node {
 }
 
 func (t *table) shareCall(name string, values []*node, places []syntax.Pos) *node {
+	if batched := t.batch(name, values); batched != nil {
+		return batched
+	}
 	keys, args := make([]*node, len(values)), make([]*node, len(values))
 	for i, value := range values {
 		keys[i], args[i] = code(quote(value.call.key)), code(value.call.args)

@@ -41,6 +41,8 @@ type node struct {
 type call struct {
 	key  string
 	args string // a tuple in the native syntax
+	// plain says that it reads only references, and builds nothing.
+	plain bool
 }
 
 type member struct {

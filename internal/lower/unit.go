@@ -26,7 +26,9 @@ func (p *Program) lowerUnit(u *Unit) {
 		u.body = null() // a .tflocals or .tfoverride file replaces it
 	case kind == addr.Local:
 		a, _ := b.Instances[0].Arg("value")
-		u.body, err = p.value(a.Value, p.siteOf(u, b.Instances[0]))
+		at := p.siteOf(u, b.Instances[0])
+		at.indirect = p.mayUseHelpers(u)
+		u.body, err = p.value(a.Value, at)
 	case kind == addr.Terraform:
 		err = p.lowerSettings(u)
 	case kind == addr.Check:
@@ -88,6 +90,9 @@ func (p *Program) lowerInstances(u *Unit) error {
 		return nil
 	}
 	t := &table{unit: u, instances: b.Instances}
+	if isLarge(b) && p.mayUseHelpers(u) {
+		t.batches = p.batches
+	}
 	bodies, metas := make([]*body, len(b.Instances)), make([]*node, len(b.Instances))
 	for i, instance := range b.Instances {
 		bodies[i], metas[i] = p.instance(instance, described, p.siteOf(u, instance))
@@ -137,6 +142,7 @@ func (p *Program) instance(instance *config.Instance, described *schema.Block, a
 			meta.add(name, n, inner.pos)
 		}
 	}
+	at.indirect = p.mayUseHelpers(at.unit)
 	return p.body(args, described, at), meta
 }
 

@@ -35,7 +35,9 @@ type site struct {
 	destroying bool
 	// inner says that it lies in an input of a callback.
 	inner bool
-	depth int
+	// indirect says that a reference here may go through a local.
+	indirect bool
+	depth    int
 }
 
 func (at site) member(name string, pos syntax.Pos) site {
