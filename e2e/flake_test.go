@@ -53,6 +53,26 @@ func TestFlakeInputsInAProject(t *testing.T) {
 	})
 }
 
+func TestAFlakeWhoseNixpkgsCannotBeFetched(t *testing.T) {
+	const source = `"type": "tarball", "url": "file:///nowhere/nixpkgs.tar.gz"`
+	c := newCheckout(t, testenv.Tool(t, "tofu"), map[string]string{
+		"flake.nix": `{ inputs.nixpkgs.url = "tarball+file:///nowhere/nixpkgs.tar.gz"; outputs = _: { }; }`,
+		"flake.lock": `{ "version": 7, "root": "root", "nodes": { "root": { "inputs": { "nixpkgs": "nixpkgs" } }, "nixpkgs": {
+			"original": { ` + source + ` }, "locked": { ` + source + `, "narHash": "sha256-` + strings.Repeat("A", 43) + `=" } } } }`,
+		"infra.nix": `{ lib, ... }: { output.a.value = lib.toUpper "a"; output.b.value = lib.toUpper "b"; }`,
+	})
+	testenv.Tool(t, "nix")
+	c.env = append(c.env, testenv.NixStoreEnv(testenv.NixDir(t))...)
+	o := c.try("plan")
+	if wantText(t, o.stderr, "cannot take lib from the flake's nixpkgs", "flake.nix", "-lib=DIR"); o.code != 1 || strings.Count(o.stderr, "Fetching") != 1 {
+		t.Errorf("with Nix, the plan ended with %d:\n%s", o.code, o)
+	}
+	c.env = append(c.env, "PATH=")
+	o = c.try("plan")
+	wantText(t, o.stdout, `"A"`, `"B"`)
+	wantText(t, o.stderr, "lib is the built-in one")
+}
+
 func TestLateValuesPassThroughEvalModules(t *testing.T) {
 	libs := map[string][]string{"built-in": nil}
 	if dir := os.Getenv("FIRN_TEST_NIXPKGS_LIB"); dir != "" {

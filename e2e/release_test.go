@@ -65,6 +65,15 @@ func TestInstallFromGit(t *testing.T) {
 	dir := t.TempDir()
 	atRoot(t, nil, testenv.Tool(t, "git"), "clone", "--quiet", "--depth=1", "file://"+repository, filepath.Join(dir, "firn"))
 	atRoot(t, []string{"GOBIN=" + filepath.Join(dir, "bin")}, "go", "install", "-C", filepath.Join(dir, "firn"), "./cmd/firn")
+	// The README's first command runs in the clone, where the example must not need the flake that packages firn.
+	clone := newCheckout(t, testenv.Tool(t, "tofu"), nil)
+	clone.dir, clone.env = filepath.Join(dir, "firn"), append(clone.env, "PATH=")
+	if o := clone.start(filepath.Join(dir, "bin", "firn"), "-chdir=examples/hello", "apply", "-auto-approve").wait(); o.code != 0 || o.stderr != "" {
+		t.Errorf("the example ended with %d:\n%s", o.code, o)
+	}
+	if changed := clone.must("git", "status", "--porcelain"); changed != "" {
+		t.Errorf("the example left files that git does not ignore:\n%s", changed)
+	}
 	if err := os.RemoveAll(filepath.Join(dir, "firn")); err != nil {
 		t.Fatal(err)
 	}

@@ -52,6 +52,8 @@ type host struct {
 	copied      map[string]*eval.String // what each path has become in a string
 	regexes     map[string]*regex.Regex
 	fetched     map[string]eval.Value
+	unfetched   map[string]error // a download that failed is not tried again for each use
+	announced   map[string]bool
 	ownValues   map[string]eval.Value
 	libraryDirs []string
 	explainers  []func(set *eval.Attrs, name string) string
@@ -81,7 +83,8 @@ var unprefixed = []string{
 func NewEvaluator(o Options) *eval.Evaluator {
 	h := &host{
 		Options: o, store: store.New(), copied: map[string]*eval.String{}, regexes: map[string]*regex.Regex{},
-		fetched: map[string]eval.Value{}, ownValues: map[string]eval.Value{},
+		fetched: map[string]eval.Value{}, unfetched: map[string]error{}, announced: map[string]bool{},
+		ownValues: map[string]eval.Value{},
 	}
 	h.store.OnBuild = func(drvPath string) { h.notify("Building " + drvPath) }
 	ev := eval.New(eval.Config{

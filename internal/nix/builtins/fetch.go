@@ -37,9 +37,13 @@ func (h *host) once(ev *eval.Evaluator, key string, run func() ([]byte, error)) 
 	if err := refuseSecrets(ev); err != nil {
 		return nil, err
 	}
+	if err := h.unfetched[key]; err != nil {
+		return nil, err
+	}
 	if h.fetched[key] == nil {
 		answer, err := run()
 		if err != nil {
+			h.unfetched[key] = err
 			return nil, err
 		}
 		v, err := parseJSON(string(answer))

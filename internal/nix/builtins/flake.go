@@ -130,7 +130,10 @@ func fetchInput(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval.Val
 	case spec.text("type") == "path":
 		err = h.addLockedFolder(spec.text("path"), path)
 	default:
-		h.notify("Fetching " + spec.describe())
+		if !h.announced[path] {
+			h.announced[path] = true
+			h.notify("Fetching " + spec.describe())
+		}
 		if _, err = fetchWith(ev, pos, locked, "fetchTree"); err == nil && !h.store.Has(path) {
 			err = ev.Errorf(pos, "Nix fetched %s, but not to %s", spec.describe(), path)
 		}

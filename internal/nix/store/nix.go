@@ -15,6 +15,12 @@ import (
 // shownLogLines is how much of a failed command's output goes into the error.
 const shownLogLines = 30
 
+// HasNix reports whether the real Nix is installed.
+func HasNix() bool {
+	_, err := exec.LookPath("nix-instantiate")
+	return err == nil
+}
+
 // run runs one of Nix's programs. The purpose completes "cannot …".
 func run(purpose, program string, args ...string) ([]byte, error) {
 	path, err := exec.LookPath(program)
