@@ -1,182 +1,129 @@
 package lower
 
 import (
-	"cmp"
-	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"firn/internal/addr"
 	"firn/internal/config"
+	"firn/internal/diag"
 	"firn/internal/nix/eval"
-	"firn/internal/schema"
-
-	"github.com/zclconf/go-cty/cty"
+	"firn/internal/nix/syntax"
+	"firn/internal/tffiles"
 )
 
-// lowerUnit lowers a unit's Nix block, afresh if it was lowered before.
-func (p *Program) lowerUnit(u *Unit) {
-	b := u.Block
-	*u = Unit{Address: u.Address, Display: u.Display, Range: u.Range, Block: b, Written: u.Written, avoiding: u.avoiding,
-		Why: b.Why, reads: map[addr.Block]edge{}, body: newBody(), static: newBody(), counted: b.Repeat == config.Count}
-	var err error
-	switch kind := b.Address.Kind; {
-	case b.Wait != nil && !kind.HasType() && kind != addr.Module:
-	case kind == addr.Local && u.Written != nil:
-		u.body = null() // a .tflocals or .tfoverride file replaces it
-	case kind == addr.Local:
-		a, _ := b.Instances[0].Arg("value")
-		at := p.siteOf(u, b.Instances[0])
-		at.indirect = p.mayUseHelpers(u)
-		u.body, err = p.value(a.Value, at)
-	case kind == addr.Terraform:
-		err = p.lowerSettings(u)
-	case kind == addr.Check:
-		err = p.lowerCheck(u)
-	case kind == addr.Import:
-		err = p.lowerImport(u)
-	case kind == addr.Moved || kind == addr.Removed:
-		err = p.lowerMove(u)
-	default:
-		err = p.lowerInstances(u)
-	}
-	p.fail(u, err)
-	if u.body == nil {
-		u.body = null()
-	}
+// Tier is the way in which a late value reaches the engine.
+type Tier string
+
+// The tiers, cheapest first.
+const (
+	Native   Tier = "native"
+	Callback Tier = "callback"
+	Round    Tier = "round"
+)
+
+// Late is one unknown in a block.
+type Late struct {
+	Path   string // the instance's address and the way to the value
+	Pos    syntax.Pos
+	Tier   Tier
+	Leaves []*eval.Leaf
+	// Inner says that it is an argument of another's leaf.
+	Inner bool
+}
+
+// Unit is one block of the engine's configuration, from Nix or from a *.tf file.
+type Unit struct {
+	Address addr.Block
+	Display string
+	Range   diag.Range
+	// Block is nil if only *.tf files declare it; Written is nil if they neither declare nor override it.
+	Block   *config.Block
+	Written *tffiles.Block
+
+	Lates []Late
+	// Why lists the late values that decided its shape, or that it lacks.
+	Why config.Decision
+	// Triggers are the blocks in replace_triggered_by.
+	Triggers []addr.Block
+	// Providers are the configurations that it uses, as NAME or NAME.ALIAS.
+	Providers []string
+	// Moves are what a moved block moves; From is also what a removed block removes.
+	Moves []Move
+	// Imports is the block that an import block fills.
+	Imports addr.Block
+
+	reads     map[addr.Block]edge
+	after     []addr.Block // depends_on
+	body      *node
+	table     *node             // the bodies of its instances, where they differ
+	helpers   map[string]string // the further locals that it reads, with their expressions
+	guards    *node             // what must outlive the instances: prevent_destroy and destroy provisioners
+	static    *node             // provider, source and the like, which even a stub needs
+	counted   bool              // by count rather than for_each
+	empty     bool              // it has no instances
+	failed    bool
+	condition string // the callback of the late condition, if carrying that is all that it does
+	// lostGuards says that it has guards which cannot be written without its instances.
+	lostGuards bool
+	avoiding   map[addr.Block]bool // blocks that a branch must not read until it is taken
+}
+
+// Move is one pair of engine addresses.
+type Move struct{ From, To string }
+
+type edge struct {
+	pos syntax.Pos
+	// speculative says that only a branch which may not be taken reads it.
+	speculative bool
+	// byName says that engine code names the block, so that it must be there even if it is empty.
+	byName bool
+	// single says that the code selects an attribute straight from the block.
+	single bool
+}
+
+// Reads lists the blocks that the unit refers to or depends on.
+func (u *Unit) Reads() []addr.Block { return slices.SortedFunc(maps.Keys(u.reads), addr.Compare) }
+
+// RepeatedOver lists what the engine's own for_each or count of the unit reads.
+func (u *Unit) RepeatedOver() []string {
+	var reads []string
 	if u.Written != nil {
-		p.addWrittenReads(u)
+		reads = slices.Clone(u.Written.RepeatReads)
 	}
-	if b.Address.Kind == addr.Provider {
-		p.probeProvider(u)
-	}
-	for _, name := range u.Why.Used {
-		if probe := p.Probes[name]; probe != nil && !probe.OfProvider && b.Address.Kind != addr.Terraform {
-			for _, read := range probe.Reads {
-				u.read(read, edge{pos: probe.Pos})
-			}
+	for _, late := range u.Lates {
+		if len(late.Leaves) > 0 && (strings.HasSuffix(late.Path, ".for_each") || strings.HasSuffix(late.Path, ".count")) {
+			reads = append(reads, late.Leaves[0].Source.String())
 		}
 	}
+	if len(reads) == 0 {
+		return []string{"its for_each or count"}
+	}
+	return reads
 }
 
-func (p *Program) siteOf(u *Unit, instance *config.Instance) site {
-	at := site{unit: u, path: instance.Address(), pos: instance.Pos, essential: u.Address.Kind == addr.Provider}
-	if u.Address.Name == "" {
-		at.path += fmt.Sprintf("[%d]", slices.Index(p.Config.Blocks, u.Block))
-	}
-	return at
+// GuardsKnown reports whether enough of the unit's body is known to tell its guards.
+func (u *Unit) GuardsKnown() bool {
+	return u.Block == nil || !u.lostGuards && (len(u.Block.Instances) > 0 || u.Block.Sample != nil)
 }
 
-// lowerInstances lowers a resource, data source, module, provider or output.
-func (p *Program) lowerInstances(u *Unit) error {
-	b := u.Block
-	described, err := b.Schema()
-	if err != nil {
-		return err
-	}
-	if b.Address.Kind == addr.Module || b.Address.Kind == addr.Output {
-		described = &schema.Block{Open: true}
-	}
-	if b.Address.Kind.HasType() {
-		provider := cmp.Or(b.Provider, b.Scope.ProviderFor(addr.ImpliedProvider(b.Address.Type)))
-		u.Providers = []string{strings.SplitN(provider, "[", 2)[0]}
-		if provider != addr.ImpliedProvider(b.Address.Type) {
-			u.static.add("provider", raw(provider), 0)
-		}
-	}
-	if len(b.Instances) == 0 {
-		u.empty = b.Wait == nil
-		p.lowerSample(u, described)
-		return nil
-	}
-	t := &table{unit: u, instances: b.Instances}
-	if isLarge(b) && p.mayUseHelpers(u) {
-		t.batches = p.batches
-	}
-	bodies, metas := make([]*body, len(b.Instances)), make([]*node, len(b.Instances))
-	for i, instance := range b.Instances {
-		bodies[i], metas[i] = p.instance(instance, described, p.siteOf(u, instance))
-	}
-	p.keepStatic(u, metas[0])
-	if u.failed || len(u.Why.Missing) > 0 { // it will not be planned, but a stub may need its outline
-		u.body, u.guards = bodies[0].render(0), guardsOf(metas[0])
-		return nil
-	}
-	if b.Repeat != config.Single {
-		if err := p.shareDestroyProvisioners(u, metas); err != nil {
-			return err
-		}
-	}
-	meta, err := p.mergeMeta(t, metas, nil)
-	if err != nil {
-		return err
-	}
-	if u.body, err = p.mergeBodies(t, bodies); err != nil {
-		return err
-	}
-	u.guards, u.table = guardsOf(meta), t.node()
-	u.body.members = slices.Concat(repetitionOf(b), u.static.members, u.body.members, slices.DeleteFunc(slices.Clone(meta.members), func(m member) bool {
-		return m.name == "depends_on" || m.name == "provider" || u.static.get(m.name) != nil
-	}))
-	return p.inheritDependencies(u)
+// MayCheck reports whether the unit may use a value that a late condition guards. Such a value is
+// a callback that needs all that the condition needs.
+func (u *Unit) MayCheck(condition *Unit) bool {
+	return slices.ContainsFunc(u.Lates, func(late Late) bool {
+		return late.Tier == Callback && !slices.ContainsFunc(condition.Lates[len(condition.Lates)-1].Leaves, func(l *eval.Leaf) bool {
+			return !slices.ContainsFunc(late.Leaves, func(other *eval.Leaf) bool { return other.Key == l.Key })
+		})
+	})
 }
 
-// instance lowers one body, and apart from it the meta-arguments.
-func (p *Program) instance(instance *config.Instance, described *schema.Block, at site) (*body, *node) {
-	kind := instance.Block.Address.Kind
-	meta := newBody()
-	var args []eval.Attr
-	all := instance.Body().Sorted()
-	if _, set := instance.Arg("providers"); kind == addr.Module && !set {
-		all = append(all, eval.Attr{Name: eval.Intern("providers"), Value: eval.Null{}})
-	}
-	for _, a := range all {
-		name := a.Name.String()
-		if !slices.Contains(metaArguments[kind], name) {
-			args = append(args, a)
-			continue
-		}
-		inner := at.member(name, p.Config.UserPos(a.Pos))
-		n, err := p.meta(instance, a, inner)
-		if p.fail(at.unit, err); n != nil && err == nil {
-			meta.add(name, n, inner.pos)
-		}
-	}
-	at.indirect = p.mayUseHelpers(at.unit)
-	return p.body(args, described, at), meta
-}
+// IsInternal reports whether the unit is one of firn's own making.
+func (u *Unit) IsInternal() bool { return u.condition != "" }
 
-func (p *Program) keepStatic(u *Unit, meta *node) {
-	for _, m := range meta.members {
-		if slices.Contains([]string{"source", "version", "providers", "alias"}, m.name) {
-			u.static.members = append(u.static.members, m)
-		}
+func (u *Unit) read(block addr.Block, e edge) {
+	if old, ok := u.reads[block]; ok {
+		e = edge{pos: old.pos, speculative: old.speculative && e.speculative, byName: old.byName || e.byName, single: old.single || e.single}
 	}
-}
-
-// repetitionOf is the for_each or count that makes the instances of tf.forEach or tf.count.
-func repetitionOf(b *config.Block) []member {
-	switch b.Repeat {
-	case config.Count:
-		return newBody().add("count", literal(cty.NumberIntVal(int64(len(b.Instances)))), 0).members
-	case config.ForEach:
-		keys := newObject()
-		for _, instance := range b.Instances {
-			keys.add(instance.Key.AsString(), literal(instance.Key), instance.Pos)
-		}
-		return newBody().add("for_each", keys, 0).members
-	}
-	return nil
-}
-
-// inheritDependencies adds the depends_on of the calls that lead to a block of a Nix module.
-func (p *Program) inheritDependencies(u *Unit) error {
-	for s := u.Block.Scope; s.Parent != nil; s = s.Parent {
-		if a, ok := s.Call.Arg("depends_on"); ok {
-			if _, err := p.dependencies(s.Parent, a.Value, site{unit: u, path: s.Path + ".depends_on", pos: a.Pos}); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	u.reads[block] = e
 }

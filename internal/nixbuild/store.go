@@ -1,7 +1,6 @@
 package nixbuild
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/base64"
@@ -12,13 +11,12 @@ import (
 	"slices"
 
 	"github.com/nix-community/go-nix/pkg/nar"
+
+	"firn/internal/nix/store"
 )
 
-// StoreDir is the folder of the Nix store.
-func StoreDir() string { return cmp.Or(os.Getenv("NIX_STORE_DIR"), "/nix/store") }
-
 func storePathPattern() string {
-	return regexp.QuoteMeta(StoreDir()) + `/[0-9a-df-np-sv-z]{32}-[A-Za-z0-9+._?=-]+`
+	return regexp.QuoteMeta(store.Dir()) + `/[0-9a-df-np-sv-z]{32}-[A-Za-z0-9+._?=-]+`
 }
 
 // IsStorePath reports whether path has the form of a top-level path in the store.
@@ -31,7 +29,7 @@ func presentStorePaths(text []byte) []string {
 	paths := []string{}
 	for _, match := range regexp.MustCompile(storePathPattern()).FindAll(text, -1) {
 		// The match may run on into other text, such as a full stop.
-		for path := string(match); len(path) > len(StoreDir())+34; path = path[:len(path)-1] {
+		for path := string(match); len(path) > len(store.Dir())+34; path = path[:len(path)-1] {
 			if _, err := os.Lstat(path); err == nil {
 				paths = append(paths, path)
 				break

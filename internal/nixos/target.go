@@ -17,6 +17,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
+	"firn/internal/nix/store"
 	"firn/internal/nixbuild"
 )
 
@@ -79,7 +80,7 @@ func CheckJumpHost(hosts string) error {
 // CheckStorePath accepts the result of a build.
 func CheckStorePath(path string) error {
 	if !nixbuild.IsStorePath(path) {
-		return fmt.Errorf("must be a path in %s, such as (nix.nixos { … }).toplevel", nixbuild.StoreDir())
+		return fmt.Errorf("must be a path in %s, such as (nix.nixos { … }).toplevel", store.Dir())
 	}
 	return nil
 }
@@ -89,7 +90,7 @@ func CheckSecretPath(file string) error {
 	switch {
 	case !path.IsAbs(file) || path.Clean(file) != file || file == "/" || strings.ContainsFunc(file, unicode.IsControl):
 		return errors.New(`must be the absolute path of a file, without ".." or control characters`)
-	case strings.HasPrefix(file, nixbuild.StoreDir()+"/"):
+	case strings.HasPrefix(file, store.Dir()+"/"):
 		return errors.New("must be outside the Nix store, which every user can read")
 	}
 	return nil

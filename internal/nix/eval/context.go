@@ -46,9 +46,6 @@ type Builder struct {
 // Grow makes room for n more bytes.
 func (b *Builder) Grow(n int) { b.text.Grow(min(n, MaxStringLength)) }
 
-// Len is the number of bytes so far.
-func (b *Builder) Len() int { return b.text.Len() }
-
 // Add appends text. Past MaxStringLength it is dropped, and Finish fails.
 func (b *Builder) Add(text string) {
 	if b.overflow = b.overflow || b.text.Len()+len(text) > MaxStringLength; !b.overflow {
