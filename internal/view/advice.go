@@ -21,7 +21,7 @@ var troubles = []struct {
 	{regexp.MustCompile(`no space left on device|disk quota exceeded`), "Free some space on the disk."},
 	{regexp.MustCompile(`Plugin did not respond|Plugin error|rpc error: code = Unavailable|Unrecognized remote plugin message|plugin exited before|GRPCProvider\)\.\w+ request was cancelled`),
 		"A provider's process has ended. Run the command again; if it ends again, TF_LOG=debug shows why."},
-	{regexp.MustCompile(`connection refused|connection reset|bad connection|broken pipe|terminating connection|no such host|i/o timeout|: EOF$`),
+	{regexp.MustCompile(`connection refused|connection reset|bad connection|broken pipe|terminating connection|no such host|i/o timeout|(: |unexpected )EOF$`),
 		"Check that the backend and the providers' servers can be reached, and run the command again."},
 }
 
@@ -32,7 +32,10 @@ func inOurWords(original *diag.Diagnostic) *diag.Diagnostic {
 		return &d
 	}
 	d.Detail = engineCommand.ReplaceAllString(d.Detail, "${1}firn$2")
-	text := d.Summary + " " + strings.Join(strings.Fields(d.Detail), " ")
+	if d.Summary == "EOF" { // all that the engine says of a backend that hangs up
+		d.Summary = "a connection was closed: EOF"
+	}
+	text := strings.Join(strings.Fields(d.Summary+" "+d.Detail), " ")
 	for _, trouble := range troubles {
 		if trouble.sign.MatchString(text) {
 			d.Fix = trouble.fix

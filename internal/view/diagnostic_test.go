@@ -65,6 +65,8 @@ func TestTheEnginesAdviceNamesFirn(t *testing.T) {
 func TestFaultsOfTheSurroundingsGetAdvice(t *testing.T) {
 	for _, c := range []struct{ summary, detail, want string }{
 		{"Error acquiring the state lock", "write .lock.info: no space left\non device", "Free some space"},
+		{"EOF", "", "can be reached"},
+		{"Failed to save state", "Error saving state: EOF", "can be reached"},
 		{"Failed to load plugin schemas", "failed to retrieve schema: Plugin did not\nrespond", "Run the command again"},
 		{"Error acquiring the state lock", "Lock Info:\n  ID:  1-2\n  Operation: OperationTypeApply\n  Who:  ci@runner\n  Created: noon", "`firn force-unlock 1-2`"},
 	} {
