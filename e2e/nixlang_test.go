@@ -94,7 +94,7 @@ var rewordings = [][2]string{
 	{`^invalid store path name .* name '([^']*)'`, `"$1" is not a valid name for a store path`},
 	{`json number (\d+) outside of Nix integer range`, `$1 is outside the range`},
 	{`TOML.*too large integer`, `TOML.*too large`},
-	{`TOML: Dates and times`, `TOML: dates and times`},
+	{`TOML: Dates and times`, `TOML: line \d+: dates and times`},
 	{`^(unknown hash algorithm '\w+')`, `^$1`},
 	{`^(?:opening file|reading directory) '?([^:']*)'?: No such file`, `^path '$1' does not exist`},
 	{`: Not a directory`, `: not a directory`},
