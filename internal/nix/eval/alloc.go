@@ -1,14 +1,18 @@
 package eval
 
-import "reflect"
+import (
+	"reflect"
+	"runtime/metrics"
+)
 
 // Go's allocator takes a third of an evaluation's time, so the commonest objects are cut from slabs.
 // One live object keeps its whole slab alive, with all that the dead ones point to, so in the worst
 // case no slab is ever freed. That is why an evaluator takes only so many bytes in slabs, and then
-// allocates each object on its own.
+// allocates each object on its own, unless a small heap shows that the slabs are being freed.
 const (
-	slabBudget = 320 << 20
-	slabSize   = 32<<10 - 8 // with its header, the largest of the allocator's small sizes
+	slabBudget  = 320 << 20
+	slabRenewal = 32 << 20
+	slabSize    = 32<<10 - 8 // with its header, the largest of the allocator's small sizes
 )
 
 type allocator struct {
@@ -61,8 +65,17 @@ func (s *slab[T]) refill(a *allocator, n int) []T {
 	// Slabs start small, for the sake of short evaluations.
 	size := int(reflect.TypeFor[T]().Size())
 	s.items, s.used = make([]T, min(max(2*len(s.items), mostFromSlab), slabSize/size)), n
-	a.spent += len(s.items) * size
+	if a.spent += len(s.items) * size; a.spent >= slabBudget && isHeapSmall() {
+		a.spent -= slabRenewal
+	}
 	return s.items[:n:n]
+}
+
+// isHeapSmall is false before the first collection, when nothing is known.
+func isHeapSmall() bool {
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	return live[0].Value.Uint64() > 0 && live[0].Value.Uint64() < slabRenewal
 }
 
 func (a *allocator) newThunk(v Value, e *env) *Thunk {
