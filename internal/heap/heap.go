@@ -37,11 +37,16 @@ func Batch() {
 	}
 }
 
+// Live is the bytes that the last collection found in use, or 0 before the first.
+func Live() uint64 {
+	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
+}
+
 // adjust runs again after each collection, when the object that it leaves behind is found dead.
 func adjust(struct{}) {
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	size := max(live[0].Value.Uint64(), smallestHeap)
+	size := max(Live(), smallestHeap)
 	growth := max(size, min(2*size, 2*headroom), headroom)
 	if batch.Load() {
 		growth = max(growth, batchHeadroom)

@@ -76,13 +76,17 @@ func (t *table) shareCall(name string, values []*node, places []syntax.Pos) *nod
 	if batched := t.batch(name, values); batched != nil {
 		return batched
 	}
-	keys, args := make([]*node, len(values)), make([]*node, len(values))
-	for i, value := range values {
-		keys[i], args[i] = code(quote(value.call.key)), code(value.call.args)
-	}
 	key, ok := t.keyTemplate(values)
 	if !ok {
+		keys := make([]*node, len(values))
+		for i, value := range values {
+			keys[i] = code(quote(value.call.key))
+		}
 		key = t.column(name+" key", keys, places).text
+	}
+	args := make([]*node, len(values))
+	for i, value := range values {
+		args[i] = code(value.call.args)
 	}
 	return code(evalText(key, t.share(name+" arguments", args, places).text))
 }

@@ -2,7 +2,8 @@ package eval
 
 import (
 	"reflect"
-	"runtime/metrics"
+
+	"firn/internal/heap"
 )
 
 // Go's allocator takes a third of an evaluation's time, so the commonest objects are cut from slabs.
@@ -73,9 +74,8 @@ func (s *slab[T]) refill(a *allocator, n int) []T {
 
 // isHeapSmall is false before the first collection, when nothing is known.
 func isHeapSmall() bool {
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	return live[0].Value.Uint64() > 0 && live[0].Value.Uint64() < slabRenewal
+	live := heap.Live()
+	return live > 0 && live < slabRenewal
 }
 
 func (a *allocator) newThunk(v Value, e *env) *Thunk {
