@@ -251,3 +251,26 @@ func objectIn(t *testing.T, s *Session, path string) string {
 	must(t, err)
 	return string(state.Objects[0].Attributes)
 }
+
+func TestProvidersTraceOnlyForALog(t *testing.T) {
+	testenv.Providers(t, "null")
+	testenv.EachEngine(t, func(t *testing.T, program string) {
+		s := newSession(t, program, `
+resource "null_resource" "a" {
+  provisioner "local-exec" { command = "test $TF_LOG_SDK = off" }
+}`)
+		must(t, s.Init(t.Context(), InitOptions{}))
+		plan(t, s)
+		apply(t, s)
+
+		logFile := filepath.Join(s.Dir, "log")
+		t.Setenv("TF_LOG_PROVIDER", "trace")
+		t.Setenv("TF_LOG_PATH", logFile)
+		plan(t, s)
+		log, err := os.ReadFile(logFile)
+		must(t, err)
+		if !strings.Contains(string(log), "tf_rpc=ReadResource") {
+			t.Errorf("the provider's trace is not in the log:\n%.2000s", log)
+		}
+	})
+}

@@ -38,6 +38,15 @@ func wantsLog() bool {
 		func(name string) bool { return os.Getenv(name) != "" && !strings.EqualFold(os.Getenv(name), "off") })
 }
 
+// quietSDKs is the environment that stops providers from tracing each request, if nobody will read
+// that. Writing those lines, and parsing them in the engine, is a fifth of a large plan's time.
+func quietSDKs() []string {
+	if wantsLog() {
+		return nil
+	}
+	return []string{"TF_LOG_SDK=off", "TF_LOG_SDK_PROTO=off"}
+}
+
 func logsToStderr() bool { return wantsLog() && os.Getenv("TF_LOG_PATH") == "" }
 
 // invocation is one run of the engine.
@@ -60,7 +69,8 @@ func (s *Session) command(in invocation) *exec.Cmd {
 }
 
 func (s *Session) environment() []string {
-	env := append(inheritedEnvironment(), "TF_IN_AUTOMATION=1") // drops the advice to run tofu next
+	env := append(quietSDKs(), inheritedEnvironment()...)
+	env = append(env, "TF_IN_AUTOMATION=1") // drops the advice to run tofu next
 	if s.DataDir != "" {
 		env = append(env, "TF_DATA_DIR="+s.DataDir)
 	}

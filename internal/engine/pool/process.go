@@ -41,8 +41,7 @@ func (opaque) GRPCClient(_ context.Context, _ *plugin.GRPCBroker, conn *grpc.Cli
 
 func startProcess(program string, project Project) (*process, error) {
 	cmd := exec.Command(program)
-	cmd.Dir, cmd.SysProcAttr = project.Dir, &syscall.SysProcAttr{Setsid: true}
-	cmd.Env = append(slices.Clone(project.Env), "TF_LOG_SDK=off", "TF_LOG_SDK_PROTO=off") // nobody reads them
+	cmd.Dir, cmd.Env, cmd.SysProcAttr = project.Dir, slices.Clone(project.Env), &syscall.SysProcAttr{Setsid: true}
 	plugins := plugin.PluginSet{"provider": opaque{}}
 	p := &process{client: plugin.NewClient(&plugin.ClientConfig{
 		HandshakeConfig: handshake, VersionedPlugins: map[int]plugin.PluginSet{5: plugins, 6: plugins},
