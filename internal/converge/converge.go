@@ -168,6 +168,8 @@ func (r *run) apply(ctx context.Context, round *Round, ui UI) (bool, error) {
 	r.project.ForgetState()
 	if result == nil {
 		return false, err
+	} else if !round.Result.HasChanges && slices.ContainsFunc(result.Diagnostics, engine.Diagnostic.IsAboutNothingToApply) {
+		result = &engine.Result{}
 	}
 	ui.Applied(round, result)
 	problems := a.locate(result.Diagnostics)

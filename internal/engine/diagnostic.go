@@ -28,6 +28,11 @@ func (d Diagnostic) IsAboutTargeting() bool {
 	return d.Warning && (d.Summary == "Resource targeting is in effect" || d.Summary == "Applied changes may be incomplete")
 }
 
+// IsAboutNothingToApply reports whether d is Terraform's refusal of a refresh that found only unknown outputs.
+func (d Diagnostic) IsAboutNothingToApply() bool {
+	return d.Summary == "Cannot apply non-applyable plan"
+}
+
 // Diag is d as firn reports it, still at the engine's position.
 func (d Diagnostic) Diag() *diag.Diagnostic {
 	converted := &diag.Diagnostic{Summary: d.Summary, Detail: d.Detail, Address: d.Address, Range: d.Range}
