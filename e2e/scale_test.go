@@ -22,7 +22,11 @@ type scaleProject struct {
 
 const (
 	scaleNix = `{ resource, lib, tf, ... }:
-let item = late: i: { triggers.name = lib.toUpper "${late}-${toString i}"; }; seed = resource.terraform_data.seed; in
+let
+  seed = resource.terraform_data.seed;
+  item = late: i: { triggers.name = lib.toUpper "${late}-${toString i}"; };
+  blocks = prefix: n: body: lib.listToAttrs (lib.genList (i: { name = prefix + toString i; value = body i; }) n);
+in
 { resource.terraform_data.seed.input = "seed"; %s }`
 	seedHCL = "resource \"terraform_data\" \"seed\" { input = \"seed\" }\n"
 	itemHCL = "resource \"null_resource\" %q {\n %s\n triggers = { name = upper(\"${%s}-%s\") }\n}\n"
@@ -42,15 +46,26 @@ resource.null_resource.item = tf.count %[1]d (i: item (lib.elemAt resource.null_
 		return fmt.Sprintf(itemHCL, "base", count, "terraform_data.seed.output", "${count.index}") +
 			fmt.Sprintf(itemHCL, "item", count, "null_resource.base[count.index].id", "${count.index}")
 	}},
-	{"own-blocks", []int{1000}, func(n int) string {
-		return fmt.Sprintf(`resource.null_resource = lib.listToAttrs (lib.genList (i: { name = "n${toString i}"; value = item seed.output i; }) %d);`, n)
+	{"own-blocks", []int{1000, 10000}, func(n int) string {
+		return fmt.Sprintf(`resource.null_resource = blocks "n" %d (item seed.output);`, n)
 	}, func(n int) string {
-		var blocks strings.Builder
-		for i := range n {
-			fmt.Fprintf(&blocks, itemHCL, fmt.Sprint("n", i), "", "terraform_data.seed.output", fmt.Sprint(i))
-		}
-		return blocks.String()
+		return blocksHCL("n", n, func(int) string { return "terraform_data.seed.output" })
 	}},
+	{"own-both", []int{1000}, func(n int) string {
+		return fmt.Sprintf(`resource.null_resource = blocks "base" %d (item seed.output)
+  // blocks "n" %[1]d (i: item resource.null_resource."base${toString i}".id i);`, n/2)
+	}, func(n int) string {
+		return blocksHCL("base", n/2, func(int) string { return "terraform_data.seed.output" }) +
+			blocksHCL("n", n/2, func(i int) string { return fmt.Sprintf("null_resource.base%d.id", i) })
+	}},
+}
+
+func blocksHCL(prefix string, n int, input func(i int) string) string {
+	var blocks strings.Builder
+	for i := range n {
+		fmt.Fprintf(&blocks, itemHCL, fmt.Sprint(prefix, i), "", input(i), fmt.Sprint(i))
+	}
+	return blocks.String()
 }
 
 // BenchmarkScale runs firn and the engine alone, in turns, on the same objects.

@@ -130,10 +130,10 @@ func (a *attempt) locate(reported []engine.Diagnostic) diag.List {
 	var list diag.List
 	for _, d := range reported {
 		if a.usersTargets || !d.IsAboutTargeting() {
-			list = append(list, a.files.Locate(d.Diag()))
+			list = append(list, d.Diag())
 		}
 	}
-	return list.Unique()
+	return a.files.Locate(list...)
 }
 
 // flatten gives the engine's address for one that the user gave.

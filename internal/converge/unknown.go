@@ -51,7 +51,7 @@ func unknownInstances(a *attempt, modules []workspace.InstalledModule) *amendmen
 			for _, address := range innerAddresses(a, b, dir, modules) {
 				if !slices.ContainsFunc(next.Inner, func(inner Deferred) bool { return inner.Address == address }) {
 					waitsFor := []string{"its " + strings.Fields(d.Summary)[1]}
-					next.Inner = append(next.Inner, Deferred{Address: address, Position: a.files.Locate(d.Diag()).Range, WaitsFor: waitsFor})
+					next.Inner = append(next.Inner, Deferred{Address: address, Position: a.files.Locate(d.Diag())[0].Range, WaitsFor: waitsFor})
 				}
 			}
 		} else if u := a.pass.Program.Unit(b); u != nil {

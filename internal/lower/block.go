@@ -89,10 +89,7 @@ func (p *Program) lowerInstances(u *Unit) error {
 		p.lowerSample(u, described)
 		return nil
 	}
-	t := &table{unit: u, instances: b.Instances}
-	if isLarge(b) && p.mayUseHelpers(u) {
-		t.batches = p.batches
-	}
+	t := &table{program: p, unit: u, instances: b.Instances}
 	bodies, metas := make([]*body, len(b.Instances)), make([]*node, len(b.Instances))
 	for i, instance := range b.Instances {
 		bodies[i], metas[i] = p.instance(instance, described, p.siteOf(u, instance))

@@ -191,7 +191,7 @@ func isSecret(l *eval.Leaf) bool {
 
 // call registers a callback and writes the expression that calls it.
 func (p *Program) call(cb *callback, leaves, jobs []*eval.Leaf, at site) (*node, error) {
-	args, plain := make([]string, len(leaves)), len(jobs) == 0
+	args, movable := make([]string, len(leaves)), at.indirect && len(jobs) == 0
 	for i, l := range leaves {
 		inner := at.member("input", 0).item(i)
 		inner.speculative, inner.inner = at.speculative || i > 0, true
@@ -200,7 +200,7 @@ func (p *Program) call(cb *callback, leaves, jobs []*eval.Leaf, at site) (*node,
 		if err != nil && (i == 0 || isReference) {
 			return nil, err
 		}
-		plain = plain && isReference
+		movable = movable && isReference
 		in := input{id: p.identify(l).text, leaf: l, secret: isSecret(l) || p.touchesEphemeral(p.readsWithin(l))}
 		cb.inputs = append(cb.inputs, in)
 		switch {
@@ -219,7 +219,7 @@ func (p *Program) call(cb *callback, leaves, jobs []*eval.Leaf, at site) (*node,
 	p.callbacks[at.path] = cb
 	at.unit.Lates = append(at.unit.Lates, Late{Path: at.path, Pos: at.pos, Tier: Callback, Leaves: slices.Concat(jobs, leaves), Inner: at.inner})
 	n := evalCall(at.path, args...)
-	n.call.plain = plain
+	n.call.movable = movable
 	return n, nil
 }
 

@@ -3,6 +3,7 @@ package lower
 import (
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"firn/internal/addr"
@@ -18,10 +19,10 @@ import (
 
 // table collects the values that differ by instance.
 type table struct {
+	program   *Program
 	unit      *Unit
 	instances []*config.Instance
 	rows      []*node
-	batches   map[string]*batch // the program's, or nil if the unit is too small for any
 }
 
 func (t *table) index() string {
@@ -29,6 +30,14 @@ func (t *table) index() string {
 		return "count.index"
 	}
 	return "each.key"
+}
+
+// keyOf is the value of index for an instance, as text.
+func (t *table) keyOf(i int) string {
+	if t.unit.Block.Repeat == config.Count {
+		return strconv.Itoa(i)
+	}
+	return t.instances[i].Key.AsString()
 }
 
 // column stores one value for each instance, and gives the expression that reads it.

@@ -54,7 +54,7 @@ type Program struct {
 	ev        *eval.Evaluator
 	units     map[addr.Block]*Unit
 	callbacks map[string]*callback
-	batches   map[string]*batch
+	batches   map[string]batch
 	probeOf   map[string]*Probe // by the identity of a leaf
 	shapeKeys map[syntax.Pos]int
 	texts     []text
@@ -67,8 +67,8 @@ type Program struct {
 func Lower(in config.Input, options Options) *Program {
 	p := &Program{
 		options: options, ev: in.Ev, Probes: map[string]*Probe{}, units: map[addr.Block]*Unit{},
-		callbacks: map[string]*callback{}, batches: map[string]*batch{},
-		probeOf: map[string]*Probe{}, shapeKeys: map[syntax.Pos]int{},
+		callbacks: map[string]*callback{}, batches: map[string]batch{},
+		probeOf: map[string]*Probe{}, shapeKeys: map[syntax.Pos]int{}, running: newRunning(),
 	}
 	in.Know = p.know
 	p.Config = config.New(in)
@@ -89,6 +89,7 @@ func Lower(in config.Input, options Options) *Program {
 	}
 	slices.SortStableFunc(p.Units, func(a, b *Unit) int { return addr.Compare(a.Address, b.Address) })
 	p.breakCycles()
+	p.batchAcrossBlocks()
 	for _, u := range p.Units {
 		p.moved = append(p.moved, u.Moves...)
 	}

@@ -19,14 +19,19 @@ import (
 // running is what callbacks have found out. Options.Lock guards it.
 type running struct {
 	failures []*diag.Diagnostic
-	answered map[string]bool // the callbacks that have given a known result
+	failed   map[string]*diag.Diagnostic // the callbacks whose last call failed
+	answered map[string]bool             // the callbacks that have given a known result
 	missed   map[string][]*eval.Leaf
+}
+
+func newRunning() running {
+	return running{failed: map[string]*diag.Diagnostic{}, answered: map[string]bool{}, missed: map[string][]*eval.Leaf{}}
 }
 
 // Call answers provider::firn::eval. It may be called in parallel.
 func (p *Program) Call(ctx context.Context, key string, args cty.Value) (cty.Value, error) {
 	if b := p.batches[key]; b != nil {
-		return p.callBatch(ctx, b, args)
+		return p.callBatch(ctx, b, args), nil
 	}
 	cb := p.callbacks[key]
 	if cb == nil {
@@ -86,9 +91,7 @@ func (a *attempt) run() (cty.Value, error) {
 		result, err = a.finish(result)
 	}
 	if err == nil {
-		if a.running.answered == nil {
-			a.running.answered = map[string]bool{}
-		}
+		delete(a.running.failed, a.key)
 		a.running.answered[a.key] = a.running.answered[a.key] || result.IsKnown()
 		return result, nil
 	}
@@ -96,7 +99,7 @@ func (a *attempt) run() (cty.Value, error) {
 		return cty.DynamicVal, nil
 	}
 	d := a.describe(err)
-	a.running.failures = append(a.running.failures, d)
+	a.running.failures, a.running.failed[a.key] = append(a.running.failures, d), d
 	return cty.NilVal, fmt.Errorf("%s %s%d]", d.Summary, failureMark, len(a.running.failures)-1)
 }
 
@@ -180,9 +183,6 @@ func (a *attempt) miss(l *eval.Leaf) error {
 	if l.Key == "" || a.readSecret { // a leaf that a secret chose would give the secret away
 		return safeError{a.errorf(a.pos, "this value reads a late value that firn could not foresee").
 			WithFix("Bind each reference and tf.call that it uses with let, outside any function.")}
-	}
-	if a.running.missed == nil {
-		a.running.missed = map[string][]*eval.Leaf{}
 	}
 	if !slices.ContainsFunc(a.running.missed[a.key], func(other *eval.Leaf) bool { return other.Key == l.Key }) {
 		a.running.missed[a.key] = append(a.running.missed[a.key], l)

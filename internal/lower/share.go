@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"firn/internal/config"
@@ -73,7 +72,7 @@ func partsAt(values []*node, i int) []*node {
 }
 
 func (t *table) shareCall(name string, values []*node, places []syntax.Pos) *node {
-	if batched := t.batch(name, values); batched != nil {
+	if batched := t.batchInstances(values); batched != nil {
 		return batched
 	}
 	key, ok := t.keyTemplate(values)
@@ -99,11 +98,7 @@ func (t *table) keyTemplate(values []*node) (string, bool) {
 	}
 	var after string
 	for i, value := range values {
-		instance := strconv.Itoa(i)
-		if t.unit.Block.Repeat == config.ForEach {
-			instance = t.instances[i].Key.AsString()
-		}
-		rest, ok := strings.CutPrefix(value.call.key, before+instance+closing)
+		rest, ok := strings.CutPrefix(value.call.key, before+t.keyOf(i)+closing)
 		if !ok || i > 0 && rest != after {
 			return "", false
 		}

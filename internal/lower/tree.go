@@ -30,8 +30,9 @@ type node struct {
 	kind     nodeKind
 	value    cty.Value
 	text     string
-	template string // a codeNode's JSON form, where the user gave one
-	call     *call  // set if a codeNode is one callback and nothing else
+	template string   // a codeNode's JSON form, where the user gave one
+	call     *call    // set if a codeNode is one callback and nothing else
+	batched  []string // the callbacks whose results a codeNode reads from a batch
 	members  []member
 	items    []*node
 	pos      syntax.Pos // of an item of a list
@@ -41,8 +42,8 @@ type node struct {
 type call struct {
 	key  string
 	args string // a tuple in the native syntax
-	// plain says that it reads only references, and builds nothing.
-	plain bool
+	// movable says that a local may make it instead: it reads only references, and builds nothing.
+	movable bool
 }
 
 type member struct {
@@ -56,6 +57,8 @@ type origin struct {
 	pos syntax.Pos
 	// byInstance holds a place for each instance, where one line serves them all.
 	byInstance map[string]syntax.Pos
+	// batched are the callbacks whose results the line reads from a batch.
+	batched []string
 }
 
 func literal(v cty.Value) *node { return &node{kind: literalNode, value: v} }
@@ -105,8 +108,11 @@ func (n *node) at(labels ...string) *node {
 	return n
 }
 
-// walk visits n and all that is in it.
+// walk visits n, which may be nil, and all that is in it.
 func (n *node) walk(visit func(*node)) {
+	if n == nil {
+		return
+	}
 	visit(n)
 	for _, m := range n.members {
 		m.value.walk(visit)
@@ -173,7 +179,7 @@ func (w *writer) write(n *node, depth int, from origin) {
 	case rawNode:
 		w.out = append(w.out, n.text...)
 	case codeNode:
-		w.out = appendString(w.out, n.asTemplate())
+		w.out, w.lines[len(w.lines)-1].batched = appendString(w.out, n.asTemplate()), n.batched
 	case literalNode:
 		if n.value.Type() == cty.String && !n.value.IsNull() {
 			w.out = appendString(w.out, bridge.EscapeTemplate(n.value.AsString()))

@@ -29,9 +29,9 @@ func (p *Project) Check(ctx context.Context, static bool) (diag.List, error) {
 	if err != nil {
 		return found, err
 	}
-	for _, d := range diag.From(p.Session().Validate(ctx)) {
+	for _, d := range files.Locate(diag.From(p.Session().Validate(ctx))...) {
 		if d.Severity == diag.Error {
-			found = append(found, files.Locate(d))
+			found = append(found, d)
 		}
 	}
 	return found.Unique(), ctx.Err()

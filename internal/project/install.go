@@ -103,8 +103,8 @@ func (p *Project) init(ctx context.Context, pass *Pass, needs workspace.Needs, o
 		return err
 	}
 	var located diag.List
-	for _, d := range diag.From(err) {
-		located = append(located, p.atRequirement(pass, files.Locate(d)))
+	for _, d := range files.Locate(diag.From(err)...) {
+		located = append(located, p.atRequirement(pass, d))
 	}
 	return located
 }
