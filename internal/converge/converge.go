@@ -101,19 +101,16 @@ func Plan(ctx context.Context, p *project.Project, request Request, out string, 
 
 // Apply plans and applies rounds until nothing waits.
 func Apply(ctx context.Context, p *project.Project, request Request, ui UI) error {
-	_, err := newRun(p, request, ui).converge(ctx, nil, func(round *Round) (bool, error) {
-		approved, err := ui.Approve(ctx, round)
-		if err == nil && !approved {
-			err = ErrDeclined
-		}
-		return approved, err
-	})
+	_, err := newRun(p, request, ui).converge(ctx, nil, ui.Approve)
 	return err
 }
 
-// converge runs the rounds that follow previous, which may be nil. If approve declines one, it
-// gives what waited before that.
-func (r *run) converge(ctx context.Context, previous *Round, approve func(*Round) (bool, error)) ([]Deferred, error) {
+// approval decides whether to apply a round that has changes.
+type approval func(context.Context, *Round) (bool, error)
+
+// converge runs the rounds that follow previous, which may be nil. If one is declined, it gives
+// ErrDeclined and what waited before that.
+func (r *run) converge(ctx context.Context, previous *Round, approve approval) ([]Deferred, error) {
 	for range maxRounds {
 		round, err := r.plan(ctx)
 		if err != nil {
@@ -122,30 +119,39 @@ func (r *run) converge(ctx context.Context, previous *Round, approve func(*Round
 		if previous != nil && !round.Complete() && progress(round) == progress(previous) {
 			return nil, round.attempt.stuck("the last round was applied, but the same changes are planned again", round.Deferred)
 		}
-		present := func() (approved bool, err error) {
-			if err := r.ui.Planned(ctx, round); err != nil || !round.Result.HasChanges {
-				return true, err
-			}
-			return approve(round)
-		}
-		var again bool
-		if r.mayApplyWhileShowing(round) {
-			again, err = r.applyWhileShowing(ctx, round, present)
-		} else if approved, failure := present(); failure != nil {
-			return nil, failure
-		} else if !approved {
-			return previous.Deferred, nil
-		} else {
-			// Even an empty plan is applied: it stores what data sources read, and new dependencies.
-			again, err = r.apply(ctx, round, r.ui)
-		}
-		if err != nil || !again {
+		again, err := r.settle(ctx, round, approve)
+		if errors.Is(err, ErrDeclined) && previous != nil {
+			return previous.Deferred, err
+		} else if err != nil || !again {
 			return nil, err
 		}
 		previous = round
 	}
 	return nil, diag.Errorf(diag.Range{}, "something still waits after %d rounds", maxRounds).
 		WithFix("Run `firn plan` to see what. Check whether each round declares objects that the next must wait for.")
+}
+
+// settle shows a round, has it approved and applies it. It reports whether another must follow.
+func (r *run) settle(ctx context.Context, round *Round, approve approval) (bool, error) {
+	if r.mayApplyWhileShowing(round) {
+		return r.applyWhileShowing(ctx, round, approve)
+	}
+	if err := r.present(ctx, round, approve); err != nil {
+		return false, err
+	}
+	// Even an empty plan is applied: it stores what data sources read, and new dependencies.
+	return r.apply(ctx, round, r.ui)
+}
+
+func (r *run) present(ctx context.Context, round *Round, approve approval) error {
+	if err := r.ui.Planned(ctx, round); err != nil || !round.Result.HasChanges {
+		return err
+	}
+	approved, err := approve(ctx, round)
+	if err == nil && !approved {
+		return ErrDeclined
+	}
+	return err
 }
 
 // progress describes a round, so that one which only repeats the last can be told.

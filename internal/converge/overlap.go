@@ -20,13 +20,13 @@ func (r *run) mayApplyWhileShowing(round *Round) bool {
 		len(round.Warnings) == 0 && engine.HasSpareMemory()
 }
 
-// applyWhileShowing is apply, with its output held back until present has ended.
-func (r *run) applyWhileShowing(ctx context.Context, round *Round, present func() (bool, error)) (bool, error) {
+// applyWhileShowing is apply, with its output held back until the round has been presented.
+func (r *run) applyWhileShowing(ctx context.Context, round *Round, approve approval) (bool, error) {
 	shown := make(chan struct{})
 	var notShown error
 	go func() {
 		defer close(shown)
-		_, notShown = present()
+		notShown = r.present(ctx, round, approve)
 	}()
 	again, err := r.apply(ctx, round, laterUI{r.ui, shown})
 	<-shown

@@ -3,6 +3,7 @@ package converge
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
 	"slices"
 
@@ -190,7 +191,7 @@ func ApplySaved(ctx context.Context, p *project.Project, s *Saved, goOn bool, co
 	case !goOn:
 		return round.Deferred, nil
 	}
-	return r.converge(ctx, round, func(next *Round) (bool, error) {
+	waiting, err := r.converge(ctx, round, func(_ context.Context, next *Round) (bool, error) {
 		i := slices.IndexFunc(next.Result.Changes, altersExisting)
 		if i >= 0 {
 			ui.Warn(diag.Warnf(diag.Range{}, "round %d was not applied: it would %s %s, and -continue only creates",
@@ -198,4 +199,8 @@ func ApplySaved(ctx context.Context, p *project.Project, s *Saved, goOn bool, co
 		}
 		return i < 0, nil
 	})
+	if errors.Is(err, ErrDeclined) {
+		return waiting, nil
+	}
+	return nil, err
 }
