@@ -25,7 +25,7 @@ const (
 let
   seed = resource.terraform_data.seed;
   item = late: i: { triggers.name = lib.toUpper "${late}-${toString i}"; };
-  blocks = prefix: n: body: lib.listToAttrs (lib.genList (i: { name = prefix + toString i; value = body i; }) n);
+  blocks = n: body: lib.listToAttrs (lib.genList (i: { name = "n${toString i}"; value = body i; }) n);
 in
 { resource.terraform_data.seed.input = "seed"; %s }`
 	seedHCL = "resource \"terraform_data\" \"seed\" { input = \"seed\" }\n"
@@ -47,23 +47,27 @@ resource.null_resource.item = tf.count %[1]d (i: item (lib.elemAt resource.null_
 			fmt.Sprintf(itemHCL, "item", count, "null_resource.base[count.index].id", "${count.index}")
 	}},
 	{"own-blocks", []int{1000, 10000}, func(n int) string {
-		return fmt.Sprintf(`resource.null_resource = blocks "n" %d (item seed.output);`, n)
+		return fmt.Sprintf(`resource.null_resource = blocks %d (item seed.output);`, n)
 	}, func(n int) string {
-		return blocksHCL("n", n, func(int) string { return "terraform_data.seed.output" })
+		return blocksHCL(n, func(int) string { return "terraform_data.seed.output" })
 	}},
-	{"own-both", []int{1000}, func(n int) string {
-		return fmt.Sprintf(`resource.null_resource = blocks "base" %d (item seed.output)
-  // blocks "n" %[1]d (i: item resource.null_resource."base${toString i}".id i);`, n/2)
+	{"own-both", []int{1000, 10000}, func(n int) string { // ten layers, of which only the first can be batched
+		return fmt.Sprintf(`resource.null_resource = blocks %d (i:
+  item (if i < %d then seed.output else resource.null_resource."n${toString (i - %[2]d)}".id) i);`, n, n/10)
 	}, func(n int) string {
-		return blocksHCL("base", n/2, func(int) string { return "terraform_data.seed.output" }) +
-			blocksHCL("n", n/2, func(i int) string { return fmt.Sprintf("null_resource.base%d.id", i) })
+		return blocksHCL(n, func(i int) string {
+			if i < n/10 {
+				return "terraform_data.seed.output"
+			}
+			return fmt.Sprintf("null_resource.n%d.id", i-n/10)
+		})
 	}},
 }
 
-func blocksHCL(prefix string, n int, input func(i int) string) string {
+func blocksHCL(n int, input func(i int) string) string {
 	var blocks strings.Builder
 	for i := range n {
-		fmt.Fprintf(&blocks, itemHCL, fmt.Sprint(prefix, i), "", input(i), fmt.Sprint(i))
+		fmt.Fprintf(&blocks, itemHCL, fmt.Sprint("n", i), "", input(i), fmt.Sprint(i))
 	}
 	return blocks.String()
 }

@@ -17,7 +17,10 @@ import (
 const (
 	MainFile     = "firn.tf.json"
 	OverrideFile = "firn_override.tf.json"
+	NativeFile   = "firn_callers.tf"
 )
+
+const doNotEdit = ". Do not edit: each run of firn replaces it."
 
 // Placeholder is a resource that is never planned. Whatever reads it is left out of a plan too.
 const Placeholder = "terraform_data.firn--waiting"
@@ -62,6 +65,10 @@ type document struct {
 	root    *node
 	types   map[addr.Block]*node
 	helpers map[string]bool // those that are written
+
+	// callers takes the units in isNative.
+	callers  *nativeWriter
+	isNative map[*Unit]bool
 }
 
 func (d *document) add(address addr.Block, body *node, from origin) {
@@ -95,8 +102,9 @@ func (l *Layout) Files(o FileOptions) (*Files, error) {
 	if o.Standalone {
 		override = d.root
 	} else {
+		d.callers, d.isNative = newNativeWriter(), l.nativeUnits()
 		for _, root := range []*node{d.root, override} {
-			root.add("//", raw(tffiles.Marker+". Do not edit: each run of firn replaces it."), 0)
+			root.add("//", raw(tffiles.Marker+doNotEdit), 0)
 		}
 	}
 	p.writeRequirements(override, o)
@@ -140,6 +148,9 @@ func (l *Layout) Files(o FileOptions) (*Files, error) {
 	f.lines = map[string][]origin{MainFile: main.lines, OverrideFile: overrides.lines}
 	if !o.Standalone {
 		f.Contents[OverrideFile] = overrides.out
+	}
+	if len(d.isNative) > 0 {
+		f.Contents[NativeFile], f.lines[NativeFile] = append(d.callers.out, '\n'), d.callers.lines
 	}
 	maps.Copy(f.Contents, layers)
 	return f, err
@@ -218,7 +229,11 @@ func (f *Files) writeUnit(d *document, u *Unit, o FileOptions) bool {
 		if u.Block != nil && len(u.Block.Instances) > 1 {
 			from = (&table{instances: u.Block.Instances}).origin(instancePlaces(u))
 		}
-		d.add(u.Address, l.withDependencies(u), from)
+		if d.isNative[u] {
+			d.callers.resource(u.Address, l.withDependencies(u), from)
+		} else {
+			d.add(u.Address, l.withDependencies(u), from)
+		}
 		if u.table != nil {
 			d.add(addr.Block{Kind: addr.Local, Name: localName(u.Address)}, u.table, origin{pos: from.pos})
 		}

@@ -55,7 +55,7 @@ func (u *Unit) blank(unknown *node) *node {
 				}
 			}
 			return body
-		case len(n.items) > 0 && n.items[0].kind == bodyNode:
+		case isBlocks(n):
 			bodies := list()
 			for _, item := range n.items {
 				bodies.items = append(bodies.items, blank(item))
