@@ -191,7 +191,9 @@ func isSecret(l *eval.Leaf) bool {
 
 // call registers a callback and writes the expression that calls it.
 func (p *Program) call(cb *callback, leaves, jobs []*eval.Leaf, at site) (*node, error) {
-	args, movable := make([]string, len(leaves)), at.indirect && len(jobs) == 0
+	args := make([]string, len(leaves))
+	// A saved plan keeps a missed leaf as text, so its apply could not tell that it was a reference.
+	movable := at.indirect && len(jobs) == 0 && len(p.options.Missed[at.path]) == 0
 	for i, l := range leaves {
 		inner := at.member("input", 0).item(i)
 		inner.speculative, inner.inner = at.speculative || i > 0, true

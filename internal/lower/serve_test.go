@@ -3,10 +3,13 @@ package lower
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
 
+	"firn/internal/addr"
 	"firn/internal/config"
 	"firn/internal/nix/builtins"
 	"firn/internal/nix/eval"
@@ -22,6 +25,11 @@ const builtinSchema = `{"format_version": "1.0", "provider_schemas": {"terraform
 
 // lowerText lowers the body of a module in which d is resource.terraform_data.
 func lowerText(t *testing.T, body string) *Program {
+	t.Helper()
+	return lowerWith(t, body, nil)
+}
+
+func lowerWith(t *testing.T, body string, missed map[string][]*eval.Leaf) *Program {
 	t.Helper()
 	must := func(err error) {
 		t.Helper()
@@ -41,7 +49,7 @@ func lowerText(t *testing.T, body string) *Program {
 	must(err)
 	p := Lower(config.Input{
 		Ev: ev, Dir: dir, Modules: []eval.Value{module}, Files: files, Schemas: schemas, Lib: func(eval.Value) eval.Value { return library },
-	}, Options{Lock: &sync.Mutex{}})
+	}, Options{Lock: &sync.Mutex{}, Missed: missed})
 	must(p.Diagnostics.Err())
 	return p
 }
@@ -88,6 +96,23 @@ func TestMissedLeaf(t *testing.T) {
 	}
 	if missed := p.Missed()[key]; len(missed) != 1 || missed[0].Key != "terraform_data.b.id" {
 		t.Errorf("it missed %v", missed)
+	}
+}
+
+// A plan has a missed leaf as a reference, and its saved form as text. Both must make the same batches.
+func TestSavedPlanFindsItsBatches(t *testing.T) {
+	batchesWith := func(source fmt.Stringer) []string {
+		missed := map[string][]*eval.Leaf{}
+		for i := range manyCalls {
+			missed[fmt.Sprintf("terraform_data.n%d.input", i)] = []*eval.Leaf{{Key: "terraform_data.b.id", Source: source}}
+		}
+		p := lowerWith(t, fmt.Sprintf(`{ resource.terraform_data = { a = { }; b = { }; }
+		  // lib.genAttrs (lib.genList (i: "n${toString i}") %d) (name: { input = lib.toUpper (d.a.id + name); }); }`, 2*manyCalls), missed)
+		return slices.Sorted(maps.Keys(p.batches))
+	}
+	planned := batchesWith(&config.Reference{Block: addr.BlockOf("terraform_data.b"), Instance: "terraform_data.b", Attribute: "id"})
+	if saved := batchesWith(&config.Expression{Parts: []string{"terraform_data.b.id"}}); len(saved) != 1 || !slices.Equal(planned, saved) {
+		t.Errorf("the plan calls %q, and its apply serves %q", planned, saved)
 	}
 }
 
