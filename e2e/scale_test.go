@@ -81,6 +81,7 @@ func BenchmarkScale(b *testing.B) {
 			b.Run(fmt.Sprintf("%s/%d", project.name, n), func(b *testing.B) {
 				ours := newCheckout(b, engine, map[string]string{"infra.nix": fmt.Sprintf(scaleNix, project.nix(n))})
 				peer := newCheckout(b, engine, map[string]string{"main.tf": seedHCL + project.hcl(n)})
+				peer.env = append(peer.env, strings.Fields(os.Getenv("FIRN_TEST_PEER_ENV"))...)
 				ours.firn("init")
 				peer.must(engine, "init")
 				phase := func(name string, fromNothing bool, args ...string) {
