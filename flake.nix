@@ -16,7 +16,7 @@
         vendorHash = "sha256-wYblv4+wT2tJFYk9Ipg5FknK4ZtuVO4wmzwcsaDcmqs=";
         subPackages = [ "cmd/firn" ];
         env.CGO_ENABLED = 0;
-        ldflags = [ "-s" "-w" "-X firn/internal/cli.release=${version}" ];
+        ldflags = [ "-s" "-w" "-X firn/internal/ui/cli.release=${version}" ];
 
         nativeBuildInputs = [ pkgs.installShellFiles pkgs.makeWrapper ];
         # An engine on the user's PATH comes first.

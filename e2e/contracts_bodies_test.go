@@ -9,7 +9,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"firn/internal/schema"
+	"firn/internal/engine/schema"
 )
 
 // twin is one value, written in Nix and in the engine's JSON syntax.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"firn/internal/schema"
-	"firn/internal/schema/schematest"
+	"firn/internal/engine/schema"
+	"firn/internal/engine/schema/schematest"
 	"firn/internal/testenv"
 )
 

@@ -11,8 +11,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"firn/internal/cli"
 	"firn/internal/testenv"
+	"firn/internal/ui/cli"
 )
 
 // home is the home and the cache of every command in one run of the tests.

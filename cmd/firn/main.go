@@ -4,8 +4,8 @@ package main
 import (
 	"os"
 
-	"firn/internal/cli"
-	"firn/internal/heap"
+	"firn/internal/nix/heap"
+	"firn/internal/ui/cli"
 )
 
 func main() {

@@ -8,9 +8,9 @@ import (
 	"firn/internal/addr"
 	"firn/internal/diag"
 	"firn/internal/engine"
+	"firn/internal/engine/provider"
 	"firn/internal/lower"
 	"firn/internal/project"
-	"firn/internal/provider"
 )
 
 // planDestroy plans the one round that destroying takes. Shapes and providers' arguments come from

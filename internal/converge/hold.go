@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"firn/internal/addr"
-	"firn/internal/config"
 	"firn/internal/engine"
 	"firn/internal/lower"
+	"firn/internal/source/config"
 )
 
 // holding maps the address of each held object to the wait that holds it.

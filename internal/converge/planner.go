@@ -9,9 +9,9 @@ import (
 	"firn/internal/addr"
 	"firn/internal/diag"
 	"firn/internal/engine"
+	"firn/internal/engine/provider"
 	"firn/internal/lower"
 	"firn/internal/project"
-	"firn/internal/provider"
 )
 
 // maxPlans bounds the engine plans of one round. Each layer of data sources can take one.

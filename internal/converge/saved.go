@@ -8,13 +8,13 @@ import (
 	"slices"
 
 	"firn/internal/addr"
-	"firn/internal/config"
 	"firn/internal/diag"
 	"firn/internal/engine"
+	"firn/internal/engine/provider"
 	"firn/internal/lower"
 	"firn/internal/nix/eval"
 	"firn/internal/project"
-	"firn/internal/provider"
+	"firn/internal/source/config"
 
 	"github.com/zclconf/go-cty/cty"
 )

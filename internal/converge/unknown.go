@@ -9,7 +9,7 @@ import (
 
 	"firn/internal/addr"
 	"firn/internal/engine"
-	"firn/internal/workspace"
+	"firn/internal/engine/workspace"
 )
 
 // A for_each or count in the engine's own language is only known to wait when a plan fails on it.

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"firn/internal/addr"
-	"firn/internal/config"
+	"firn/internal/engine/schema"
 	"firn/internal/nix/eval"
-	"firn/internal/schema"
+	"firn/internal/source/config"
 
 	"github.com/zclconf/go-cty/cty"
 )

@@ -3,9 +3,9 @@ package lower
 import (
 	"cmp"
 
+	"firn/internal/engine/schema"
 	"firn/internal/nix/eval"
 	"firn/internal/nix/syntax"
-	"firn/internal/schema"
 
 	"github.com/zclconf/go-cty/cty"
 )

@@ -2,8 +2,8 @@ package lower
 
 import (
 	"firn/internal/addr"
-	"firn/internal/config"
 	"firn/internal/nix/eval"
+	"firn/internal/source/config"
 )
 
 // target is what an entry of depends_on, replace_triggered_by or the like names.

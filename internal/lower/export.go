@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"firn/internal/addr"
-	"firn/internal/config"
 	"firn/internal/diag"
 	"firn/internal/nix/eval"
+	"firn/internal/source/config"
 )
 
 // Obstacle is a place that the engine cannot evaluate without firn.

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"firn/internal/addr"
-	"firn/internal/schema"
-	"firn/internal/tffiles"
+	"firn/internal/engine/schema"
+	"firn/internal/source/tffiles"
 
 	"github.com/zclconf/go-cty/cty"
 )

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"firn/internal/diag"
-	"firn/internal/schema"
+	"firn/internal/engine/schema"
 
 	"github.com/zclconf/go-cty/cty"
 )

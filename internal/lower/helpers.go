@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"firn/internal/addr"
-	"firn/internal/config"
+	"firn/internal/source/config"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 )

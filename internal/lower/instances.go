@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"firn/internal/addr"
-	"firn/internal/bridge"
-	"firn/internal/config"
 	"firn/internal/nix/syntax"
+	"firn/internal/source/bridge"
+	"firn/internal/source/config"
 
 	"github.com/zclconf/go-cty/cty"
 )

@@ -6,10 +6,10 @@ import (
 	"strings"
 	"sync"
 
-	"firn/internal/bridge"
-	"firn/internal/config"
 	"firn/internal/diag"
 	"firn/internal/nix/eval"
+	"firn/internal/source/bridge"
+	"firn/internal/source/config"
 
 	"github.com/zclconf/go-cty/cty"
 )

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"strings"
 
-	"firn/internal/bridge"
+	"firn/internal/source/bridge"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"

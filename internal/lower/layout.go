@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"firn/internal/addr"
-	"firn/internal/config"
 	"firn/internal/diag"
+	"firn/internal/source/config"
 )
 
 // Wait is one thing that cannot be planned this round.

@@ -4,8 +4,8 @@ import (
 	"strings"
 
 	"firn/internal/addr"
-	"firn/internal/config"
 	"firn/internal/nix/eval"
+	"firn/internal/source/config"
 )
 
 // conditions lowers preconditions and their like.

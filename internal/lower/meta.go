@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"firn/internal/addr"
-	"firn/internal/config"
 	"firn/internal/nix/eval"
+	"firn/internal/source/config"
 
 	"github.com/zclconf/go-cty/cty"
 )

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"firn/internal/addr"
-	"firn/internal/config"
+	"firn/internal/source/config"
 )
 
 // The blocks that change which object an address stands for: import, moved and removed.

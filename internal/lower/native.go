@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"firn/internal/addr"
-	"firn/internal/tffiles"
+	"firn/internal/source/tffiles"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 )

@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"firn/internal/addr"
-	"firn/internal/bridge"
-	"firn/internal/config"
 	"firn/internal/nix/eval"
 	"firn/internal/nix/syntax"
+	"firn/internal/source/bridge"
+	"firn/internal/source/config"
 
 	"github.com/zclconf/go-cty/cty"
 )

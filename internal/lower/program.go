@@ -13,11 +13,11 @@ import (
 	"sync"
 
 	"firn/internal/addr"
-	"firn/internal/config"
 	"firn/internal/diag"
 	"firn/internal/nix/eval"
 	"firn/internal/nix/syntax"
-	"firn/internal/tffiles"
+	"firn/internal/source/config"
+	"firn/internal/source/tffiles"
 )
 
 // Options says what is known, and what the program is for.

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"firn/internal/schema"
+	"firn/internal/engine/schema"
 )
 
 // render writes a body out. depth counts the dynamic blocks around it.

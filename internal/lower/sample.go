@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"firn/internal/addr"
+	"firn/internal/engine/schema"
 	"firn/internal/nix/eval"
-	"firn/internal/schema"
 
 	"github.com/zclconf/go-cty/cty"
 )

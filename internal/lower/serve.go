@@ -8,10 +8,10 @@ import (
 	"slices"
 	"sync"
 
-	"firn/internal/bridge"
-	"firn/internal/config"
 	"firn/internal/diag"
 	"firn/internal/nix/eval"
+	"firn/internal/source/bridge"
+	"firn/internal/source/config"
 
 	"github.com/zclconf/go-cty/cty"
 )

@@ -10,12 +10,12 @@ import (
 	"testing"
 
 	"firn/internal/addr"
-	"firn/internal/config"
+	"firn/internal/engine/schema"
 	"firn/internal/nix/builtins"
 	"firn/internal/nix/eval"
 	"firn/internal/nix/lib"
-	"firn/internal/schema"
-	"firn/internal/tffiles"
+	"firn/internal/source/config"
+	"firn/internal/source/tffiles"
 
 	"github.com/zclconf/go-cty/cty"
 )

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"firn/internal/addr"
-	"firn/internal/config"
 	"firn/internal/nix/eval"
+	"firn/internal/source/config"
 
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"

@@ -1,8 +1,8 @@
 package lower
 
 import (
-	"firn/internal/config"
 	"firn/internal/nix/eval"
+	"firn/internal/source/config"
 )
 
 // shape gives v's outermost form, which the engine needs before it can plan. If that is not known,

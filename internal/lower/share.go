@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"firn/internal/config"
 	"firn/internal/nix/syntax"
+	"firn/internal/source/config"
 )
 
 // The engine evaluates a table in one piece, to validate and again to plan, so callbacks in it run

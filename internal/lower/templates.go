@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"firn/internal/addr"
-	"firn/internal/config"
 	"firn/internal/diag"
 	"firn/internal/nix/syntax"
+	"firn/internal/source/config"
 )
 
 // text is a literal string that holds "${".

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"firn/internal/bridge"
 	"firn/internal/nix/syntax"
+	"firn/internal/source/bridge"
 
 	"github.com/zclconf/go-cty/cty"
 )

@@ -6,11 +6,11 @@ import (
 	"strings"
 
 	"firn/internal/addr"
-	"firn/internal/config"
 	"firn/internal/diag"
 	"firn/internal/nix/eval"
 	"firn/internal/nix/syntax"
-	"firn/internal/tffiles"
+	"firn/internal/source/config"
+	"firn/internal/source/tffiles"
 )
 
 // Tier is the way in which a late value reaches the engine.

@@ -9,10 +9,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"firn/internal/bridge"
-	"firn/internal/config"
 	"firn/internal/nix/eval"
 	"firn/internal/nix/syntax"
+	"firn/internal/source/bridge"
+	"firn/internal/source/config"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"

@@ -18,7 +18,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
-	"firn/internal/nixbuild"
+	"firn/internal/nix/nixbuild"
 )
 
 // Connection runs commands on one host. Each command is a new SSH connection.

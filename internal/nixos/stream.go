@@ -6,7 +6,7 @@ import (
 	"os/exec"
 	"strings"
 
-	"firn/internal/nixbuild"
+	"firn/internal/nix/nixbuild"
 )
 
 // logWriter passes on whole lines, and keeps the last ones for an error message.

@@ -17,8 +17,8 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
+	"firn/internal/nix/nixbuild"
 	"firn/internal/nix/store"
-	"firn/internal/nixbuild"
 )
 
 // Target is how to reach a host. What is left empty comes from the user's SSH configuration.

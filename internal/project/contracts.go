@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"firn/internal/contract"
+	"firn/internal/check/contract"
 	"firn/internal/diag"
 )
 

@@ -9,13 +9,13 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"firn/internal/addr"
-	"firn/internal/bridge"
-	"firn/internal/config"
+	"firn/internal/engine/schema"
+	"firn/internal/engine/workspace"
 	"firn/internal/nix/eval"
 	"firn/internal/nix/syntax"
-	"firn/internal/schema"
-	"firn/internal/tffiles"
-	"firn/internal/workspace"
+	"firn/internal/source/bridge"
+	"firn/internal/source/config"
+	"firn/internal/source/tffiles"
 )
 
 // Setting is one value in a configuration, in a form for comparing it with another's.

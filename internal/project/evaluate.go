@@ -8,14 +8,14 @@ import (
 	"sync"
 
 	"firn/internal/addr"
-	"firn/internal/config"
 	"firn/internal/diag"
 	"firn/internal/engine"
 	"firn/internal/lower"
 	"firn/internal/nix/builtins"
 	"firn/internal/nix/eval"
 	"firn/internal/nix/syntax"
-	"firn/internal/vars"
+	"firn/internal/source/config"
+	"firn/internal/source/vars"
 
 	"github.com/zclconf/go-cty/cty"
 )

@@ -13,11 +13,11 @@ import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"firn/internal/addr"
-	"firn/internal/bridge"
-	"firn/internal/config"
 	"firn/internal/diag"
 	"firn/internal/engine"
 	"firn/internal/lower"
+	"firn/internal/source/bridge"
+	"firn/internal/source/config"
 )
 
 // exporting is how an export changes evaluation.

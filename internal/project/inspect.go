@@ -9,10 +9,10 @@ import (
 
 	"firn/internal/diag"
 	"firn/internal/engine"
-	"firn/internal/envs"
+	"firn/internal/engine/schema"
+	"firn/internal/engine/workspace"
 	"firn/internal/nix/builtins"
-	"firn/internal/schema"
-	"firn/internal/workspace"
+	"firn/internal/source/envs"
 )
 
 // Inspection is a project as an editor sees it: with no lock, no engine process and no writing,

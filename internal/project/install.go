@@ -11,9 +11,9 @@ import (
 
 	"firn/internal/diag"
 	"firn/internal/engine"
+	"firn/internal/engine/schema"
+	"firn/internal/engine/workspace"
 	"firn/internal/lower"
-	"firn/internal/schema"
-	"firn/internal/workspace"
 )
 
 // Init runs the engine's init because the user asked for it.

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"path/filepath"
 
-	"firn/internal/config"
 	"firn/internal/diag"
-	"firn/internal/hclfile"
 	"firn/internal/nix/builtins"
 	"firn/internal/nix/eval"
 	"firn/internal/nix/lib"
 	"firn/internal/nix/store"
+	"firn/internal/source/config"
+	"firn/internal/source/hclfile"
 )
 
 // loadLib picks the library: the one that -lib names, else the flake's, else the built-in one.

@@ -5,10 +5,10 @@ import (
 	"strings"
 
 	"firn/internal/addr"
-	"firn/internal/config"
-	"firn/internal/hclfile"
-	"firn/internal/tffiles"
-	"firn/internal/workspace"
+	"firn/internal/engine/workspace"
+	"firn/internal/source/config"
+	"firn/internal/source/hclfile"
+	"firn/internal/source/tffiles"
 )
 
 // InstalledModules lists the engine modules that init has installed.

@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"path/filepath"
 
-	"firn/internal/nixarg"
-	"firn/internal/nixbuild"
+	"firn/internal/nix/nixbuild"
+	"firn/internal/source/nixarg"
 )
 
 func (p *Project) prepareBuilds() {

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"firn/internal/addr"
-	"firn/internal/config"
 	"firn/internal/diag"
-	"firn/internal/tffiles"
+	"firn/internal/source/config"
+	"firn/internal/source/tffiles"
 )
 
 var overridableMeta = []string{"count", "for_each", "provider", "depends_on", "lifecycle", "provisioner", "connection"}

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"firn/internal/hclfile"
 	"firn/internal/nix/builtins"
+	"firn/internal/source/hclfile"
 
 	"github.com/zclconf/go-cty/cty"
 )

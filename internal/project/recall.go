@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"firn/internal/addr"
-	"firn/internal/bridge"
-	"firn/internal/config"
 	"firn/internal/lower"
 	"firn/internal/nix/eval"
+	"firn/internal/source/bridge"
+	"firn/internal/source/config"
 
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"

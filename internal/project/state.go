@@ -10,9 +10,9 @@ import (
 	"slices"
 
 	"firn/internal/addr"
-	"firn/internal/config"
 	"firn/internal/engine"
 	"firn/internal/lower"
+	"firn/internal/source/config"
 
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"

@@ -5,13 +5,13 @@ import (
 	"os"
 	"path/filepath"
 
-	"firn/internal/config"
 	"firn/internal/diag"
-	"firn/internal/envs"
 	"firn/internal/nix/builtins"
 	"firn/internal/nix/eval"
 	"firn/internal/nix/syntax"
-	"firn/internal/terranix"
+	"firn/internal/source/config"
+	"firn/internal/source/envs"
+	"firn/internal/source/terranix"
 )
 
 func (p *Project) readTerranix(modules eval.Value, pos syntax.Pos) *terranix.Configuration {

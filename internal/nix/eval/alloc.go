@@ -3,7 +3,7 @@ package eval
 import (
 	"reflect"
 
-	"firn/internal/heap"
+	"firn/internal/nix/heap"
 )
 
 // Go's allocator takes a third of an evaluation's time, so the commonest objects are cut from slabs.

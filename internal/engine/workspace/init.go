@@ -1,0 +1,188 @@
+package workspace
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"firn/internal/engine"
+	"firn/internal/source/hclfile"
+	"firn/internal/source/tffiles"
+)
+
+const dependencyLockFile = ".terraform.lock.hcl"
+
+// Needs is what init must have set up for a configuration.
+type Needs struct {
+	Providers      []string // "source version-constraint"
+	Modules        []string // "name source version"
+	Backend        string   // as JSON, if Nix declares one
+	EnvSetsBackend bool     // the environment's Nix file does
+	NoBackend      bool     // no state is read, and no credentials are needed
+	Files          string   // tffiles' InitKey
+	// Asked is true if the user ran `firn init`, and so accepts the defaults of a backend's settings.
+	Asked bool
+}
+
+// record is what the last init in a data folder did. It holds no secret.
+type record struct {
+	Installed *installation  // nil until an init has succeeded
+	Backend   *backendRecord // nil until one has set up the backend
+	// SettingsFiles are the files that the backend's secrets are read from.
+	SettingsFiles []string
+}
+
+type installation struct {
+	Providers, Modules []string
+	Fingerprint        string
+}
+
+const recordFile = "firn-init.json"
+
+func readRecord(dataDir string) (r record) {
+	if text, err := os.ReadFile(filepath.Join(dataDir, recordFile)); err != nil || json.Unmarshal(text, &r) != nil {
+		return record{}
+	}
+	return r
+}
+
+func (w *Workspace) record() record { return readRecord(w.Session.DataDir) }
+
+func (w *Workspace) save(r record) error {
+	text, err := json.MarshalIndent(r, "", "  ")
+	if err != nil {
+		return err
+	}
+	return writeFile(filepath.Join(w.Session.DataDir, recordFile), text)
+}
+
+// Ready reports whether a past init covers n. It starts no process.
+func (w *Workspace) Ready(n Needs) bool {
+	if w.use(n.NoBackend) != nil {
+		return false
+	}
+	r := w.record()
+	covers := func(have, want []string) bool {
+		return !slices.ContainsFunc(want, func(item string) bool { return !slices.Contains(have, digest(item)) })
+	}
+	return r.Installed != nil && covers(r.Installed.Providers, n.Providers) && covers(r.Installed.Modules, n.Modules) &&
+		r.Installed.Fingerprint == w.fingerprint(n, r)
+}
+
+// fingerprint covers all that must be exactly as it was after init.
+func (w *Workspace) fingerprint(n Needs, r record) string {
+	lock, _ := os.ReadFile(w.path(dependencyLockFile))
+	parts := []string{w.Session.Engine.Path, fmt.Sprint(w.Session.Engine.Version), n.Files, string(lock)}
+	if !n.NoBackend {
+		parts = append(parts, n.Backend, fmt.Sprint(n.EnvSetsBackend, w.env.BackendFile != ""), w.settingsDigest(r.SettingsFiles))
+	}
+	parts = append(parts, fmt.Sprint(exists(w.storedBackendFile())))
+	for _, provider := range w.LockedProviders() {
+		parts = append(parts, fmt.Sprint(exists(filepath.Join(w.Session.DataDir, "providers", provider))))
+	}
+	return digest(append(parts, w.moduleKeys()...)...)
+}
+
+// Init runs the engine's init on the files last written. Unless o says so, it never changes which
+// state the environment has.
+func (w *Workspace) Init(ctx context.Context, n Needs, o engine.InitOptions) error {
+	n.NoBackend, o.NoBackend = n.NoBackend || o.NoBackend, false
+	if o.LockTimeout == "" {
+		o.LockTimeout = w.options.LockTimeout
+	}
+	if err := w.use(n.NoBackend); err != nil {
+		return err
+	}
+	if err := w.makeDataDir(); err != nil {
+		return err
+	}
+	r := w.record()
+	r.Installed = nil
+	var err error
+	if n.NoBackend {
+		err = w.initWithoutState(ctx, o)
+	} else {
+		err = w.initWithState(ctx, n, o, &r)
+	}
+	if err == nil {
+		r.Installed = &installation{Providers: digests(n.Providers), Modules: digests(n.Modules), Fingerprint: w.fingerprint(n, r)}
+	}
+	return errors.Join(err, w.save(r))
+}
+
+// makeDataDir gives every environment the same folder of providers, which may weigh gigabytes.
+func (w *Workspace) makeDataDir() error {
+	const shared = ".providers"
+	err := errors.Join(os.MkdirAll(w.Session.DataDir, 0o700), os.MkdirAll(w.path(cacheFolder, shared), 0o700))
+	// Without links, each environment installs its own.
+	_ = os.Symlink(filepath.Join("..", shared), filepath.Join(w.Session.DataDir, "providers"))
+	return err
+}
+
+func (w *Workspace) initWithoutState(ctx context.Context, o engine.InitOptions) error {
+	o.BackendConfig, o.MigrateState, o.Reconfigure = nil, false, false
+	if !exists(w.storedBackendFile()) && w.hasLocalStates() {
+		if err := w.attach(ctx, &tffiles.Backend{FileName: "backend.tf.json", Text: noBackend}, o); err != nil {
+			return err
+		}
+	}
+	return w.Session.Init(ctx, o)
+}
+
+// run is init in the session's workspace, where it also finds the providers that only the state needs.
+func (w *Workspace) run(ctx context.Context, o engine.InitOptions) error {
+	err := w.Session.Init(ctx, o)
+	if err == nil || w.Session.Workspace == "" || !strings.Contains(err.Error(), "selected workspace") {
+		return err
+	}
+	// Only init needs the workspace to exist. The backend makes it when it is first used.
+	inDefault := *w.Session
+	inDefault.Workspace = ""
+	return inDefault.Init(ctx, o)
+}
+
+// LockedProviders lists the providers in .terraform.lock.hcl, by their full addresses.
+func (w *Workspace) LockedProviders() []string {
+	source, err := hclfile.Read(w.path(dependencyLockFile))
+	if err != nil {
+		return nil
+	}
+	body, problems := source.Parse(false)
+	if problems != nil {
+		return nil
+	}
+	var sources []string
+	for _, block := range body.(*hclsyntax.Body).Blocks {
+		if block.Type == "provider" {
+			sources = append(sources, block.Labels...)
+		}
+	}
+	return sources
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+func digest(parts ...string) string {
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", parts)))
+}
+
+// digests stand in for the needs themselves, as a module's source may hold a password.
+func digests(items []string) []string {
+	sums := make([]string, len(items))
+	for i, item := range items {
+		sums[i] = digest(item)
+	}
+	return sums
+}

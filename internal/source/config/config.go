@@ -1,0 +1,180 @@
+// Package config turns a project's Nix modules into blocks.
+//
+// A Config is the project as it reads under one set of values for its shapes, which Input.Know
+// supplies. Whatever needs a value that Know lacks is a Wait. Arguments are never resolved here:
+// they stay Nix values that may be unknown.
+//
+// The words of this package:
+//
+//   - A definition is one value that one module gives for one place.
+//   - A node is a place above the blocks (resource, resource.TYPE). Its definitions are opened one
+//     by one, so that each may read the blocks that the others declare.
+//   - A Scope is the root module or one instance of a Nix module, with its own nodes and variables.
+package config
+
+import (
+	"slices"
+
+	"firn/internal/addr"
+	"firn/internal/diag"
+	"firn/internal/engine/schema"
+	"firn/internal/nix/eval"
+	"firn/internal/nix/syntax"
+	"firn/internal/source/tffiles"
+	"firn/internal/source/vars"
+
+	"github.com/zclconf/go-cty/cty"
+)
+
+// Schemas gives the schemas of the installed providers.
+type Schemas interface {
+	Has(source string) bool
+	Type(source string, kind schema.Kind, name string) (*schema.Block, error)
+	Provider(source string) (*schema.Block, error)
+	Names(source string, kind schema.Kind) []string
+}
+
+// EngineModule is what an installed engine module offers and uses.
+type EngineModule struct {
+	Outputs   []string
+	Providers []string // the default configurations that it would inherit
+}
+
+// Input is all that a Config is a function of.
+type Input struct {
+	Ev      *eval.Evaluator
+	Dir     string
+	Env     string
+	Modules []eval.Value // paths, sets or functions
+	// Lib gives the lib argument, in which tfRef is tf.expr.
+	Lib func(tf eval.Value) eval.Value
+	// Args adds module arguments beyond the standard ones.
+	Args  func(*Scope) map[string]eval.Value
+	Files *tffiles.Files
+	// Terranix is tf.terranix: it makes one module of terranix modules. It may be nil.
+	Terranix func(s *Scope, modules eval.Value, pos syntax.Pos) eval.Value
+	// Untyped lets any attribute be read from an object whose provider or module is not installed.
+	Untyped bool
+
+	// Schemas is nil until providers are installed.
+	Schemas Schemas
+	// EngineModule is nil for a module that is not installed.
+	EngineModule func(name string) *EngineModule
+	// Variable gives a root variable's value, which may be unknown, and where it came from.
+	Variable func(*vars.Declaration) (cty.Value, string, error)
+	// Know gives a leaf's value for a shape, or nil, and the name under which it can be observed.
+	Know func(*eval.Leaf) (value eval.Value, name string, err error)
+	// Realise puts what a string refers to into the Nix store.
+	Realise func(*eval.String, syntax.Pos) error
+	// Stored lists the root blocks that the state has objects of.
+	Stored func() []addr.Block
+
+	// Targets, if any, are the addresses to load. Other blocks are loaded when something reads them.
+	Targets []addr.Address
+}
+
+// Config is a project's blocks under one set of values for its shapes.
+type Config struct {
+	Input
+	Root *Scope
+
+	// Blocks are those loaded so far, waiting ones included, in the order of loading.
+	Blocks []*Block
+	// Waits are the definitions whose very names are not known.
+	Waits []*Wait
+	// Shapes are the places whose shape is late, whether it is known by now or not.
+	Shapes []Shape
+	// Assertions are the conditions that cannot be decided while evaluating.
+	Assertions []Assertion
+	// Variables are the root's, from Nix and from *.tf.
+	Variables   []*Variable
+	Diagnostics diag.List
+	// Partial says that a mistake kept the root's own keys from being read.
+	Partial bool
+	// Uninstalled says that a provider or engine module was needed and is not installed.
+	Uninstalled bool
+
+	byAddress map[addr.Block]*Block
+	written   map[addr.Block]*tffiles.Block
+	required  map[string]tffiles.Requirement
+	literals  []string
+	targets   []addr.Pattern
+	sealed    bool
+}
+
+// New makes a configuration in which nothing is loaded yet.
+func New(in Input) *Config {
+	c := &Config{Input: in, byAddress: map[addr.Block]*Block{}, written: map[addr.Block]*tffiles.Block{}}
+	for _, b := range in.Files.Blocks {
+		if b.Kind != string(addr.Import) {
+			c.written[addr.BlockOf(b.Address)] = b
+		}
+	}
+	c.Root = &Scope{config: c}
+	c.Root.prepare()
+	return c
+}
+
+// Load evaluates the project's modules as far as their blocks. Mistakes are in Diagnostics.
+func (c *Config) Load() {
+	if err := c.Root.collect(c.Modules, 0); err != nil {
+		c.Report(err)
+		c.Partial = true
+		return
+	}
+	for _, target := range c.Targets {
+		c.targets = append(c.targets, c.Root.Flatten(target).Pattern)
+	}
+	c.Root.load()
+}
+
+// Report records mistakes.
+func (c *Config) Report(err error) {
+	if eval.StoppedOn(err) != nil {
+		return // it read something that waits, and is tried again when that is known
+	}
+	for _, d := range diag.From(err) {
+		if eval.IsInfiniteRecursion(err) {
+			d.Summary = "cycle: " + d.Summary
+		}
+		c.Diagnostics = append(c.Diagnostics, d)
+	}
+}
+
+// Errorf makes an error at a place in a Nix file.
+func (c *Config) Errorf(pos syntax.Pos, format string, args ...any) *diag.Diagnostic {
+	return diag.Errorf(c.Ev.Range(pos), format, args...)
+}
+
+// Written is the block that the project's *.tf files have at an address, or nil.
+func (c *Config) Written(address addr.Block) *tffiles.Block { return c.written[address] }
+
+// Loaded is the Nix block at an address, or nil if none is loaded.
+func (c *Config) Loaded(address addr.Block) *Block { return c.byAddress[address] }
+
+// Find loads the Nix block at an engine address. Without one, it gives the wait that could yet
+// declare it, if any.
+func (c *Config) Find(address addr.Block) (*Block, *Wait) {
+	if b := c.byAddress[address]; b != nil {
+		return b, nil
+	}
+	if len(c.targets) > 0 && !c.sealed && c.written[address] == nil {
+		c.Root.loadMatching([]addr.Pattern{addr.Only(address)})
+		if b := c.byAddress[address]; b != nil {
+			return b, nil
+		}
+	}
+	if c.written[address] == nil {
+		if i := slices.IndexFunc(c.Waits, func(w *Wait) bool { return w.Pattern.Matches(address) }); i >= 0 {
+			return nil, c.Waits[i]
+		}
+	}
+	return nil, nil
+}
+
+// TargetPatterns matches the blocks that Input.Targets name.
+func (c *Config) TargetPatterns() []addr.Pattern { return c.targets }
+
+// Seal makes the Nix modules that nothing has needed so far read as waiting, so that under
+// -target an output cannot cause them to be evaluated.
+func (c *Config) Seal() { c.sealed = true }

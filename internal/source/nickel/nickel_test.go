@@ -1,0 +1,175 @@
+package nickel
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+
+	"firn/internal/engine/schema"
+	"firn/internal/engine/schema/schematest"
+)
+
+// program is real Nickel. No package source of the test tools has it, so it must be named.
+func program(t *testing.T) string {
+	t.Helper()
+	path := os.Getenv("FIRN_TEST_NICKEL")
+	if path == "" {
+		t.Skip("set FIRN_TEST_NICKEL to the nickel program")
+	}
+	return path
+}
+
+func generate(t *testing.T, set *schema.Set) (dir string, files map[string]string) {
+	t.Helper()
+	files, err := Generate(set)
+	if err != nil {
+		t.Fatal(err)
+	}
+	dir = t.TempDir()
+	if err := Write(dir, files); err != nil {
+		t.Fatal(err)
+	}
+	return dir, files
+}
+
+func writeFile(t *testing.T, name, text string) string {
+	t.Helper()
+	if err := os.WriteFile(name, []byte(text), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	return name
+}
+
+func export(t *testing.T, dir, top, config string) (string, error) {
+	t.Helper()
+	main := writeFile(t, filepath.Join(dir, "main.ncl"), `({ config = {`+config+`} } | (import "`+top+`").Config).renderable_config`)
+	output, err := exec.Command(program(t), "export", main).CombinedOutput()
+	return string(output), err
+}
+
+func TestExport(t *testing.T) {
+	dir, _ := generate(t, schematest.Demo(t))
+	config := `
+		resource.demo_server | (import "resource/demo_server.ncl") = {
+			a = { name = "a", cores = "2", zone = "set", disk = [{ size = 1 }], boot.size = 3, rule = [{ port = 80 }] },
+			b = { name = a.ip, cores = "${var.n}", depends_on = [a._address], lifecycle.ignore_changes = ["tags"] },
+		},
+		resource.demo_raid | (import "resource/demo_raid.ncl"),
+		resource.demo_raid.r.dynamic.disk = { for_each = [1, 2], content.size = 1 },
+		data.demo_image | (import "data/demo_image.ncl") = { i.name = "x" },
+		provider.demo = [{ token = "t" }, { token = "t", alias = "west" }],
+		terraform.backend.s3.bucket = "b",
+		output.o.value = [
+			resource.demo_server.a.zone, resource.demo_server.b.zone, data.demo_image.i.id,
+			(std.array.first resource.demo_server.a.disk).serial, resource.demo_server.a.boot.serial,
+		],`
+	want := `{
+		"resource": {
+			"demo_server": {
+				"a": {"name": "a", "cores": "2", "zone": "set", "disk": [{"size": 1}], "boot": {"size": 3}, "rule": [{"port": 80, "cidrs": null}]},
+				"b": {"name": "${demo_server.a.ip}", "cores": "${var.n}", "depends_on": ["demo_server.a"], "lifecycle": {"ignore_changes": ["tags"]}}
+			},
+			"demo_raid": {"r": {"dynamic": {"disk": {"for_each": [1, 2], "content": {"size": 1}}}}}
+		},
+		"data": {"demo_image": {"i": {"name": "x"}}},
+		"provider": {"demo": [{"token": "t"}, {"token": "t", "alias": "west"}]},
+		"terraform": {"backend": {"s3": {"bucket": "b"}}},
+		"output": {"o": {"value": ["set", "${demo_server.b.zone}", "${data.demo_image.i.id}",
+			"${demo_server.a.disk[0].serial}", "${demo_server.a.boot.serial}"]}}
+	}`
+	for _, top := range []string{"schema.ncl", "all.ncl"} {
+		output, err := export(t, dir, top, config)
+		var got, wanted map[string]any
+		if err != nil || json.Unmarshal([]byte(output), &got) != nil || json.Unmarshal([]byte(want), &wanted) != nil || !reflect.DeepEqual(got, wanted) {
+			t.Errorf("%s gives (%v):\n%s", top, err, output)
+		}
+	}
+}
+
+func TestMistakes(t *testing.T) {
+	dir, _ := generate(t, schematest.Demo(t))
+	server := func(body string) string { return `resource.demo_server.a = { name = "a", ` + body + ` }` }
+	for config, want := range map[string]string{
+		server(`corse = 1`):      "extra field `corse`",
+		server(`cores = "many"`): "expected a number",
+		server(`public = 2`):     "expected true or false",
+		server(`tags.a = []`):    "expected a string",
+		server(`ip = "1"`):       "read-only",
+		server(`disk = [{size = 1}, {size = 1}, {size = 1}]`):  "at most 2",
+		server(`boot = [{size = 1}, {size = 1}]`):              "at most 1",
+		server(`mount = {}`):                                   "missing definition for `size`",
+		server(`volume.v.size = true`):                         "expected a number",
+		server(`probes = [{ port = 1, uid = "x" }]`):           "read-only",
+		server(`probe_map.p = {}`):                             "missing definition for `port`",
+		server(`rule = [{ prot = 1 }]`):                        "extra field `prot`",
+		server(`lifecycle.prevent_destro = true`):              "extra field `prevent_destro`",
+		server(`provisioner."local-exec".comand = "x"`):        "extra field `comand`",
+		server(`provisioner.file = {destination=1, when='no}`): "one of: create, destroy",
+		`resource.demo_server.a = {}`:                          "missing definition for `name`",
+		`resource.demo_server.a.name = null`:                   "cannot be null",
+		`resource.demo_raid.r = {}`:                            "required block `disk`",
+		`resource.demo_raid.r.disk = { size = 1 }`:             "at least 2",
+		`resource.demo_sever.a = {}`:                           "extra field `demo_sever`",
+		`provider.demo = { token = "t", regoin = "x" }`:        "extra field `regoin`",
+		`terraform.backend.s3.bukcet = "b"`:                    "extra field `bukcet`",
+		`output.o = { value = 1, sensitive = "very" }`:         "expected true or false",
+	} {
+		if output, err := export(t, dir, "all.ncl", config); err == nil || !strings.Contains(output, want) {
+			t.Errorf("%s: want %q, got:\n%s", config, want, output)
+		}
+	}
+	if output, err := export(t, dir, "schema.ncl", server("")); err == nil || !strings.Contains(output, "resource/demo_server.ncl") {
+		t.Errorf("a type without its contract gives:\n%s", output)
+	}
+}
+
+func TestEveryRealTypeHasAContract(t *testing.T) {
+	_, set := schematest.Real(t, schematest.Providers()...)
+	dir, files := generate(t, set)
+	count := 0
+	for _, source := range set.Sources() {
+		for _, kind := range schema.Kinds {
+			for _, name := range set.Names(source, kind) {
+				count++
+				file := fileOf(kind.String(), name)
+				if !strings.Contains(files[file], "Lib.Type") || !strings.Contains(files["all.ncl"], file) || strings.Contains(files["schema.ncl"], file) {
+					t.Errorf("%s must exist, and be imported by all.ncl alone", file)
+				}
+			}
+		}
+	}
+	t.Logf("%d types", count)
+	t.Run("that parses", func(t *testing.T) {
+		// Nickel parses and checks all that a file imports, as the damaged contract shows.
+		if output, err := exec.Command(program(t), "typecheck", filepath.Join(dir, "all.ncl")).CombinedOutput(); err != nil {
+			t.Fatalf("%v\n%s", err, output)
+		}
+		source := set.Sources()[0]
+		writeFile(t, filepath.Join(dir, fileOf("resource", set.Names(source, schema.Resource)[0])), "{ =")
+		if exec.Command(program(t), "typecheck", filepath.Join(dir, "all.ncl")).Run() == nil {
+			t.Error("a damaged contract went unnoticed")
+		}
+	})
+}
+
+func TestWriteKeepsTheUsersFiles(t *testing.T) {
+	dir, files := generate(t, schematest.Demo(t))
+	mine := writeFile(t, filepath.Join(dir, "resource", "mine.ncl"), "{}")
+	delete(files, "resource/demo_raid.ncl")
+	if err := Write(dir, files); err != nil {
+		t.Fatal(err)
+	}
+	left, _ := filepath.Glob(filepath.Join(dir, "resource", "*"))
+	if want := []string{filepath.Join(dir, "resource", "demo_server.ncl"), mine}; !reflect.DeepEqual(left, want) {
+		t.Errorf("left %v, want %v", left, want)
+	}
+	mine = writeFile(t, filepath.Join(dir, "lib.ncl"), "{}")
+	err := Write(dir, files)
+	if text, _ := os.ReadFile(mine); err == nil || string(text) != "{}" {
+		t.Errorf("writing over the user's file: %v, and it now holds %.40q", err, text)
+	}
+}

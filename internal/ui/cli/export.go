@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"firn/internal/diag"
+	"firn/internal/nix/heap"
+	"firn/internal/project"
+	"firn/internal/source/hclfile"
+)
+
+func init() { register(groupInspect, newExportCommand) }
+
+func newExportCommand(a *app) *cobra.Command {
+	var folder string
+	cmd := &cobra.Command{
+		Use:   "export",
+		Short: "Print engine JSON that runs without firn",
+		Long: "Print what the project's Nix declares as JSON that the engine runs by itself, or list the places that need firn.\n" +
+			"*.tf files are not included: keep them beside it. With -terranix, it is the JSON that terranix makes.",
+		Example: "  firn export > ../plain/main.tf.json\n  firn export -env=prod -out=../plain",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			heap.Batch()
+			exported, err := project.Export(cmd.Context(), a.options(cmd.Context()))
+			if err != nil {
+				return err
+			}
+			var text bytes.Buffer
+			if err := json.Indent(&text, bytes.TrimSpace(exported.Main), "", "  "); err != nil {
+				return err
+			}
+			text.WriteByte('\n')
+			if folder != "" {
+				files := map[string][]byte{"exported.tf.json": text.Bytes()}
+				maps.Copy(files, exported.Overrides)
+				return writeNewFiles(hclfile.In(a.dir, folder), files)
+			}
+			if len(exported.Overrides) > 0 {
+				return diag.Errorf(diag.Range{}, "this project's overrides need files of their own").WithFix("Pass -out=DIR.")
+			}
+			_, err = a.view.Out.Write(text.Bytes())
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&folder, "out", "", "write the JSON, and the override files that it needs, into `DIR`")
+	return cmd
+}
+
+// writeNewFiles writes nothing if any of the files exists.
+func writeNewFiles(dir string, files map[string][]byte) error {
+	for name := range files {
+		if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {
+			return diag.Errorf(diag.Range{}, "%s exists already", filepath.Join(dir, name)).WithFix("Delete the earlier export, or name another folder.")
+		}
+	}
+	err := os.MkdirAll(dir, 0o755)
+	for name, text := range files {
+		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), text, 0o644))
+	}
+	return err
+}

@@ -1,0 +1,126 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"firn/internal/converge"
+	"firn/internal/diag"
+	"firn/internal/engine"
+	"firn/internal/engine/redact"
+)
+
+func init() { register(groupInspect, newShowCommand) }
+
+type showFlags struct{ json, markdown, sensitive bool }
+
+func newShowCommand(a *app) *cobra.Command {
+	var flags showFlags
+	cmd := &cobra.Command{
+		Use:   "show [PLAN]",
+		Short: "Show the state, or a saved plan, with what waits",
+		Args:  atMost(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			switch {
+			case flags.markdown && (flags.json || flags.sensitive):
+				return diag.Errorf(diag.Range{}, "-markdown cannot be used with -json or -show-sensitive")
+			case len(args) == 1:
+				return a.showPlan(cmd.Context(), args[0], flags)
+			case flags.markdown:
+				return diag.Errorf(diag.Range{}, "-markdown needs a saved plan").WithFix("Make one with `firn plan -out=FILE`, and name it.")
+			}
+			return a.showState(cmd.Context(), flags)
+		},
+	}
+	cmd.Flags().BoolVar(&flags.json, "json", false, "write JSON for programs")
+	cmd.Flags().BoolVar(&flags.markdown, "markdown", false, "write the plan as a comment for a pull request")
+	cmd.Flags().BoolVar(&flags.sensitive, "show-sensitive", false, "show secrets")
+	return cmd
+}
+
+func (a *app) showState(ctx context.Context, flags showFlags) error {
+	p, prepared, err := a.prepare(ctx, withoutVariables)
+	if err != nil {
+		return err
+	}
+	defer p.Close()
+	if flags.json {
+		document, err := showDocument(ctx, p.Session(), "", flags.sensitive)
+		if err != nil {
+			return err
+		}
+		return a.view.PlanJSON(&converge.Round{Deferred: prepared.Deferred}, document)
+	}
+	text, err := showText(ctx, p.Session(), "", a.view.Color(), flags.sensitive)
+	if err != nil {
+		return err
+	}
+	a.view.Printf("%s", text)
+	a.view.Waiting(prepared.Deferred)
+	return nil
+}
+
+func (a *app) showPlan(ctx context.Context, path string, flags showFlags) error {
+	p, saved, err := a.openSaved(ctx, path, "")
+	if err != nil {
+		return err
+	}
+	defer p.Close()
+	round, err := saved.Open(ctx, p)
+	if err != nil {
+		return err
+	}
+	if flags.json {
+		document, err := showDocument(ctx, p.Session(), round.PlanFile, flags.sensitive)
+		if err != nil {
+			return err
+		}
+		return a.view.PlanJSON(round, document)
+	}
+	diff, err := roundText(ctx, p.Session(), round, a.view.Color() && !flags.markdown, flags.sensitive)
+	if err != nil {
+		return err
+	}
+	if flags.markdown {
+		a.view.Markdown(round, p.Env.Name, diff)
+	} else {
+		a.nameEnvironment(p)
+		a.view.Plan(round, diff)
+	}
+	return nil
+}
+
+// roundText is the engine's diff of a round. An empty plan does not pay for starting the providers again.
+func roundText(ctx context.Context, session *engine.Session, round *converge.Round, color, sensitive bool) (string, error) {
+	if !round.Result.HasChanges {
+		return "", nil
+	}
+	return showText(ctx, session, round.PlanFile, color, sensitive)
+}
+
+// showText is the engine's text of a plan, or of the state if planFile is "".
+func showText(ctx context.Context, session *engine.Session, planFile string, color, sensitive bool) (string, error) {
+	text, err := session.ShowText(ctx, planFile, color, sensitive)
+	if err != nil || sensitive || !redact.MayEcho(text) {
+		return text, err
+	}
+	document, err := showDocument(ctx, session, planFile, true)
+	if err != nil {
+		return "", err
+	}
+	return redact.Text(text, redact.Echoes(document)), nil
+}
+
+// showDocument is the engine's JSON of a plan, or of the state if planFile is "".
+func showDocument(ctx context.Context, session *engine.Session, planFile string, sensitive bool) (redact.Document, error) {
+	text, err := session.ShowJSON(ctx, planFile)
+	if err != nil {
+		return nil, err
+	}
+	document, err := redact.Parse(text)
+	if err == nil && !sensitive {
+		redact.Secrets(document)
+	}
+	return document, err
+}
