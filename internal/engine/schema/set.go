@@ -140,6 +140,24 @@ func (s *Set) Names(source string, kind Kind) []string {
 	return names
 }
 
+// AnyType is the schema of a type, whichever provider has it, or nil. Where several have it, as
+// google and google-beta do, it takes what any of them takes.
+func (s *Set) AnyType(kind Kind, name string) (union *Block, err error) {
+	fresh := s.Fresh() // absorb changes the blocks
+	for _, source := range s.Sources() {
+		block, err := fresh.Type(source, kind, name)
+		switch {
+		case err != nil:
+			return nil, err
+		case union == nil:
+			union = block
+		case block != nil:
+			union.absorb(block)
+		}
+	}
+	return union, nil
+}
+
 // Equal reports whether two sets hold the same schemas.
 func (s *Set) Equal(other *Set) bool {
 	return maps.EqualFunc(s.archives, other.archives, func(a, b archive) bool { return maps.EqualFunc(a, b, bytes.Equal) })

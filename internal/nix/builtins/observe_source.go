@@ -9,3 +9,9 @@ func ObserveSource(ev *eval.Evaluator, path string) {
 		hostOf(ev).observe(observedFlake, root)
 	}
 }
+
+// ObserveFile tells Options.Observe of a file that another program reads for the configuration.
+func ObserveFile(ev *eval.Evaluator, path string) { hostOf(ev).observe(observedFile, path) }
+
+// ObserveEnv does the same for an environment variable.
+func ObserveEnv(ev *eval.Evaluator, name string) { hostOf(ev).observe(observedEnv, name) }

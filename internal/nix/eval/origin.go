@@ -7,3 +7,8 @@ func (ev *Evaluator) IsUsers(pos syntax.Pos) bool {
 	file := ev.files.File(pos)
 	return file != nil && ev.isUserFile(file.Name)
 }
+
+// AddSource gives positions to a file in another language, so that values made from it can point into it.
+func (ev *Evaluator) AddSource(name, text string) (*syntax.File, error) {
+	return ev.files.Add(name, text)
+}

@@ -53,6 +53,8 @@ type Input struct {
 	Files *tffiles.Files
 	// Terranix is tf.terranix: it makes one module of terranix modules. It may be nil.
 	Terranix func(s *Scope, modules eval.Value, pos syntax.Pos) eval.Value
+	// Nickel gives the module that main.ncl stands for. It may be nil.
+	Nickel func(root *Scope) eval.Value
 	// Untyped lets any attribute be read from an object whose provider or module is not installed.
 	Untyped bool
 
@@ -117,6 +119,9 @@ func New(in Input) *Config {
 
 // Load evaluates the project's modules as far as their blocks. Mistakes are in Diagnostics.
 func (c *Config) Load() {
+	if c.Nickel != nil {
+		c.Modules = append(slices.Clip(c.Modules), c.Nickel(c.Root))
+	}
 	if err := c.Root.collect(c.Modules, 0); err != nil {
 		c.Report(err)
 		c.Partial = true

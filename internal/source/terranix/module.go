@@ -3,16 +3,12 @@ package terranix
 import (
 	"cmp"
 	"slices"
-	"strings"
-
-	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/zclconf/go-cty/cty"
 
 	"firn/internal/diag"
 	"firn/internal/nix/eval"
 	"firn/internal/nix/syntax"
 	"firn/internal/source/config"
+	"firn/internal/source/tffiles"
 )
 
 // Module is the configuration as a module of firn, in which each template is a leaf of scope.
@@ -92,16 +88,7 @@ func (t translator) each(at *place, items []eval.Value, pos syntax.Pos) []eval.V
 	return translated
 }
 
-// takesTemplates is false where the engine reads JSON strings as they are.
-func takesTemplates(at *place) bool {
-	switch at.at(0) {
-	case "variable":
-		return at.at(2) == "validation"
-	case "output":
-		return at.at(2) != "description"
-	}
-	return true
-}
+func takesTemplates(at *place) bool { return tffiles.TakesTemplates(at.at(0), at.at(2)) }
 
 func (t translator) wrapper(at *place, kind string, set *eval.Attrs, pos syntax.Pos) (eval.Value, error) {
 	if kind != "merge" {
@@ -148,46 +135,17 @@ func (t translator) set(at *place, set *eval.Attrs, pos syntax.Pos) (eval.Value,
 
 // template gives the leaf for a string of the engine's JSON syntax, or its text if it only has escapes.
 func (t translator) template(s *eval.String, pos syntax.Pos) (eval.Value, error) {
-	source := []byte(s.Text())
-	parsed, problems := hclsyntax.ParseTemplate(source, "", hcl.InitialPos)
+	template, problems := tffiles.ParseTemplate(s.Text())
 	if problems.HasErrors() {
 		return nil, diag.Errorf(t.Ev.Range(pos), "this string is not a template of the engine: %s", problems[0].Summary).
 			WithDetail("%s", problems[0].Detail).WithFix(`In a terranix module, write a literal "${" as "$${" and "%%{" as "%%%%{".`)
 	}
-	if text, problems := parsed.Value(nil); !problems.HasErrors() && text.Type() == cty.String && !text.IsNull() {
-		t.scope.Config().NoteLiteral(text.AsString())
-		return eval.NewStringWithContext(text.AsString(), s.Context()), nil
+	if template.Code == "" {
+		t.scope.Config().NoteLiteral(template.Text)
+		return eval.NewStringWithContext(template.Text, s.Context()), nil
 	}
 	if err := t.build(s, pos); err != nil {
 		return nil, err
 	}
-	code := quoted(source)
-	if lone, ok := parsed.(*hclsyntax.TemplateWrapExpr); ok && lone.Wrapped.Range().Start.Byte == len("${") && lone.Wrapped.Range().End.Byte == len(source)-1 {
-		code = s.Text()[len("${") : len(source)-1]
-	}
-	return t.scope.Expression(code, pos)
-}
-
-var quotedEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`)
-
-// quoted writes a bare template in the native syntax. Only its text needs escapes, not its expressions.
-func quoted(template []byte) string {
-	tokens, _ := hclsyntax.LexTemplate(template, "", hcl.InitialPos)
-	var code strings.Builder
-	depth, from := 0, 0
-	for _, token := range tokens {
-		switch token.Type {
-		case hclsyntax.TokenTemplateInterp, hclsyntax.TokenTemplateControl:
-			if depth++; depth == 1 {
-				code.WriteString(quotedEscaper.Replace(string(template[from:token.Range.Start.Byte])))
-				from = token.Range.Start.Byte
-			}
-		case hclsyntax.TokenTemplateSeqEnd:
-			if depth--; depth == 0 {
-				code.Write(template[from:token.Range.End.Byte])
-				from = token.Range.End.Byte
-			}
-		}
-	}
-	return `"` + code.String() + quotedEscaper.Replace(string(template[from:])) + `"`
+	return t.scope.Expression(template.Code, pos)
 }

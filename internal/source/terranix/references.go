@@ -280,4 +280,4 @@ func (r *references) holdsTemplate(v eval.Value, depth int) bool {
 	return false
 }
 
-func isTemplate(s string) bool { return strings.Contains(s, "${") || strings.Contains(s, "%{") }
+func isTemplate(s string) bool { return tffiles.IsTemplate(s) }

@@ -12,16 +12,13 @@ import (
 
 	"firn/internal/nix/eval"
 	"firn/internal/nix/syntax"
+	"firn/internal/source/tffiles"
 )
 
 //go:embed evaluate.nix
 var evaluateSource string
 
-// labels says how many names lie between each key of the engine and the arguments of its blocks.
-var labels = map[string]int{
-	"resource": 2, "data": 2, "ephemeral": 2, "module": 1, "output": 1, "provider": 1, "variable": 1, "check": 1,
-	"locals": 0, "terraform": 0, "import": 0, "moved": 0, "removed": 0,
-}
+var labels = tffiles.Labels
 
 // Host is what a project gives to its terranix modules.
 type Host struct {
