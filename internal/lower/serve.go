@@ -136,7 +136,8 @@ type safeError struct{ *diag.Diagnostic }
 // knowledge gives the values that the engine passed. onSecret, if set, is told of each secret that is asked for.
 func (a *attempt) knowledge(onSecret func()) *eval.Knowledge {
 	values := map[int]eval.Value{}
-	k := eval.NewKnowledge(func(l *eval.Leaf) (eval.Value, error) {
+	var k *eval.Knowledge
+	k = eval.NewKnowledge(func(l *eval.Leaf) (eval.Value, error) {
 		if _, unknown := l.Source.(notYet); unknown {
 			return nil, nil
 		} else if job, isJob := l.Source.(config.Job); isJob {
@@ -147,7 +148,9 @@ func (a *attempt) knowledge(onSecret func()) *eval.Knowledge {
 			return v, nil
 		}
 		i := slices.IndexFunc(a.inputs, func(in input) bool { return in.id == id })
-		if i < 0 || i >= len(a.args) {
+		if i < 0 && l.Compute != nil {
+			return l.Compute(k)
+		} else if i < 0 || i >= len(a.args) {
 			return nil, a.miss(l)
 		}
 		value, secret := cty.DynamicVal, a.inputs[i].secret

@@ -153,6 +153,6 @@ func (p *Program) lowerAssertion(i int, assertion config.Assertion) {
 		return
 	}
 	// Its own failure is the callback's, so the result says nothing about a secret.
-	check := newBody().add("condition", code("nonsensitive(sensitive("+condition.native()+"))"), assertion.Pos).add("error_message", raw("The condition does not hold."), 0)
+	check := newBody().add("condition", code("[path.module, nonsensitive(sensitive("+condition.native()+"))][1]"), assertion.Pos).add("error_message", raw("The condition does not hold."), 0)
 	u.body = newBody().add("value", null(), assertion.Pos).add("precondition", list(check), assertion.Pos)
 }

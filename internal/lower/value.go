@@ -72,6 +72,9 @@ func (p *Program) value(v eval.Value, at site) (*node, error) {
 	if err != nil {
 		return nil, err
 	}
+	if typed, ok := p.Config.Typed(v); ok && (at.ty == cty.NilType || at.ty.HasDynamicTypes()) {
+		return code(bridge.TypedLiteral(typed)), nil
+	}
 	switch v := v.(type) {
 	case *eval.Unknown:
 		return p.late(v, at)

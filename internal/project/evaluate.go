@@ -90,8 +90,9 @@ func (p *Project) evaluateOnce(ctx context.Context, r Request) (pass *Pass, agai
 	in := config.Input{
 		Ev: p.ev, Dir: p.Dir, Env: p.Env.Name, Modules: p.modules, Lib: lib, Args: p.arguments, Files: p.Files,
 		EngineModule: p.engineModule, Variable: p.variable, Realise: p.realise,
-		Stored:  func() []addr.Block { return state().blocks },
-		Targets: r.Targets, Terranix: p.terranixModule, Untyped: p.export.untyped,
+		Functions: p.Session().Engine.Functions(ctx),
+		Stored:    func() []addr.Block { return state().blocks },
+		Targets:   r.Targets, Terranix: p.terranixModule, Untyped: p.export.untyped,
 	}
 	if schemas := p.cachedSchemas(); schemas != nil {
 		in.Schemas = schemas

@@ -1,5 +1,11 @@
 package eval
 
+import (
+	"slices"
+
+	"firn/internal/nix/syntax"
+)
+
 // The look-ahead finds every leaf that resolving a value could ask for.
 //
 // It evaluates for real whatever it can, so its result does not depend on what was forced before.
@@ -34,6 +40,7 @@ func (ev *Evaluator) Leaves(v Value, k *Knowledge) (leaves []*Leaf, complete boo
 	ev.speculating++
 	defer func() { ev.speculating-- }()
 	l.within(preciseSteps, v, data)
+	l.dropComputed()
 	return l.leaves, !l.incomplete
 }
 
@@ -41,6 +48,7 @@ type looker struct {
 	ev          *Evaluator
 	leaves      []*Leaf
 	found       map[leafID]bool
+	computed    map[syntax.Pos]bool // the places of the leaves that are left to their Compute
 	incomplete  bool
 	hasHoles    bool
 	depth       int
@@ -79,14 +87,34 @@ func (leaf *Leaf) id() leafID {
 }
 
 func (l *looker) add(leaf *Leaf) {
-	remember(&l.found, leaf.id(), func() bool {
-		if l.isMadeUp(leaf.Args) {
-			l.incomplete = true
-		} else {
-			l.leaves = append(l.leaves, leaf)
+	if l.found[leaf.id()] {
+		return
+	}
+	madeUp := l.isMadeUp(leaf.Args)
+	if madeUp && leaf.Compute != nil {
+		remember(&l.computed, leaf.Pos, func() bool { return true })
+		l.value(NewList(leaf.Args), data)
+		return
+	}
+	remember(&l.found, leaf.id(), func() bool { return true })
+	if madeUp {
+		l.incomplete = true
+	} else {
+		l.leaves = append(l.leaves, leaf)
+	}
+}
+
+// dropComputed leaves to Compute every leaf of a place where one is, since the host could not tell them apart.
+func (l *looker) dropComputed() {
+	for {
+		i := slices.IndexFunc(l.leaves, func(leaf *Leaf) bool { return leaf.Compute != nil && l.computed[leaf.Pos] })
+		if i < 0 {
+			return
 		}
-		return true
-	})
+		args := NewList(l.leaves[i].Args)
+		l.leaves = slices.Delete(l.leaves, i, i+1)
+		l.within(preciseSteps, args, data)
+	}
 }
 
 // isMadeUp reports whether values may depend on a hole. The host can compute nothing from those.

@@ -39,6 +39,9 @@ type Leaf struct {
 	Shape   Shape // optional
 	NotNull bool
 	Pos     syntax.Pos
+	// Compute, if set, gives the value from the Args under k, or nil if k is not enough. The look-ahead
+	// lists what the Args need in place of such a leaf, where it cannot name the leaf itself.
+	Compute func(k *Knowledge) (Value, error)
 }
 
 // Unknown is a value that depends on leaves: a leaf itself, or a computation that stopped.

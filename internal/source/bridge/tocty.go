@@ -27,6 +27,8 @@ type Converter struct {
 	Root      string          // paths become relative to it
 	// Realise makes the store objects that a string refers to exist.
 	Realise func(s *eval.String, pos syntax.Pos) error
+	// Given, if set, is asked first for the engine's form of each part.
+	Given func(eval.Value) (cty.Value, bool)
 }
 
 // ToCty converts v deeply. Unknown parts are cty.DynamicVal, and sets that turn into strings, such
@@ -50,6 +52,11 @@ func (c *conversion) value(v eval.Value, pos syntax.Pos) (cty.Value, error) {
 	v, err := c.Ev.Resolve(v, c.Knowledge)
 	if err != nil {
 		return cty.NilVal, err
+	}
+	if c.Given != nil {
+		if given, ok := c.Given(v); ok {
+			return given, nil
+		}
 	}
 	switch v := v.(type) {
 	case *eval.Unknown:

@@ -17,6 +17,7 @@ import (
 
 	"firn/internal/addr"
 	"firn/internal/diag"
+	"firn/internal/engine/functions"
 	"firn/internal/engine/schema"
 	"firn/internal/nix/eval"
 	"firn/internal/nix/syntax"
@@ -58,6 +59,9 @@ type Input struct {
 	// Untyped lets any attribute be read from an object whose provider or module is not installed.
 	Untyped bool
 
+	// Functions are the engine's. Without them every tf.call is left to the engine, as it is in the
+	// saved plans of format 1, whose callbacks count on that.
+	Functions *functions.Catalog
 	// Schemas is nil until providers are installed.
 	Schemas Schemas
 	// EngineModule is nil for a module that is not installed.
@@ -100,13 +104,14 @@ type Config struct {
 	written   map[addr.Block]*tffiles.Block
 	required  map[string]tffiles.Requirement
 	literals  []string
+	typed     map[eval.Value]cty.Value // see Typed
 	targets   []addr.Pattern
 	sealed    bool
 }
 
 // New makes a configuration in which nothing is loaded yet.
 func New(in Input) *Config {
-	c := &Config{Input: in, byAddress: map[addr.Block]*Block{}, written: map[addr.Block]*tffiles.Block{}}
+	c := &Config{Input: in, byAddress: map[addr.Block]*Block{}, written: map[addr.Block]*tffiles.Block{}, typed: map[eval.Value]cty.Value{}}
 	for _, b := range in.Files.Blocks {
 		if b.Kind != string(addr.Import) {
 			c.written[addr.BlockOf(b.Address)] = b

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"firn/internal/addr"
+	"firn/internal/engine/functions"
 	"firn/internal/nix/eval"
 	"firn/internal/nix/syntax"
 
@@ -15,6 +16,10 @@ import (
 // Expression makes a leaf of code in the engine's language. Names that the engine does not know,
 // those of Nix modules and of what is in them, become arguments of the leaf.
 func (s *Scope) Expression(code string, pos syntax.Pos) (*eval.Unknown, error) {
+	return s.expression(code, pos, s)
+}
+
+func (s *Scope) expression(code string, pos syntax.Pos, reader *Scope) (*eval.Unknown, error) {
 	c := s.config
 	if strings.ContainsAny(code, "\n#/") { // a comment or a line's end must not reach what follows
 		code = "(" + code + "\n)"
@@ -23,6 +28,9 @@ func (s *Scope) Expression(code string, pos syntax.Pos) (*eval.Unknown, error) {
 	if problems.HasErrors() {
 		return nil, c.Errorf(pos, "this is not an expression of the engine: %s", problems[0].Summary).WithDetail("%s", problems[0].Detail).
 			WithFix("Write it as in a *.tf file, without ${ } around it.")
+	}
+	if err := c.checkFunctionsIn(parsed, pos); err != nil {
+		return nil, err
 	}
 	expression, leaf := &Expression{}, &eval.Leaf{Pos: pos}
 	traversals := parsed.Variables()
@@ -44,7 +52,7 @@ func (s *Scope) Expression(code string, pos syntax.Pos) (*eval.Unknown, error) {
 		}
 		if inNix {
 			expression.Parts = append(expression.Parts, text+code[from:start]+"(")
-			leaf.Args = append(leaf.Args, s.Lookup(local, pos))
+			leaf.Args = append(leaf.Args, reader.Lookup(local, pos))
 			text, from = ")", end
 			continue
 		}
@@ -59,6 +67,21 @@ func (s *Scope) Expression(code string, pos syntax.Pos) (*eval.Unknown, error) {
 		leaf.Key = "expression " + expression.Parts[0]
 	}
 	return eval.NewLeaf(leaf), nil
+}
+
+// checkFunctionsIn refuses code that calls a function which the engine lacks.
+func (c *Config) checkFunctionsIn(code hclsyntax.Expression, pos syntax.Pos) (err error) {
+	// An error in try or can may be meant, and in convert, list(string) is a type.
+	var exempt hcl.Range
+	_ = hclsyntax.VisitAll(code, func(n hclsyntax.Node) hcl.Diagnostics {
+		if call, ok := n.(*hclsyntax.FunctionCallExpr); ok && err == nil && !exempt.Overlaps(call.Range()) {
+			if err = c.checkFunction(call.Name, pos); slices.Contains([]string{"try", "can", "convert"}, functions.Bare(call.Name)) {
+				exempt = call.Range()
+			}
+		}
+		return nil
+	})
+	return err
 }
 
 // isIterator reports whether what looks like a resource is the iterator of a dynamic block.

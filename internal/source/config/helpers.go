@@ -13,8 +13,8 @@ import (
 
 var functionName = regexp.MustCompile(`^[A-Za-z_][\w-]*(::[A-Za-z_][\w-]*)*$`)
 
-// helpers is the tf argument.
-func (s *Scope) helpers() eval.Value {
+// helpers is the tf argument. Its tf.expr reads variables and locals as the modules of reader do.
+func (s *Scope) helpers(reader *Scope) eval.Value {
 	c := s.config
 	var attrs []eval.Attr
 	var names []string
@@ -39,7 +39,7 @@ func (s *Scope) helpers() eval.Value {
 		if err != nil {
 			return nil, err
 		}
-		return s.Expression(code, pos)
+		return s.expression(code, pos, reader)
 	})
 	if c.Terranix != nil {
 		helper("terranix", 1, func(pos syntax.Pos, args []eval.Value) (eval.Value, error) { return c.Terranix(s, args[0], pos), nil })
@@ -95,7 +95,10 @@ func (c *Config) call(pos syntax.Pos, args []eval.Value) (eval.Value, error) {
 	if !ok {
 		return nil, c.Errorf(pos, "tf.call takes its arguments as a list, not %s", eval.TypeName(v)).WithFix("Write tf.call %q [ … ].", name)
 	}
-	return eval.NewLeaf(&eval.Leaf{Source: &Call{Function: name}, Args: list.Items(), Pos: pos}), nil
+	if err := c.checkFunction(name, pos); err != nil {
+		return nil, err
+	}
+	return functionCall{Config: c, name: name, args: list.Items(), pos: pos}.value()
 }
 
 // literal gives its argument back, and notes that the text in it is meant as text.

@@ -85,7 +85,7 @@ func inputsOf(defs []definition) []eval.Value {
 
 // combine merges definitions that all count: sets by name, lists end to end, the rest if equal.
 func (m merger) combine(defs []definition) (eval.Value, error) {
-	if len(defs) == 1 && isAtom(defs[0].value) {
+	if _, typed := m.Typed(defs[0].value); len(defs) == 1 && (typed || isAtom(defs[0].value)) {
 		return defs[0].value, nil
 	}
 	defs = slices.Clone(defs)

@@ -66,7 +66,7 @@ func (s *Scope) prepare() {
 		"config":    s.configView(),
 		"options":   selectPath(s.options, 0, "options"),
 		"env":       attrsOf(attr("name", 0, eval.NewString(c.Env))),
-		"tf":        s.helpers(),
+		"tf":        s.helpers(s),
 	}
 	s.Args["lib"] = c.Lib(s.Args["tf"])
 	if c.Args != nil {

@@ -280,6 +280,8 @@ func (s *Scope) validate(v *Variable) (eval.Value, error) {
 			twin.prepare()
 			twin.Args = maps.Clone(s.Args)
 			twin.Args["var"], twin.Args["local"], twin.Args["config"] = s.variablesView(false), twin.localsView(), twin.configView()
+			twin.Args["tf"] = s.helpers(twin)
+			twin.Args["lib"] = c.Lib(twin.Args["tf"])
 			if err := twin.collect(s.modules, s.Call.Pos); err != nil {
 				return nil, err
 			}
