@@ -92,7 +92,7 @@ func (p *Project) evaluateOnce(ctx context.Context, r Request) (pass *Pass, agai
 		EngineModule: p.engineModule, Variable: p.variable, Realise: p.realise,
 		Functions: p.Session().Engine.Functions(ctx),
 		Stored:    func() []addr.Block { return state().blocks },
-		Targets:   r.Targets, Terranix: p.terranixModule, Untyped: p.export.untyped,
+		Targets:   r.Targets, Terranix: p.terranixModule, Nickel: p.nickel.Source(ctx), Untyped: p.export.untyped,
 	}
 	if schemas := p.cachedSchemas(); schemas != nil {
 		in.Schemas = schemas

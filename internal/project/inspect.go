@@ -2,6 +2,7 @@ package project
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 
@@ -55,7 +56,7 @@ func (i *Inspection) Evaluate(ctx context.Context, unsaved map[string]string) (*
 	if err := p.readFiles(p.Session().Engine.IsTofu); err != nil {
 		return nil, err
 	}
-	if err := p.findModules(); err != nil {
+	if err := errors.Join(p.findModules(), p.findNickel(true)); err != nil {
 		return nil, err
 	}
 	pass, _, err := p.evaluateOnce(ctx, Request{})

@@ -21,6 +21,8 @@ import (
 	"firn/internal/nix/nixbuild"
 	"firn/internal/source/config"
 	"firn/internal/source/envs"
+	"firn/internal/source/nclfile"
+	"firn/internal/source/nickel"
 	"firn/internal/source/nixarg"
 	"firn/internal/source/tffiles"
 	"firn/internal/source/vars"
@@ -66,6 +68,7 @@ type Project struct {
 	inputs      *vars.Inputs
 	modules     []eval.Value
 	moduleFiles []string
+	nickel      *nickel.Project
 	lib         eval.Value
 	flake       eval.Value
 	jobs        lower.Jobs
@@ -117,7 +120,7 @@ func Open(ctx context.Context, o Options) (_ *Project, err error) {
 		return nil, err
 	}
 	p.ev = builtins.NewEvaluator(builtins.Options{Trace: p.trace, Notify: o.Notify, Observe: p.observe, ShowTrace: o.ShowTrace})
-	if err := p.findModules(); err != nil {
+	if err := errors.Join(p.findModules(), p.findNickel(false)); err != nil {
 		return nil, err
 	}
 	if p.workspace, err = workspace.Open(ctx, o.Dir, p.Env, found, workspace.Options{LockTimeout: o.LockTimeout, Notify: o.Notify}); err != nil {
@@ -160,7 +163,7 @@ func (p *Project) TempFile(name string) (string, error) {
 
 func (p *Project) checkIsProject() error {
 	entries, err := os.ReadDir(p.Dir)
-	if err != nil || p.Terranix != "" {
+	if err != nil || p.Terranix != "" || nclfile.IsProject(p.Dir) {
 		return err
 	}
 	var nixFiles []string
@@ -176,6 +179,8 @@ func (p *Project) checkIsProject() error {
 		WithFix("Run `firn init` to start one here, or name another folder with -chdir.")
 	if slices.Contains(nixFiles, "config.nix") {
 		problem.WithFix("For a terranix project, pass -terranix=config.nix. To start a new one, run `firn init`.")
+	} else if _, err := os.Lstat(filepath.Join(p.Dir, nclfile.Main)); err == nil {
+		problem.Fix = nickel.HowToAdopt
 	}
 	return problem
 }

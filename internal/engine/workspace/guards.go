@@ -81,7 +81,7 @@ func (w *Workspace) locationOf(other *envs.Env, c *choice) string {
 	if other.BackendFile != "" && c.backend != nil {
 		given, err := w.readSettings(backendFileOf(other))
 		// A block from Nix or from an override may differ by environment.
-		blockIsShared := !c.backend.Generated && other.OverrideFile == "" && other.NixFile == ""
+		blockIsShared := !c.backend.Generated && other.OverrideFile == "" && other.NixFile+other.NickelFile == ""
 		if err == nil && slices.ContainsFunc(places[c.kind].names(), given.has) && (blockIsShared || len(given.missing(c.kind)) == 0) {
 			return settings(c.backend.Settings).with(given).location(w.Session.Dir, c.kind, "")
 		}

@@ -10,9 +10,11 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 
 	"firn/internal/diag"
+	"firn/internal/source/nclfile"
 )
 
 // Default is the environment that always exists.
@@ -23,18 +25,19 @@ const Default = "default"
 type Env struct {
 	Name                                                   string
 	NixFile, VarFile, LocalFile, OverrideFile, BackendFile string
+	NickelFile                                             string
 }
 
 // Files lists the environment's files that exist.
 func (e *Env) Files() []string {
-	return slices.DeleteFunc([]string{e.NixFile, e.VarFile, e.LocalFile, e.OverrideFile, e.BackendFile},
+	return slices.DeleteFunc([]string{e.NixFile, e.NickelFile, e.VarFile, e.LocalFile, e.OverrideFile, e.BackendFile},
 		func(path string) bool { return path == "" })
 }
 
 // slot is where a file with this extension belongs, or nil.
 func (e *Env) slot(extension string) *string {
 	return map[string]*string{
-		".nix": &e.NixFile, ".tfvars": &e.VarFile, ".tfvars.json": &e.VarFile,
+		".nix": &e.NixFile, ".ncl": &e.NickelFile, ".tfvars": &e.VarFile, ".tfvars.json": &e.VarFile,
 		".tflocals": &e.LocalFile, ".tfoverride": &e.OverrideFile, ".tfbackend": &e.BackendFile,
 	}[extension]
 }
@@ -50,6 +53,8 @@ func List(dir string) ([]*Env, error) {
 		return nil, err
 	}
 	found := map[string]*Env{Default: {Name: Default}}
+	// A project that exports Nickel by hand may keep any file of its own here.
+	inNickel := sync.OnceValue(func() bool { return nclfile.IsProject(dir) })
 	for _, entry := range entries {
 		file, path := entry.Name(), filepath.Join(folder, entry.Name())
 		name := strings.TrimSuffix(file, ".json")
@@ -59,7 +64,7 @@ func List(dir string) ([]*Env, error) {
 			env = &Env{Name: name}
 		}
 		slot := env.slot(file[len(name):])
-		if slot == nil || entry.IsDir() || strings.HasPrefix(file, ".") {
+		if slot == nil || entry.IsDir() || strings.HasPrefix(file, ".") || slot == &env.NickelFile && !inNickel() {
 			continue
 		}
 		if *slot != "" {

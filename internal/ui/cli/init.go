@@ -16,6 +16,7 @@ import (
 
 	"firn/internal/engine"
 	"firn/internal/project"
+	"firn/internal/source/nclfile"
 	"firn/internal/source/tffiles"
 )
 
@@ -95,7 +96,7 @@ func hasProject(dir string) bool {
 	entries, _ := os.ReadDir(dir)
 	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
 		_, _, isEngines := tffiles.SplitName(entry.Name())
-		return entry.Name() == project.MainFile || isEngines
+		return entry.Name() == project.MainFile || entry.Name() == nclfile.Main || isEngines
 	})
 }
 

@@ -11,7 +11,7 @@ import (
 	"firn/internal/diag"
 	"firn/internal/engine/schema"
 	"firn/internal/project"
-	"firn/internal/source/nickel"
+	"firn/internal/source/nickel/contracts"
 	"firn/internal/ui/schemadoc"
 )
 
@@ -108,9 +108,9 @@ func (a *app) showTopic(set *schema.Set, words []string) error {
 }
 
 func (a *app) writeNickel(set *schema.Set, dir string) error {
-	files, err := nickel.Generate(set)
+	files, err := contracts.Folder(set)
 	if err == nil {
-		err = nickel.Write(dir, files)
+		err = contracts.Write(dir, files)
 	}
 	if err == nil {
 		a.view.Printf("Wrote %d files to %s. Its schema.ncl has the top contract.\n", len(files), dir)

@@ -1,4 +1,4 @@
-package nickel
+package contracts
 
 import (
 	"fmt"
@@ -22,27 +22,11 @@ type file struct {
 
 func newFile() *file { return &file{names: map[string]string{}} }
 
-// finish gives the file's text, with result as its value.
-func (f *file) finish(libraryPath, result string) string {
-	return fmt.Sprintf("%s\nlet Lib = import %s in\n%s%s\n", header, quote(libraryPath), &f.definitions, result)
-}
+// around is an expression with the file's definitions in scope.
+func (f *file) around(result string) string { return f.definitions.String() + result }
 
-// body names a function from an address to the contract of one body. more is a record of further
-// fields, or empty.
-func (f *file) body(block *schema.Block, more string) string {
-	var computed, required []string
-	for _, m := range block.Members() {
-		if m.Attribute != nil && m.Attribute.Computed {
-			computed = append(computed, m.Name)
-		} else if m.Attribute == nil && m.Required() {
-			required = append(required, m.Name)
-		}
-	}
-	fields := f.fields(block)
-	if more != "" {
-		fields = "(" + fields + " & " + more + ")"
-	}
-	text := fmt.Sprintf("fun At => Lib.Body At { computed = %s, required_blocks = %s } %s", quoteAll(computed), quoteAll(required), fields)
+// define gives the name of a definition, and adds it if it is new.
+func (f *file) define(text string) string {
 	if f.names[text] == "" {
 		f.names[text] = fmt.Sprintf("Body%d", len(f.names))
 		fmt.Fprintf(&f.definitions, "let %s = %s in\n", f.names[text], text)
@@ -50,26 +34,42 @@ func (f *file) body(block *schema.Block, more string) string {
 	return f.names[text]
 }
 
+// body names a function from an address to the contract of one body. more is a record of further
+// fields, or empty.
+func (f *file) body(block *schema.Block, more string) string {
+	var computed, required, requiredBlocks []string
+	for _, m := range block.Members() {
+		switch {
+		case m.Attribute != nil && m.Attribute.Computed:
+			computed = append(computed, m.Name)
+		case m.Attribute != nil && m.Required():
+			required = append(required, m.Name)
+		case m.Required():
+			requiredBlocks = append(requiredBlocks, m.Name)
+		}
+	}
+	fields := f.fields(block)
+	if more != "" {
+		fields = "(" + fields + " & " + more + ")"
+	}
+	return f.define(fmt.Sprintf("fun At => Lib.Body At { computed = %s, required = %s, required_blocks = %s } %s",
+		quoteAll(computed), quoteAll(required), quoteAll(requiredBlocks), fields))
+}
+
 func (f *file) fields(block *schema.Block) string {
 	var out strings.Builder
 	out.WriteString("{\n")
 	repeats := false
 	for _, m := range block.Members() {
-		fmt.Fprintf(&out, "  %s | ", quote(m.Name))
-		address := "(Lib.member At " + quote(m.Name) + ")"
+		fmt.Fprintf(&out, "  %s | ", Quote(m.Name))
+		address := "(Lib.member At " + Quote(m.Name) + ")"
 		if m.Attribute != nil {
 			out.WriteString(f.attribute(m.Name, m.Attribute, address))
 		} else {
 			out.WriteString(f.blocks(block.Blocks[m.Name], address))
 		}
-		if text := m.Description(); text != "" {
-			out.WriteString(" | doc " + quote(text))
-		}
-		// Lib.Body asks for required blocks, which a dynamic block may supply.
-		if m.Attribute == nil || !m.Required() {
-			out.WriteString(" | optional")
-		}
-		out.WriteString(",\n")
+		// Lib.Body asks for what is required, since it can point at the user's record.
+		out.WriteString(" | optional,\n")
 		repeats = repeats || m.Inner != nil
 	}
 	if _, taken := block.Member("dynamic"); repeats && !taken {
@@ -83,9 +83,9 @@ func (f *file) fields(block *schema.Block) string {
 
 func (f *file) attribute(name string, a *schema.Attribute, address string) string {
 	if a.ReadOnly() {
-		return "Lib.ReadOnly At " + quote(name)
+		return "Lib.ReadOnly At " + Quote(name)
 	}
-	contract := typeContract(a.Type)
+	contract := valueContract(a.Type)
 	switch {
 	case len(a.Choices) > 0:
 		contract = "Lib.OneOf " + quoteAll(a.Choices)
@@ -106,7 +106,7 @@ func (f *file) blocks(n *schema.NestedBlock, address string) string {
 	if n.Variants != nil {
 		var variants []string
 		for _, label := range n.Labels() {
-			variants = append(variants, fmt.Sprintf("%s | %s | optional", quote(label), f.anyNumber(n.Variants[label])))
+			variants = append(variants, fmt.Sprintf("%s | %s | optional", Quote(label), f.anyNumber(n.Variants[label])))
 		}
 		return "Lib.Labelled { " + strings.Join(variants, ", ") + " }"
 	}
@@ -127,7 +127,7 @@ func (f *file) anyNumber(block *schema.Block) string {
 	return fmt.Sprintf("Lib.Blocks 'Set 0 0 %s null", f.body(block, ""))
 }
 
-func typeContract(ty cty.Type) string {
+func valueContract(ty cty.Type) string {
 	switch {
 	case ty == cty.String:
 		return "Lib.Text"
@@ -136,16 +136,16 @@ func typeContract(ty cty.Type) string {
 	case ty == cty.Bool:
 		return "Lib.Boolean"
 	case ty.IsListType(), ty.IsSetType():
-		return "Lib.ListOf (" + typeContract(ty.ElementType()) + ")"
+		return "Lib.ListOf (" + valueContract(ty.ElementType()) + ")"
 	case ty.IsTupleType():
 		return "Lib.ListOf Dyn"
 	case ty.IsMapType():
-		return "Lib.MapOf (" + typeContract(ty.ElementType()) + ")"
+		return "Lib.MapOf (" + valueContract(ty.ElementType()) + ")"
 	case ty.IsObjectType():
 		// The engine's JSON syntax wants every field of an object, so the missing ones are null.
 		var fields []string
 		for _, name := range slices.Sorted(maps.Keys(ty.AttributeTypes())) {
-			fields = append(fields, fmt.Sprintf("%s | %s | default = null", quote(name), typeContract(ty.AttributeType(name))))
+			fields = append(fields, fmt.Sprintf("%s | %s | default = null", Quote(name), valueContract(ty.AttributeType(name))))
 		}
 		return "Lib.Object { " + strings.Join(fields, ", ") + " }"
 	}
@@ -154,13 +154,13 @@ func typeContract(ty cty.Type) string {
 
 var escapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "%{", `\%{`, "\n", `\n`, "\r", `\r`, "\t", `\t`)
 
-// quote writes a Nickel string that holds exactly the text.
-func quote(text string) string { return `"` + escapes.Replace(text) + `"` }
+// Quote writes a Nickel string that holds exactly the text.
+func Quote(text string) string { return `"` + escapes.Replace(text) + `"` }
 
 func quoteAll(texts []string) string {
 	quoted := make([]string, len(texts))
 	for i, text := range texts {
-		quoted[i] = quote(text)
+		quoted[i] = Quote(text)
 	}
 	return "[" + strings.Join(quoted, ", ") + "]"
 }

@@ -1,13 +1,35 @@
 # What the generated contracts are made of. An address is the engine's name for a place, such as
 # "aws_instance.web", or null where the engine has none.
 let fail = fun text => 'Error { message = text } in
+# A late value is a record with this field. firn reads its inputs, and has Nickel call `compute` once it knows them.
+let marker = "firn:late" in
+let is_late = fun value => std.is_record value && std.record.has_field marker value in
+let computation = fun reads function => { inputs = reads, compute | not_exported = function } in
+# The value of a late one, merged with the fields that stand beside the marker.
+let settled = fun value known =>
+  let result = value."%{marker}".compute known in
+  let rest = std.record.remove marker value in
+  if std.record.is_empty rest then result else rest & result
+in
+# Makes a contract that lets a late value pass, and checks its result instead.
+let patient = fun check =>
+  let rec Self =
+    std.contract.custom (fun label value =>
+      if is_late value then
+        'Ok { "%{marker}" = computation value."%{marker}".inputs (fun known => std.contract.apply Self label (settled value known)) }
+      else
+        check label value
+    )
+  in
+  Self
+in
 let accept = fun text test =>
-  std.contract.custom (fun _label value => if value == null || test value then 'Ok value else fail "expected %{text}")
+  patient (fun _label value => if value == null || test value then 'Ok value else fail "expected %{text}")
 in
 let is_template = fun value => std.is_string value && (std.string.contains "${" value || std.string.contains ("%" ++ "{") value) in
 # Null is "unset", and only the engine knows what a template gives: both pass for any type.
 let lenient = fun check =>
-  std.contract.custom (fun label value => if value == null || is_template value then 'Ok value else check label value)
+  patient (fun label value => if value == null || is_template value then 'Ok value else check label value)
 in
 let reference = fun address => "${" ++ address ++ "}" in
 let step = fun address suffix => if address == null then null else address ++ suffix in
@@ -20,12 +42,55 @@ let counted = fun min max count result =>
   else
     result
 in
-# Attaches a contract that depends on the field's name. Merging, unlike mapping, lets the fields
-# see each other with their contracts applied.
-let by_name = fun contract record =>
-  std.array.fold_left (fun result name => result & { "%{name}" | contract name }) record (std.record.fields record)
+# Each merge copies its records, so merging in halves is much faster than one by one.
+let rec merge_all = fun records =>
+  let count = std.array.length records in
+  if count <= 2 then
+    std.record.merge_all records
+  else
+    let { left, right } = std.array.split_at (std.number.floor (count / 2)) records in
+    merge_all left & merge_all right
+in
+# A record of blocks, each under a contract that depends on its name. Merging, unlike mapping, lets
+# the blocks see each other with their contracts applied. Those beside a late set do not wait for it.
+let rec by_name = fun contract =>
+  let Later =
+    std.contract.custom (fun label late =>
+      'Ok (computation late.inputs (fun known => std.contract.apply (by_name contract) label (late.compute known)))
+    )
+  in
+  let annotation = fun name => if name == marker then { "%{name}" | Later } else { "%{name}" | contract name } in
+  std.contract.custom (fun _label value =>
+    if std.is_record value then
+      'Ok (value & merge_all (std.array.map annotation (std.record.fields value)))
+    else
+      fail "expected a record of objects by name"
+  )
+in
+# As an input of a late value, an object stands for all its attributes, and not for what was written in it.
+let rec with_references = fun value =>
+  if std.is_array value then
+    std.array.map with_references value
+  else if !(std.is_record value) || is_late value then
+    value
+  else if std.record.has_field "_address" value then
+    reference value._address
+  else
+    std.record.map (fun _name => with_references) value
 in
 {
+  late = fun inputs function => { "%{marker}" = computation (with_references inputs) function },
+
+  settle = settled,
+
+  # The last two replacements are of the characters that firn puts for a late value's $ and %.
+  literal = fun text =>
+    text
+    |> std.string.replace "${" "$${"
+    |> std.string.replace "\%{" "%\%{"
+    |> std.string.replace "\u{FDD0}{" "$${"
+    |> std.string.replace "\u{FDD1}{" "%\%{",
+
   Text = accept "a string" (fun value => std.is_string value || std.is_number value || std.is_bool value || std.is_enum value),
 
   Numeric =
@@ -61,23 +126,24 @@ in
   member = fun address name => step address ".%{name}",
 
   # One body. Its computed attributes that are not set read as references, and are not exported.
-  Body = fun address { computed, required_blocks } Fields =>
-    std.contract.custom (fun label value =>
+  Body = fun address { computed, required, required_blocks } Fields =>
+    patient (fun label value =>
       if !(std.is_record value) then
         fail "expected a record"
       else
         let dynamic = if is_set "dynamic" value then value.dynamic else {} in
-        let missing = std.array.filter (fun name => !(is_set name value || is_set name dynamic)) required_blocks in
-        let unset = if address == null then [] else std.array.filter (fun name => !(std.record.has_field name value)) computed in
-        let with_reference = fun body name => body & { "%{name}" | not_exported = reference "%{address}.%{name}" } in
-        if missing != [] then
-          fail "missing the required block `%{std.array.first missing}`"
-        else
-          std.contract.check Fields label value
-          |> match {
-            'Ok checked => 'Ok (std.array.fold_left with_reference checked unset),
-            error => error,
-          }
+        let absent = std.array.filter (fun name => !(std.record.has_field name value)) in
+        let missing = std.array.filter (fun name => !(is_set name value || is_set name dynamic || is_late dynamic)) required_blocks in
+        let unset = if address == null then [] else absent computed in
+        let references = std.array.map (fun name => { "%{name}" | not_exported = reference "%{address}.%{name}" }) unset in
+        std.contract.check Fields label value
+        |> match {
+          'Ok _ if absent required != [] => fail "missing definition for `%{std.array.first (absent required)}`",
+          'Ok _ if missing != [] => fail "missing the required block `%{std.array.first missing}`",
+          'Ok checked => 'Ok (checked & merge_all references),
+          'Error { message = text, .. } => 'Error { message = text, notes = ["The fields are: %{std.string.join ", " (std.record.fields_with_opts Fields)}"] },
+          error => error,
+        }
     ),
 
   # The nested blocks of one name: a record, or an array of them.
@@ -90,7 +156,7 @@ in
         _ => null,
       }
     in
-    std.contract.custom (fun label value =>
+    patient (fun label value =>
       if value == null then
         'Ok value
       else if std.is_array value then
@@ -103,7 +169,7 @@ in
 
   # A record of bodies under names that the user picks, or an array of such records.
   Labelled = fun Each =>
-    std.contract.custom (fun label value =>
+    patient (fun label value =>
       if value == null then 'Ok value else std.contract.check (if std.is_array value then Array Each else Each) label value
     ),
 
@@ -111,7 +177,7 @@ in
   Type = fun prefix body =>
     let Instance = fun name =>
       let address = "%{prefix}.%{name}" in
-      std.contract.custom (fun label value =>
+      patient (fun label value =>
         let without_address = if std.is_record value && std.record.has_field "_address" value then std.record.remove "_address" value else value in
         std.contract.check (body address) label without_address
         |> match {
@@ -120,9 +186,13 @@ in
         }
       )
     in
-    std.contract.custom (fun _label value => if std.is_record value then 'Ok (by_name Instance value) else fail "expected a record of objects by name"),
+    by_name Instance,
 
-  # Refuses objects whose type's contract was never imported, as nothing would have checked them.
+  # Blocks such as outputs, whose names the user picks.
+  Named = fun Each => by_name (fun _name => Each),
+
+  # What may be exported by hand. It refuses objects whose type's contract was never imported, as
+  # nothing would have checked them.
   AllChecked =
     std.contract.custom (fun _label config =>
       let unchecked =
@@ -134,7 +204,9 @@ in
           |> std.array.map (fun type => "%{key}.%{type.field} | (import \"DIR/%{key}/%{type.field}.ncl\")")
         )
       in
-      if unchecked == [] then
+      if std.string.contains "\"%{marker}\":" (std.serialize 'Json config) then
+        fail "Tf.late cannot be exported: only firn can compute it, when it evaluates main.ncl itself"
+      else if unchecked == [] then
         'Ok config
       else
         'Error { message = "a type has no contract", notes = ["Add to config, with the contracts' folder as DIR:"] @ unchecked }

@@ -1,4 +1,4 @@
-package nickel
+package contracts
 
 import (
 	"encoding/json"
@@ -11,21 +11,12 @@ import (
 
 	"firn/internal/engine/schema"
 	"firn/internal/engine/schema/schematest"
+	"firn/internal/testenv"
 )
-
-// program is real Nickel. No package source of the test tools has it, so it must be named.
-func program(t *testing.T) string {
-	t.Helper()
-	path := os.Getenv("FIRN_TEST_NICKEL")
-	if path == "" {
-		t.Skip("set FIRN_TEST_NICKEL to the nickel program")
-	}
-	return path
-}
 
 func generate(t *testing.T, set *schema.Set) (dir string, files map[string]string) {
 	t.Helper()
-	files, err := Generate(set)
+	files, err := Folder(set)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -47,7 +38,7 @@ func writeFile(t *testing.T, name, text string) string {
 func export(t *testing.T, dir, top, config string) (string, error) {
 	t.Helper()
 	main := writeFile(t, filepath.Join(dir, "main.ncl"), `({ config = {`+config+`} } | (import "`+top+`").Config).renderable_config`)
-	output, err := exec.Command(program(t), "export", main).CombinedOutput()
+	output, err := exec.Command(testenv.Tool(t, "nickel"), "export", main).CombinedOutput()
 	return string(output), err
 }
 
@@ -145,12 +136,12 @@ func TestEveryRealTypeHasAContract(t *testing.T) {
 	t.Logf("%d types", count)
 	t.Run("that parses", func(t *testing.T) {
 		// Nickel parses and checks all that a file imports, as the damaged contract shows.
-		if output, err := exec.Command(program(t), "typecheck", filepath.Join(dir, "all.ncl")).CombinedOutput(); err != nil {
+		if output, err := exec.Command(testenv.Tool(t, "nickel"), "typecheck", filepath.Join(dir, "all.ncl")).CombinedOutput(); err != nil {
 			t.Fatalf("%v\n%s", err, output)
 		}
 		source := set.Sources()[0]
 		writeFile(t, filepath.Join(dir, fileOf("resource", set.Names(source, schema.Resource)[0])), "{ =")
-		if exec.Command(program(t), "typecheck", filepath.Join(dir, "all.ncl")).Run() == nil {
+		if exec.Command(testenv.Tool(t, "nickel"), "typecheck", filepath.Join(dir, "all.ncl")).Run() == nil {
 			t.Error("a damaged contract went unnoticed")
 		}
 	})
