@@ -73,6 +73,9 @@ func TestScripts(t *testing.T) {
 						testenv.Missing(env.T().(testing.TB), "Nix")
 					}
 				}
+				if needsNickel, _ := filepath.Match("script-nickel-*", filepath.Base(env.WorkDir)); needsNickel {
+					testenv.Tool(env.T().(testing.TB), "nickel")
+				}
 				return nil
 			},
 			Condition: func(condition string) (bool, error) {

@@ -18,6 +18,8 @@ type Field struct {
 	Item int
 	// Priority is -1 for `default`, 1 for `force`, and otherwise 0.
 	Priority int
+	// IsLate says that its value names Tf.late.
+	IsLate bool
 	// Fields are those written anywhere in its value.
 	Fields []*Field
 }
@@ -142,6 +144,7 @@ func (s *scanner) definition() []*Field {
 	} else if slices.Contains(tokens[:equals], "force") {
 		path[len(path)-1].Priority = 1
 	}
+	path[len(path)-1].IsLate = slices.Contains(tokens[equals:], "late")
 	for _, f := range slices.Backward(path) {
 		f.Fields, fields = fields, []*Field{f}
 	}

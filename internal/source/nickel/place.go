@@ -85,10 +85,18 @@ func (p place) at(fields []*nclfile.Field) place {
 		p.inside = append(p.inside, f.Fields...)
 	}
 	if len(fields) > 0 {
-		winner := slices.MaxFunc(fields, func(a, b *nclfile.Field) int { return cmp.Compare(a.Priority, b.Priority) })
+		winner := slices.MaxFunc(fields, func(a, b *nclfile.Field) int { return cmp.Compare(rank(a), rank(b)) })
 		p.pos = p.project.position(winner.File, winner.Offset)
 	}
 	return p
+}
+
+// rank orders the definitions of one name. Among equals, messages are most often about the late one.
+func rank(f *nclfile.Field) int {
+	if f.IsLate {
+		return 2*f.Priority + 1
+	}
+	return 2 * f.Priority
 }
 
 // each places the items of an array. They have places of their own if the array is written out.

@@ -1,13 +1,18 @@
 package contracts
 
 import (
+	"bytes"
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/zclconf/go-cty/cty"
 
 	"firn/internal/engine/schema"
 	"firn/internal/engine/schema/schematest"
@@ -90,24 +95,25 @@ func TestMistakes(t *testing.T) {
 		server(`public = 2`):     "expected true or false",
 		server(`tags.a = []`):    "expected a string",
 		server(`ip = "1"`):       "read-only",
-		server(`disk = [{size = 1}, {size = 1}, {size = 1}]`):  "at most 2",
-		server(`boot = [{size = 1}, {size = 1}]`):              "at most 1",
-		server(`mount = {}`):                                   "missing definition for `size`",
-		server(`volume.v.size = true`):                         "expected a number",
-		server(`probes = [{ port = 1, uid = "x" }]`):           "read-only",
-		server(`probe_map.p = {}`):                             "missing definition for `port`",
-		server(`rule = [{ prot = 1 }]`):                        "extra field `prot`",
-		server(`lifecycle.prevent_destro = true`):              "extra field `prevent_destro`",
-		server(`provisioner."local-exec".comand = "x"`):        "extra field `comand`",
-		server(`provisioner.file = {destination=1, when='no}`): "one of: create, destroy",
-		`resource.demo_server.a = {}`:                          "missing definition for `name`",
-		`resource.demo_server.a.name = null`:                   "cannot be null",
-		`resource.demo_raid.r = {}`:                            "required block `disk`",
-		`resource.demo_raid.r.disk = { size = 1 }`:             "at least 2",
-		`resource.demo_sever.a = {}`:                           "extra field `demo_sever`",
-		`provider.demo = { token = "t", regoin = "x" }`:        "extra field `regoin`",
-		`terraform.backend.s3.bukcet = "b"`:                    "extra field `bukcet`",
-		`output.o = { value = 1, sensitive = "very" }`:         "expected true or false",
+		server(`disk = [{size = 1}, {size = 1}, {size = 1}]`):     "at most 2",
+		server(`boot = [{size = 1}, {size = 1}]`):                 "at most 1",
+		server(`mount = {}`):                                      "missing definition for `size`",
+		server(`volume.v.size = true`):                            "expected a number",
+		server(`probes = [{ port = 1, uid = "x" }]`):              "read-only",
+		server(`probe_map.p = {}`):                                "missing definition for `port`",
+		server(`rule = [{ prot = 1 }]`):                           "extra field `prot`",
+		server(`lifecycle.prevent_destro = true`):                 "extra field `prevent_destro`",
+		server(`provisioner."local-exec".comand = "x"`):           "extra field `comand`",
+		server(`provisioner.file = {destination=1, when='no}`):    "one of: create, destroy",
+		`resource.demo_server.a = {}`:                             "missing definition for `name`",
+		`resource.demo_server.a.name = null`:                      "cannot be null",
+		`resource.demo_raid.r = {}`:                               "required block `disk`",
+		`resource.demo_raid.r.disk = { size = 1 }`:                "at least 2",
+		`resource.demo_sever.a = {}`:                              "extra field `demo_sever`",
+		`provider.demo = { token = "t", regoin = "x" }`:           "extra field `regoin`",
+		`terraform.backend.s3.bukcet = "b"`:                       "extra field `bukcet`",
+		`output.o.value = (import "all.ncl").late 1 (fun n => n)`: "Tf.late cannot be exported",
+		`output.o = { value = 1, sensitive = "very" }`:            "expected true or false",
 	} {
 		if output, err := export(t, dir, "all.ncl", config); err == nil || !strings.Contains(output, want) {
 			t.Errorf("%s: want %q, got:\n%s", config, want, output)
@@ -118,33 +124,88 @@ func TestMistakes(t *testing.T) {
 	}
 }
 
+// sample is a value of a type.
+func sample(ty cty.Type) any {
+	switch {
+	case ty == cty.Number:
+		return 1
+	case ty == cty.Bool:
+		return true
+	case ty.IsListType(), ty.IsSetType():
+		return []any{sample(ty.ElementType())}
+	case ty.IsTupleType():
+		return []any{}
+	case ty.IsMapType():
+		return map[string]any{"key": sample(ty.ElementType())}
+	case ty.IsObjectType():
+		object := map[string]any{}
+		for name, inner := range ty.AttributeTypes() {
+			object[name] = sample(inner)
+		}
+		return object
+	}
+	return "text"
+}
+
+// fullBody sets all that may be set, and below a depth only what must be.
+func fullBody(block *schema.Block, depth int) map[string]any {
+	nested := func(inner *schema.Block, nesting schema.Nesting, count int) any {
+		switch body := fullBody(inner, depth-1); nesting {
+		case schema.NestingMap:
+			return map[string]any{"key": body}
+		case schema.NestingList, schema.NestingSet:
+			return slices.Repeat([]any{body}, max(count, 1))
+		default:
+			return body
+		}
+	}
+	body := map[string]any{}
+	for _, m := range block.Members() {
+		switch a := m.Attribute; {
+		case depth <= 0 && !m.Required() || a != nil && a.ReadOnly():
+		case a == nil:
+			body[m.Name] = nested(m.Inner.Block, m.Inner.Nesting, m.Inner.MinItems)
+		case a.Nested != nil:
+			body[m.Name] = nested(a.Nested.Block, a.Nested.Nesting, 1)
+		default:
+			body[m.Name] = sample(a.Type)
+		}
+	}
+	return body
+}
+
+// Nickel checks a full body of every type against its contract, and must export it unchanged.
 func TestEveryRealTypeHasAContract(t *testing.T) {
 	_, set := schematest.Real(t, schematest.Providers()...)
-	dir, files := generate(t, set)
+	dir, _ := generate(t, set)
 	count := 0
 	for _, source := range set.Sources() {
 		for _, kind := range schema.Kinds {
-			for _, name := range set.Names(source, kind) {
-				count++
-				file := fileOf(kind.String(), name)
-				if !strings.Contains(files[file], "Lib.Type") || !strings.Contains(files["all.ncl"], file) || strings.Contains(files["schema.ncl"], file) {
-					t.Errorf("%s must exist, and be imported by all.ncl alone", file)
+			for names := range slices.Chunk(set.Names(source, kind), 100) {
+				count += len(names)
+				bodies, config := map[string]any{}, ""
+				for _, name := range names {
+					block, err := set.Fresh().Type(source, kind, name)
+					if err != nil {
+						t.Fatal(err)
+					}
+					bodies[name] = map[string]any{"x": fullBody(block, 4)}
+					config += fmt.Sprintf("%s.%q | (import %q) = (import \"bodies.json\").%[2]q,\n", kind, name, fileOf(kind.String(), name))
+				}
+				text, _ := json.Marshal(bodies)
+				writeFile(t, filepath.Join(dir, "bodies.json"), string(text))
+				output, err := export(t, dir, "schema.ncl", config)
+				var got map[string]any
+				_ = json.Unmarshal([]byte(output), &got)
+				if again, _ := json.Marshal(got[kind.String()]); err != nil || !bytes.Equal(again, text) {
+					t.Errorf("the %s types from %s on (%v):\n%.2000s", kind, names[0], err, output)
 				}
 			}
 		}
 	}
-	t.Logf("%d types", count)
-	t.Run("that parses", func(t *testing.T) {
-		// Nickel parses and checks all that a file imports, as the damaged contract shows.
-		if output, err := exec.Command(testenv.Tool(t, "nickel"), "typecheck", filepath.Join(dir, "all.ncl")).CombinedOutput(); err != nil {
-			t.Fatalf("%v\n%s", err, output)
-		}
-		source := set.Sources()[0]
-		writeFile(t, filepath.Join(dir, fileOf("resource", set.Names(source, schema.Resource)[0])), "{ =")
-		if exec.Command(testenv.Tool(t, "nickel"), "typecheck", filepath.Join(dir, "all.ncl")).Run() == nil {
-			t.Error("a damaged contract went unnoticed")
-		}
-	})
+	if t.Logf("%d types", count); count == 0 {
+		t.Error("no type was tried")
+	}
 }
 
 func TestWriteKeepsTheUsersFiles(t *testing.T) {
