@@ -57,35 +57,38 @@ var openNixStore = sync.OnceValue(func() error { return exec.Command("nix-store"
 // [tofu] and [terraform], and the repository in $REPOSITORY.
 func TestScripts(t *testing.T) {
 	t.Parallel()
+	scripts, _ := filepath.Glob("testdata/*.txtar")
+	testenv.EachEngine(t, func(t *testing.T, engine string) { runScripts(t, engine, scripts) })
+}
+
+func runScripts(t *testing.T, engine string, scripts []string) {
 	repository, err := filepath.Abs("..")
 	if err != nil {
 		t.Fatal(err)
 	}
-	testenv.EachEngine(t, func(t *testing.T, engine string) {
-		testenv.Providers(t, "random", "local", "tls")
-		testscript.Run(t, testscript.Params{
-			Dir:                 "testdata",
-			RequireExplicitExec: true,
-			Setup: func(env *testscript.Env) error {
-				env.Vars = append(append(env.Vars, environment(engine)...), "REPOSITORY="+repository)
-				if needsNix, _ := filepath.Match("script-nix-*", filepath.Base(env.WorkDir)); needsNix {
-					if openNixStore() != nil {
-						testenv.Missing(env.T().(testing.TB), "Nix")
-					}
+	testenv.Providers(t, "random", "local", "tls")
+	testscript.Run(t, testscript.Params{
+		Files:               scripts,
+		RequireExplicitExec: true,
+		Setup: func(env *testscript.Env) error {
+			env.Vars = append(append(env.Vars, environment(engine)...), "REPOSITORY="+repository)
+			if needsNix, _ := filepath.Match("script-nix-*", filepath.Base(env.WorkDir)); needsNix {
+				if openNixStore() != nil {
+					testenv.Missing(env.T().(testing.TB), "Nix")
 				}
-				if needsNickel, _ := filepath.Match("script-nickel-*", filepath.Base(env.WorkDir)); needsNickel {
-					testenv.Tool(env.T().(testing.TB), "nickel")
-				}
-				return nil
-			},
-			Condition: func(condition string) (bool, error) {
-				if condition != "tofu" && condition != "terraform" {
-					return false, fmt.Errorf("unknown condition %q", condition)
-				}
-				return filepath.Base(engine) == condition, nil
-			},
-			Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
-		})
+			}
+			if needsNickel, _ := filepath.Match("script-nickel-*", filepath.Base(env.WorkDir)); needsNickel {
+				testenv.Tool(env.T().(testing.TB), "nickel")
+			}
+			return nil
+		},
+		Condition: func(condition string) (bool, error) {
+			if condition != "tofu" && condition != "terraform" {
+				return false, fmt.Errorf("unknown condition %q", condition)
+			}
+			return filepath.Base(engine) == condition, nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
 	})
 }
 

@@ -129,7 +129,7 @@ func (r *run) runPlan(ctx context.Context, a *attempt, options engine.PlanOption
 func (a *attempt) locate(reported []engine.Diagnostic) diag.List {
 	var list diag.List
 	for _, d := range reported {
-		if a.usersTargets || !d.IsAboutTargeting() {
+		if a.usersTargets || d.Kind != engine.Targeting {
 			list = append(list, d.Diag())
 		}
 	}

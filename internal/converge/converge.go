@@ -174,7 +174,7 @@ func (r *run) apply(ctx context.Context, round *Round, ui UI) (bool, error) {
 	r.project.ForgetState()
 	if result == nil {
 		return false, err
-	} else if !round.Result.HasChanges && slices.ContainsFunc(result.Diagnostics, engine.Diagnostic.IsAboutNothingToApply) {
+	} else if !round.Result.HasChanges && slices.ContainsFunc(result.Diagnostics, engine.OfKind(engine.NothingToApply)) {
 		result = &engine.Result{}
 	}
 	ui.Applied(round, result)

@@ -67,7 +67,7 @@ func (r *run) planDestroy(ctx context.Context) (*Round, error) {
 
 // isFinal reports whether planning without a refresh would fail in the same way.
 func isFinal(d engine.Diagnostic) bool {
-	return isLockError(d) || strings.Contains(d.Detail, "prevent_destroy")
+	return d.Kind == engine.StateLocked || d.Kind == engine.DestroyPrevented
 }
 
 // guardsForDestroy gives the waiting blocks that must be written for their guards' sake, and the

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"firn/internal/atomicfile"
 	"firn/internal/diag"
 	"firn/internal/engine"
 	"firn/internal/project"
@@ -109,6 +110,7 @@ func (s savedResult) result() *engine.Result {
 	for _, change := range s.Changes {
 		r.Changes = append(r.Changes, engine.Change(change))
 	}
+	r.HasChanges = r.HasChanges || r.ListsChanges() // a plan saved behind a wrapper may say false
 	return r
 }
 
@@ -165,16 +167,7 @@ func writePlan(path string, plan []byte, rec record) error {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() { // such as /dev/null
 		return os.WriteFile(path, content.Bytes(), 0o600)
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".*.tfplan")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.Write(content.Bytes())
-	if err := errors.Join(err, file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+	return atomicfile.Write(path, content.Bytes(), 0o600)
 }
 
 // ReadSaved reads a plan that firn saved.

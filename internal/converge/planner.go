@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 
 	"firn/internal/addr"
 	"firn/internal/diag"
@@ -109,7 +108,7 @@ func (p *planner) try(ctx context.Context, a *attempt) (err error) {
 	if a.targets, err = a.flattenTargets(p.request.Targets); err != nil {
 		return err
 	}
-	options := selection(a, len(p.request.Targets) > 0, p.project.Session().Engine.CanExclude())
+	options := selection(a, len(p.request.Targets) > 0, p.project.Session().Engine.Can(engine.Exclude))
 	options.RefreshOnly = p.request.RefreshOnly
 	for _, address := range p.replace {
 		flat, _, err := a.flatten(address)
@@ -146,7 +145,7 @@ func (p *planner) learn(a *attempt) bool {
 	}
 	// A plan that could not even start, for a lock or a mistake, says nothing about the guess.
 	observed := a.files.Observed()
-	if a.result.Failed && len(observed) == 0 && slices.ContainsFunc(a.result.Diagnostics, isLockError) {
+	if a.result.Failed && len(observed) == 0 && slices.ContainsFunc(a.result.Diagnostics, engine.OfKind(engine.StateLocked)) {
 		return false
 	}
 	facts := map[string]lower.Fact{}
@@ -182,15 +181,13 @@ func (p *planner) learn(a *attempt) bool {
 	return true
 }
 
-func isLockError(d engine.Diagnostic) bool { return strings.Contains(d.Summary, "state lock") }
-
 // amend gives what the next plan of the same program must do differently, or nil if this one will do.
 func (p *planner) amend(ctx context.Context, a *attempt) (*amendments, error) {
 	if a.result.Failed {
 		if amended := unknownInstances(a, p.project.InstalledModules()); amended != nil {
 			return amended, nil
 		}
-		if !p.reinstalled && slices.ContainsFunc(a.result.Diagnostics, needsInit) {
+		if !p.reinstalled && slices.ContainsFunc(a.result.Diagnostics, engine.OfKind(engine.NeedsInit)) {
 			p.reinstalled = true
 			return &a.amendments, p.project.Reinstall(ctx, a.pass)
 		}
@@ -215,10 +212,6 @@ func (p *planner) amend(ctx context.Context, a *attempt) (*amendments, error) {
 		return &amendments{Forced: a.Forced, Inner: a.Inner}, err
 	}
 	return review(a, len(p.request.Targets) > 0)
-}
-
-func needsInit(d engine.Diagnostic) bool {
-	return !d.Warning && strings.Contains(d.Detail, " init") && (strings.Contains(d.Summary, "rovider") || strings.Contains(d.Summary, "lock file") || strings.Contains(d.Summary, "plugin"))
 }
 
 // finish makes a round of an attempt that stands.

@@ -35,6 +35,16 @@ func Prepare(ctx context.Context, p *project.Project) (*Prepared, error) {
 	return &Prepared{Pass: a.pass, Layout: a.layout, Deferred: a.deferred()}, a.write(p, nil)
 }
 
+// PrepareWithoutState writes the project's files as for an apply from nothing, and gives what waits.
+func PrepareWithoutState(ctx context.Context, p *project.Project) ([]Deferred, error) {
+	pass, err := p.Evaluate(ctx, project.Request{})
+	if err != nil {
+		return nil, err
+	}
+	a := &attempt{pass: pass, layout: pass.Program.Layout(nil)}
+	return a.waiting(), a.write(p, nil)
+}
+
 // fromState evaluates the project with the values that the state has. If that fails, it gives the
 // attempt too, where there is one.
 func fromState(ctx context.Context, p *project.Project, request project.Request) (*attempt, error) {

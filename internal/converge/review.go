@@ -3,7 +3,6 @@ package converge
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"firn/internal/addr"
 	"firn/internal/diag"
@@ -32,7 +31,7 @@ func effectsOf(result *engine.Result) effects {
 // wouldReplace reports whether a plan replaces an object, or fails because it may not.
 func wouldReplace(result *engine.Result, e effects, address string) bool {
 	return e.action[address] == "replace" || slices.ContainsFunc(result.Diagnostics, func(d engine.Diagnostic) bool {
-		return strings.Contains(d.Detail, "prevent_destroy") && strings.Contains(strings.Join(strings.Fields(d.Detail), " "), " "+address+" ")
+		return d.Kind == engine.DestroyPrevented && d.Subject == address
 	})
 }
 

@@ -14,14 +14,7 @@ import (
 
 // A for_each or count in the engine's own language is only known to wait when a plan fails on it.
 
-var (
-	aboutApply = regexp.MustCompile(`(until|after)\s+apply`)
-	quotedWord = regexp.MustCompile(`"([^"]*)"`)
-)
-
-func isUnknownInstances(d engine.Diagnostic) bool {
-	return !d.Warning && (d.Summary == "Invalid for_each argument" || d.Summary == "Invalid count argument") && aboutApply.MatchString(d.Detail)
-}
+var quotedWord = regexp.MustCompile(`"([^"]*)"`)
 
 // blockOfContext reads `resource "a" "b"`, or resource.a.b as the engine writes it for JSON.
 func blockOfContext(context string) addr.Block {
@@ -43,14 +36,14 @@ func unknownInstances(a *attempt, modules []workspace.InstalledModule) *amendmen
 		next.Forced = map[string][]string{}
 	}
 	for _, d := range a.result.Diagnostics {
-		if !isUnknownInstances(d) {
+		if d.Kind != engine.UnknownInstances {
 			continue
 		}
 		b := blockOfContext(d.Context)
 		if dir := filepath.Dir(d.Range.File); dir != "." {
 			for _, address := range innerAddresses(a, b, dir, modules) {
 				if !slices.ContainsFunc(next.Inner, func(inner Deferred) bool { return inner.Address == address }) {
-					waitsFor := []string{"its " + strings.Fields(d.Summary)[1]}
+					waitsFor := []string{"its " + d.Subject}
 					next.Inner = append(next.Inner, Deferred{Address: address, Position: a.files.Locate(d.Diag())[0].Range, WaitsFor: waitsFor})
 				}
 			}

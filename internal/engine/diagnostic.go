@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"regexp"
@@ -15,6 +16,9 @@ import (
 // source text and values, which may hold secrets.
 type Diagnostic struct {
 	Warning                  bool
+	Kind                     Kind
+	Subject                  string // what it is about, for the kinds that say so
+	Fix                      string // only if firn made the diagnostic
 	Summary, Detail, Address string
 	Range                    diag.Range // the file is as the engine names it
 	Offset                   int        // the byte at which Range starts; 0 if only the line is known
@@ -23,21 +27,25 @@ type Diagnostic struct {
 
 func (d Diagnostic) isError() bool { return !d.Warning }
 
-// IsAboutTargeting reports whether d only warns that -target or -exclude is in use.
-func (d Diagnostic) IsAboutTargeting() bool {
-	return d.Warning && (d.Summary == "Resource targeting is in effect" || d.Summary == "Applied changes may be incomplete")
+// OfKind gives a test for diagnostics of any of these kinds.
+func OfKind(kinds ...Kind) func(Diagnostic) bool {
+	return func(d Diagnostic) bool { return slices.Contains(kinds, d.Kind) }
 }
 
-// IsAboutNothingToApply reports whether d is Terraform's refusal of a refresh that found only unknown outputs.
-func (d Diagnostic) IsAboutNothingToApply() bool {
-	return d.Summary == "Cannot apply non-applyable plan"
+// FailedWith reports whether err is a Failure with a diagnostic of any of these kinds.
+func FailedWith(err error, kinds ...Kind) bool {
+	failure, ok := errors.AsType[*Failure](err)
+	return ok && slices.ContainsFunc(failure.Diagnostics, OfKind(kinds...))
 }
 
-// Diag is d as firn reports it, still at the engine's position.
+// Diag is d as firn reports it, with firn's advice, and still at the engine's position.
 func (d Diagnostic) Diag() *diag.Diagnostic {
-	converted := &diag.Diagnostic{Summary: d.Summary, Detail: d.Detail, Address: d.Address, Range: d.Range}
+	converted := &diag.Diagnostic{Summary: d.Summary, Detail: d.Detail, Fix: d.Fix, Address: d.Address, Range: d.Range}
 	if d.Warning {
 		converted.Severity = diag.Warning
+	}
+	if d.Fix == "" {
+		d.advise(converted)
 	}
 	return converted
 }
@@ -61,7 +69,8 @@ func (s *Session) failure(command string, state *os.ProcessState, stderr, stdout
 	if logsToStderr() {
 		stderr = logLine.ReplaceAllString(stderr, "")
 	}
-	if !state.Exited() || strings.Contains(stderr, " CRASH !") {
+	shown := s.Secrets.Hide(colourCode.ReplaceAllString(stderr, ""))
+	if wasKilled(state) || strings.Contains(stderr, crashBanner) {
 		detail := "It changed nothing. Run the command again."
 		if command == "apply" {
 			detail = "Objects that it was creating may exist without being in the state. " +
@@ -70,18 +79,17 @@ func (s *Session) failure(command string, state *os.ProcessState, stderr, stdout
 		detail += " If the state stays locked, `firn force-unlock` releases it."
 		return &Failure{[]Diagnostic{{
 			Summary: fmt.Sprintf("%s ended abruptly during %s (%s)", s.Engine.Name(), command, state),
-			Detail:  strings.TrimSpace(detail + "\n\n" + strings.TrimSpace(stderr)),
+			Detail:  strings.TrimSpace(detail + "\n\n" + strings.TrimSpace(shown)),
 		}}}
 	}
 	for _, text := range []string{stderr, stdout} {
 		if found := parseDiagnostics(text); slices.ContainsFunc(found, Diagnostic.isError) {
+			s.hideSecrets(found)
 			return &Failure{found}
 		}
 	}
-	return &Failure{[]Diagnostic{{
-		Summary: fmt.Sprintf("%s %s failed (%s)", s.Engine.Name(), command, state),
-		Detail:  strings.TrimSpace(colourCode.ReplaceAllString(stderr, "")),
-	}}}
+	unexplained := Diagnostic{Summary: fmt.Sprintf("%s %s failed (%s)", s.Engine.Name(), command, state), Detail: strings.TrimSpace(shown)}
+	return &Failure{[]Diagnostic{unexplained.classified()}}
 }
 
 var (
@@ -119,6 +127,7 @@ func parseDiagnostics(text string) []Diagnostic {
 	}
 	for i := range found {
 		found[i].Detail = strings.TrimSpace(found[i].Detail)
+		found[i] = found[i].classified()
 	}
 	return found
 }

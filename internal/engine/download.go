@@ -59,7 +59,7 @@ func fetch(ctx context.Context, version, path string, options []tofudl.ConfigOpt
 	if err != nil {
 		return err
 	}
-	if err := writeAtomically(path, program, 0o755); err != nil {
+	if err := writeWithFolder(path, program, 0o755); err != nil {
 		return fmt.Errorf("saving it: %w", err)
 	}
 	return nil

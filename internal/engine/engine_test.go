@@ -54,7 +54,7 @@ func apply(t *testing.T, s *Session) *Result {
 }
 
 func TestPlanAndStateAgreeOnAddresses(t *testing.T) {
-	testenv.EachEngine(t, func(t *testing.T, program string) {
+	eachSetUp(t, func(t *testing.T, program string) {
 		s := newSession(t, program, `
 variable "keys" { type = set(string) }
 variable "secret" { sensitive = true }
@@ -66,8 +66,8 @@ output "hidden" {
   value     = var.secret
   sensitive = true
 }`)
-		// More than a pipe holds, so that it must be fed while the engine runs.
-		s.VarFile = []byte(`keys = ["a.b[\"0\"]", "$${x} %%{y}", "é\n\\", "\u0007"]` + "\nsecret = \"" + strings.Repeat("s", 100_000) + "\"\n")
+		// More than an environment variable or an argument holds.
+		s.Variables.File = []byte(`keys = ["a.b[\"0\"]", "$${x} %%{y}", "é\n\\", "\u0007"]` + "\nsecret = \"" + strings.Repeat("s", 200_000) + "\"\n")
 		t.Setenv("TF_CLI_ARGS_plan", "-destroy")
 		t.Setenv("TF_WORKSPACE", "other")
 
@@ -104,10 +104,14 @@ output "hidden" {
 }
 
 func TestMovesAndRemovalsAreChanges(t *testing.T) {
-	testenv.EachEngine(t, func(t *testing.T, program string) {
+	eachSetUp(t, func(t *testing.T, program string) {
 		s := newSession(t, program, "resource \"terraform_data\" \"a\" {}\nresource \"terraform_data\" \"kept\" {}")
 		plan(t, s)
 		apply(t, s)
+		keep := "lifecycle { destroy = false }"
+		if s.Engine.Release == (Release{IsTofu: true, Version: "1.9.1"}) {
+			keep = "" // it always forgets
+		}
 		configure(t, s, `
 resource "terraform_data" "b" {}
 moved {
@@ -116,7 +120,7 @@ moved {
 }
 removed {
   from = terraform_data.kept
-  lifecycle { destroy = false }
+  `+keep+`
 }`)
 		got := plan(t, s)
 		actions := map[string]string{}
@@ -130,7 +134,7 @@ removed {
 }
 
 func TestErrorsHavePlacesAndNoQuotations(t *testing.T) {
-	testenv.EachEngine(t, func(t *testing.T, program string) {
+	eachSetUp(t, func(t *testing.T, program string) {
 		s := newSession(t, program, "\nresource \"terraform_data\" \"a\" {\n  input = \"quoted\" +\n}\n")
 		failure, ok := errors.AsType[*Failure](s.Init(t.Context(), InitOptions{}))
 		if !ok {
@@ -156,8 +160,17 @@ resource "terraform_data" "second" {
   provisioner "local-exec" { command = "echo waiting; exec sleep 600" }
 }`
 
-func TestInterruptedApplySavesItsState(t *testing.T) {
+// eachSetUp runs test on each engine as it comes, behind a wrapper, and in its oldest release.
+func eachSetUp(t *testing.T, test func(t *testing.T, program string)) {
 	testenv.EachEngine(t, func(t *testing.T, program string) {
+		t.Run("plain", func(t *testing.T) { test(t, program) })
+		t.Run("wrapped", func(t *testing.T) { test(t, testenv.Wrapped(t, program)) })
+		t.Run("oldest", func(t *testing.T) { test(t, testenv.Oldest(t, filepath.Base(program))) })
+	})
+}
+
+func TestInterruptedApplySavesItsState(t *testing.T) {
+	eachSetUp(t, func(t *testing.T, program string) {
 		s := newSession(t, program, slowSecond)
 		plan(t, s)
 		ctx, cancel := context.WithCancel(t.Context())
@@ -193,15 +206,15 @@ func TestAPanicIsNotAPlanWithChanges(t *testing.T) {
 
 func TestAPlanThatIsCutShortHasFailed(t *testing.T) {
 	program := filepath.Join(t.TempDir(), "tofu")
-	must(t, os.WriteFile(program, []byte("#!/bin/sh\n[ $1 = version ] && exec echo OpenTofu v1.11.0\nprintf PK >plan\n"), 0o755))
-	if got := plan(t, newSession(t, program, "")); !got.Failed {
+	must(t, os.WriteFile(program, []byte("#!/bin/sh\n[ $1 = version ] && exec echo OpenTofu v1.11.0\nprintf PK >plan\necho '{\"type\":\"change_summary\"}'\n"), 0o755))
+	if got := plan(t, newSession(t, program, "")); !got.Failed || !strings.Contains(got.Diagnostics[0].Summary, "only in part") {
 		t.Errorf("%+v", got)
 	}
 }
 
 func TestADumpedStateIsKept(t *testing.T) {
 	t.Setenv("XDG_CACHE_HOME", t.TempDir())
-	stream := &eventStream{}
+	stream := newEventStream(nil)
 	for _, chunk := range []string{`{"type":"log","state":{"vers`, "ion\":4}}\n"} {
 		_, _ = stream.Write([]byte(chunk))
 	}

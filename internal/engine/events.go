@@ -49,11 +49,12 @@ type jsonPosition struct{ Line, Column, Byte int }
 
 // message is one line of the engine's machine-readable output.
 type message struct {
-	Type string
-	Text string `json:"@message"`
-	Hook struct {
-		Resource jsonAddress
-		Action   string
+	Type  string
+	Level string `json:"@level"`
+	Text  string `json:"@message"`
+	Hook  struct {
+		Resource       jsonAddress
+		Action, Output string
 	}
 	Change struct {
 		Resource       jsonAddress
@@ -78,12 +79,21 @@ type message struct {
 
 // eventStream turns the engine's output into events and a Result.
 type eventStream struct {
-	on           func(Event)
-	result       Result
-	summarised   bool
-	unsavedState []byte
-	stray        strings.Builder // lines that are not JSON
-	partial      []byte
+	on             func(Event)
+	result         Result
+	exitCode       int
+	summarised     bool
+	drifted        bool            // an object has changed outside the engine
+	invokesActions bool            // Terraform's actions, which change no object
+	suppressed     map[string]bool // the objects whose provisioners hold a secret
+	strayErrors    []string        // errors that came as lines of the log
+	unsavedState   []byte
+	stray          strings.Builder // lines that are not JSON
+	partial        []byte
+}
+
+func newEventStream(on func(Event)) *eventStream {
+	return &eventStream{on: on, suppressed: map[string]bool{}}
 }
 
 func (s *eventStream) Write(chunk []byte) (int, error) {
@@ -108,6 +118,10 @@ func (s *eventStream) read(line []byte) {
 	case "planned_change":
 		c := Change{m.Change.Resource.Addr, m.Change.Previous.Addr, actionName(m.Change.Action), m.Change.Reason}
 		r.Changes = append(r.Changes, c)
+	case "resource_drift":
+		s.drifted = true
+	case "planned_action_invocation":
+		s.invokesActions = true
 	case "change_summary":
 		s.summarised = true
 		r.Added, r.Changed, r.Destroyed, r.Imported = m.Changes.Add, m.Changes.Change, m.Changes.Remove, m.Changes.Import
@@ -130,11 +144,16 @@ func (s *eventStream) read(line []byte) {
 			Warning: d.Severity == "warning", Summary: d.Summary, Detail: d.Detail, Address: d.Address, Context: d.Snippet.Context,
 			Range:  diag.Range{File: at.Filename, Line: at.Start.Line, Column: at.Start.Column, EndLine: at.End.Line, EndColumn: at.End.Column},
 			Offset: at.Start.Byte,
-		})
+		}.classified())
 	default:
 		if m.State != nil {
 			s.unsavedState = stateText(m.State)
+		} else if m.Type == "" && m.Level == "error" {
+			s.strayErrors = append(s.strayErrors, m.Text)
 		} else if kind, ok := eventKinds[m.Type]; ok {
+			if strings.HasPrefix(m.Hook.Output, suppressedOutput) {
+				s.suppressed[m.Hook.Resource.Addr] = true
+			}
 			s.on(Event{Kind: kind, Address: m.Hook.Resource.Addr, Action: actionName(m.Hook.Action), Message: m.Text, JSON: bytes.Clone(line)})
 		}
 	}

@@ -11,35 +11,18 @@ import (
 	"regexp"
 	"strconv"
 
+	"firn/internal/atomicfile"
 	"firn/internal/diag"
 )
 
 // Engine is an installed OpenTofu or Terraform.
 type Engine struct {
-	Path    string
-	Version string // such as "1.11.5"
-	IsTofu  bool
+	Path string
+	Release
 }
 
-// Name is the product's name.
-func (e *Engine) Name() string {
-	if e.IsTofu {
-		return "OpenTofu"
-	}
-	return "Terraform"
-}
-
-// AtLeast reports whether the engine's version is major.minor or later.
-func (e *Engine) AtLeast(major, minor int) bool {
-	var hasMajor, hasMinor int
-	if _, err := fmt.Sscanf(e.Version, "%d.%d", &hasMajor, &hasMinor); err != nil {
-		return false
-	}
-	return hasMajor > major || hasMajor == major && hasMinor >= minor
-}
-
-// CanExclude reports whether plans take PlanOptions.Excludes.
-func (e *Engine) CanExclude() bool { return e.IsTofu && e.AtLeast(1, 9) }
+// LockFile is where the engine pins the providers of the project in its folder.
+const LockFile = ".terraform.lock.hcl"
 
 // Find gives the engine that Installed finds, or else downloads the pinned OpenTofu.
 // notify, which may be nil, is told of a download.
@@ -106,11 +89,11 @@ func identify(ctx context.Context, path string) (*Engine, error) {
 				WithFix("Set FIRN_ENGINE to a working tofu or terraform.")
 		}
 		if cacheFile != "" {
-			_ = writeAtomically(cacheFile, match[0], 0o644) // without the cache, the next run asks again
+			_ = writeWithFolder(cacheFile, match[0], 0o644) // without the cache, the next run asks again
 		}
 	}
-	engine := &Engine{Path: path, Version: string(match[2]), IsTofu: string(match[1]) == "OpenTofu"}
-	if !engine.AtLeast(1, 8) {
+	engine := &Engine{Path: path, Release: Release{Version: string(match[2]), IsTofu: string(match[1]) == "OpenTofu"}}
+	if !engine.Can(RunWithFirn) {
 		return nil, diag.Errorf(diag.Range{}, "%s %s is too old: firn needs 1.8 or later", engine.Name(), engine.Version).
 			WithFix("Upgrade %s, or name a newer engine in FIRN_ENGINE.", path)
 	}
@@ -139,24 +122,9 @@ func cacheDir() (string, error) {
 	return filepath.Join(dir, "firn", "engine"), err
 }
 
-func writeAtomically(path string, content []byte, mode os.FileMode) error {
+func writeWithFolder(path string, content []byte, mode os.FileMode) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".new-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	defer file.Close()
-	if _, err := file.Write(content); err != nil {
-		return err
-	}
-	if err := file.Chmod(mode); err != nil {
-		return err
-	}
-	if err := file.Close(); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+	return atomicfile.Write(path, content, mode)
 }

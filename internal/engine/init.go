@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"firn/internal/diag"
@@ -36,12 +37,40 @@ func (s *Session) Init(ctx context.Context, o InitOptions) error {
 	args.each("-backend-config", o.BackendConfig)
 	args.each("-plugin-dir", o.PluginDirs)
 	args.when(o.LockFile != "", "-lockfile="+o.LockFile)
+	// With -json the engine asks no question, and Terraform copies no state.
+	asJSON := s.Engine.Can(InitJSON) && !o.MigrateState
+	args.when(asJSON, "-json")
 	in := invocation{args: s.withVariables([]string{"init"}, args...), foreground: !o.MigrateState}
 	if asks {
 		return s.migrate(ctx, in)
 	}
+	if asJSON {
+		return s.initWithJSON(ctx, in)
+	}
 	_, err := s.capture(ctx, in)
 	return err
+}
+
+func (s *Session) initWithJSON(ctx context.Context, in invocation) error {
+	stream := newEventStream(func(Event) {})
+	in.stdout = stream
+	_, err := s.capture(ctx, in)
+	if ctx.Err() != nil {
+		return err
+	}
+	found := stream.result.Diagnostics
+	if err != nil && !slices.ContainsFunc(found, Diagnostic.isError) {
+		// OpenTofu writes the errors of a backend as lines of its log.
+		for _, text := range stream.strayErrors {
+			summary, detail, _ := strings.Cut(strings.TrimSpace(text), "\n")
+			found = append(found, Diagnostic{Summary: strings.TrimPrefix(summary, "Error: "), Detail: strings.TrimSpace(detail)}.classified())
+		}
+	}
+	if !slices.ContainsFunc(found, Diagnostic.isError) {
+		return err
+	}
+	s.hideSecrets(found)
+	return &Failure{found}
 }
 
 // migrate runs an init that may copy the state. Only the wording of the engine's question tells
@@ -72,15 +101,15 @@ type migrationDialogue struct {
 
 func (d *migrationDialogue) Write(chunk []byte) (int, error) {
 	d.said.Write(chunk)
-	question, _, asked := strings.Cut(d.said.String(), "Enter a value:")
+	question, _, asked := strings.Cut(d.said.String(), questionEnd)
 	if !asked {
 		return len(chunk), nil
 	}
 	d.said.Reset()
-	if strings.Contains(strings.Join(strings.Fields(question), " "), "No existing state was found in the newly configured") {
+	if strings.Contains(oneLine(question), emptyDestination) {
 		_, err := io.WriteString(d.answers, "yes\n")
 		return len(chunk), err
 	}
-	d.refused = strings.TrimSpace(question[max(strings.LastIndex(question, "Do you want"), 0):])
+	d.refused = strings.TrimSpace(question[max(strings.LastIndex(question, questionStart), 0):])
 	return len(chunk), d.answers.Close()
 }

@@ -27,7 +27,7 @@ func (c Common) flags() flagList {
 
 // PlanOptions are the flags of the engine's plan.
 type PlanOptions struct {
-	Out                             string // written with mode 0600
+	Out                             string // required; written with mode 0600
 	Destroy, RefreshOnly, NoRefresh bool
 	Targets, Excludes, Replace      []string
 	Common
@@ -62,44 +62,53 @@ func (s *Session) Plan(ctx context.Context, o PlanOptions, on func(Event)) (resu
 	args.each("-target", o.Targets)
 	args.each("-exclude", o.Excludes)
 	args.each("-replace", o.Replace)
-	out := o.Out
-	if out != "" {
-		args = append(args, "-out="+out)
-		if !filepath.IsAbs(out) {
-			out = filepath.Join(s.Dir, out)
-		}
-		if err := makePrivate(out); err != nil {
-			return nil, fmt.Errorf("cannot write the plan: %w", err)
-		}
-		defer removeIfEmpty(out)
+	args = append(args, "-out="+o.Out)
+	out := s.path(o.Out)
+	if err := makePrivate(out); err != nil {
+		return nil, fmt.Errorf("cannot write the plan: %w", err)
 	}
+	defer removeIfEmpty(out)
+	var stream *eventStream
 	s.pooled(ctx, func(env []string) {
-		result, err = s.operate(ctx, s.withVariables([]string{"plan"}, args...), env, on)
+		stream, err = s.operate(ctx, s.withVariables([]string{"plan"}, args...), env, on)
 	})
-	if err == nil && !result.Failed && out != "" && !isWhole(out) {
-		result.Failed, result.HasChanges = true, false
+	if stream == nil {
+		return nil, err
+	}
+	result = &stream.result
+	if err != nil || result.Failed {
+		return result, err
+	}
+	if !isWhole(out) {
+		result.Failed = true
 		result.Diagnostics = append(result.Diagnostics, Diagnostic{
 			Summary: "The plan's file was written only in part",
 			Detail:  "The usual cause is that there is no space left on device, for " + out + ".",
 		})
+		return result, nil
 	}
-	return result, err
+	return result, s.judge(ctx, o, stream)
 }
 
 // Apply applies a saved plan. When interrupted, it gives what was done as well as ErrInterrupted.
 func (s *Session) Apply(ctx context.Context, planFile string, c Common, on func(Event)) (*Result, error) {
 	args := slices.Concat(flagList{"-json", "-input=false"}, c.flags(), flagList{planFile})
-	return s.operate(ctx, s.withVariables([]string{"apply"}, args...), nil, on)
+	stream, err := s.operate(ctx, s.withVariables([]string{"apply"}, args...), nil, on)
+	if stream == nil {
+		return nil, err
+	}
+	return &stream.result, err
 }
 
 // exitChanges is the exit code of a plan that succeeds and is not empty.
 const exitChanges = 2
 
-func (s *Session) operate(ctx context.Context, args, env []string, on func(Event)) (*Result, error) {
+// operate runs a plan or an apply. It gives nil if the engine did not start.
+func (s *Session) operate(ctx context.Context, args, env []string, on func(Event)) (*eventStream, error) {
 	if on == nil {
 		on = func(Event) {}
 	}
-	stream := &eventStream{on: on}
+	stream := newEventStream(func(e Event) { on(s.hideInEvent(e)) })
 	var stderr bytes.Buffer
 	state, err := s.run(ctx, invocation{args: args, env: env, stdout: stream, stderr: &stderr, interrupted: func(pid int) {
 		on(Event{Kind: Stopping, Message: fmt.Sprintf("Interrupted. Waiting for %s (process %d) to stop and save the state.", s.Engine.Name(), pid)})
@@ -108,18 +117,31 @@ func (s *Session) operate(ctx context.Context, args, env []string, on func(Event
 		return nil, err
 	}
 	result := &stream.result
-	// A Go program that panics exits with 2 as well, so the summary must have come.
-	result.HasChanges = args[0] == "plan" && state.ExitCode() == exitChanges && stream.summarised
-	result.Failed = !state.Success() && !result.HasChanges
-	if result.Failed && (!state.Exited() || !slices.ContainsFunc(result.Diagnostics, Diagnostic.isError)) && err == nil {
+	stream.exitCode = state.ExitCode()
+	// A Go program that panics exits with 2 as well, and a wrapper may hide a failure. So an operation
+	// has succeeded only if its summary came, and no error did.
+	exitedWell := state.Success() || args[0] == "plan" && stream.exitCode == exitChanges
+	explained := slices.ContainsFunc(result.Diagnostics, Diagnostic.isError)
+	result.Failed = !exitedWell || explained || !stream.summarised
+	s.learnStoredSecrets(ctx, result.Diagnostics)
+	hideCommands(result.Diagnostics, stream.suppressed)
+	s.hideSecrets(result.Diagnostics)
+	switch {
+	case !result.Failed || err != nil || explained && !wasKilled(state):
+	case state.Success() && stderr.Len() == 0:
+		result.Diagnostics = append(result.Diagnostics, s.unreliable("ended its "+args[0]+" without a summary", "firn cannot tell what it did."))
+	default:
 		result.Diagnostics = append(result.Diagnostics, s.failure(args[0], state, stderr.String(), stream.stray.String()).Diagnostics...)
 	}
 	if stream.unsavedState != nil {
 		// The engine's own advice is to copy a state from its output, which nobody has seen.
-		result.Diagnostics = slices.DeleteFunc(result.Diagnostics, func(d Diagnostic) bool { return d.Summary == "Failed to persist state to backend" })
+		result.Diagnostics = slices.DeleteFunc(result.Diagnostics, OfKind(StateNotSaved))
 		result.Diagnostics = append(result.Diagnostics, rescueState(stream.unsavedState))
 	}
-	return result, err
+	if ctx.Err() != nil {
+		result.Diagnostics = slices.DeleteFunc(result.Diagnostics, OfKind(Halted))
+	}
+	return stream, err
 }
 
 // rescueState keeps a state that the engine could write nowhere but to its output. Showing it is
@@ -131,7 +153,7 @@ func rescueState(state []byte) Diagnostic {
 	cache, _ := cacheDir()
 	for _, dir := range []string{cache, os.TempDir()} {
 		path := filepath.Join(dir, fmt.Sprintf("errored-%d.tfstate", os.Getpid()))
-		if filepath.IsAbs(dir) && writeAtomically(path, state, 0o600) == nil {
+		if filepath.IsAbs(dir) && writeWithFolder(path, state, 0o600) == nil {
 			return Diagnostic{Summary: summary, Detail: "It is in " + path + " now. " + restoring}
 		}
 	}

@@ -79,7 +79,7 @@ func TestPool(t *testing.T) {
 
 		planAs := func(token string, wantPooled int32) {
 			t.Helper()
-			s.VarFile = fmt.Appendf(nil, "server = %q\ntoken = %q\n", server.URL+"/api/v4/", token)
+			s.Variables.File = fmt.Appendf(nil, "server = %q\ntoken = %q\n", server.URL+"/api/v4/", token)
 			if result := plan(t, s); result.Failed {
 				t.Fatalf("%+v", result.Diagnostics)
 			}

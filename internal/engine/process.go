@@ -22,9 +22,6 @@ import (
 // ErrInterrupted is returned when the context ended. By then the engine has stopped and saved.
 var ErrInterrupted = errors.New("interrupted")
 
-// varFileArg names the pipe that carries Session.VarFile: the first descriptor after the standard ones.
-const varFileArg = "-var-file=/dev/fd/3"
-
 // inheritedEnvironment is firn's own, without the settings that could change what the engine acts on.
 func inheritedEnvironment() []string {
 	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
@@ -64,7 +61,7 @@ func (s *Session) command(in invocation) *exec.Cmd {
 	cmd := exec.Command(s.Engine.Path, in.args...)
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = s.Dir, in.stdin, in.stdout, in.stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: !in.foreground}
-	cmd.Env = append(s.environment(), in.env...)
+	cmd.Env = slices.Concat(s.environment(), s.variablesInEnvironment(in.args), in.env)
 	return cmd
 }
 
@@ -100,27 +97,36 @@ func (s *Session) run(ctx context.Context, in invocation) (*os.ProcessState, err
 			followers, *stream = append(followers, f), f.file
 		}
 	}
-	if slices.Contains(in.args, varFileArg) {
-		reader, writer, err := os.Pipe()
+	if i := slices.Index(cmd.Args, varFileArg); i >= 0 {
+		path, withdraw, err := offer(s.Variables.File)
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("cannot hand the variables to the engine: %w", err)
 		}
-		defer reader.Close()
-		cmd.ExtraFiles = []*os.File{reader}
-		go func(content []byte) {
-			_, _ = writer.Write(content) // fails only if the engine has ended without reading
-			writer.Close()
-		}(s.VarFile)
+		defer withdraw()
+		cmd.Args[i] = "-var-file=" + path
 	}
 	if err := cmd.Start(); err != nil {
 		return nil, fmt.Errorf("cannot run %s: %w", s.Engine.Name(), err)
 	}
 	err := supervise(ctx, cmd, followers, in.interrupted)
-	if !cmd.ProcessState.Exited() && !in.foreground {
+	if wasKilled(cmd.ProcessState) && !in.foreground {
 		// It was killed, and its providers would run on for ever. They are in its process group.
 		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM)
 	}
 	return cmd.ProcessState, err
+}
+
+// wasKilled also knows the exit code by which a shell tells of a program that was killed.
+func wasKilled(state *os.ProcessState) bool {
+	return !state.Exited() || state.ExitCode() == 128+int(syscall.SIGKILL)
+}
+
+// interrupt asks the engine to stop, and gives its process's number.
+func interrupt(started *os.Process) (int, error) {
+	if pid := engineProcess(started.Pid); pid != started.Pid {
+		return pid, syscall.Kill(pid, syscall.SIGINT)
+	}
+	return started.Pid, started.Signal(os.Interrupt)
 }
 
 // The output is polled, less often while there is none. The end of the process is seen at once.
@@ -140,8 +146,8 @@ func supervise(ctx context.Context, cmd *exec.Cmd, followers []*follower, interr
 			running = false
 		case <-cancelled:
 			cancelled, failure = nil, ErrInterrupted
-			if cmd.Process.Signal(os.Interrupt) == nil && interrupted != nil {
-				interrupted(cmd.Process.Pid)
+			if pid, err := interrupt(cmd.Process); err == nil && interrupted != nil {
+				interrupted(pid)
 			}
 		case <-time.After(pause):
 		}

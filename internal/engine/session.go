@@ -3,12 +3,17 @@ package engine
 import (
 	"bytes"
 	"context"
+	"encoding/json"
+	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"firn/internal/diag"
 	"firn/internal/engine/pool"
+	"firn/internal/engine/secrets"
 )
 
 // Session is the engine as it runs in one project and environment.
@@ -18,27 +23,18 @@ type Session struct {
 	DataDir   string   // TF_DATA_DIR
 	Workspace string   // TF_WORKSPACE; "" leaves it unset
 	Env       []string // further NAME=value entries, which win
-	VarFile   []byte   // variables as HCL; they travel through a pipe, never a disk or a command line
+	Variables Variables
+	Secrets   *secrets.Known // hidden in what the engine says; may be nil
 
 	pool pool.Pool
 }
 
-// withVariables is command, then the variables if this engine takes them there, then args.
-// OpenTofu takes them almost everywhere, because a backend and state encryption may use them.
-func (s *Session) withVariables(command []string, args ...string) []string {
-	var takes bool
-	switch command[0] {
-	case "plan", "console", "import", "refresh", "destroy":
-		takes = true
-	case "apply": // older engines refuse variables beside a saved plan
-		takes = s.Engine.AtLeast(1, 10) || s.Engine.IsTofu && s.Engine.AtLeast(1, 9)
-	case "init", "show", "output", "state", "providers", "force-unlock", "taint", "untaint", "graph", "validate", "get", "workspace":
-		takes = s.Engine.IsTofu
+// path resolves a name as the engine does.
+func (s *Session) path(name string) string {
+	if filepath.IsAbs(name) {
+		return name
 	}
-	if takes && len(s.VarFile) > 0 {
-		return slices.Concat(command, []string{varFileArg}, args)
-	}
-	return slices.Concat(command, args)
+	return filepath.Join(s.Dir, name)
 }
 
 // capture runs a command for its standard output. If the command fails, the error is a *Failure.
@@ -61,12 +57,16 @@ func (s *Session) capture(ctx context.Context, in invocation) ([]byte, error) {
 // query is capture for a command that changes nothing.
 func (s *Session) query(ctx context.Context, args []string, input string) (output []byte, err error) {
 	s.pooled(ctx, func(env []string) {
+		if os.Getenv("GITHUB_OUTPUT") != "" {
+			// The wrapper of GitHub's setup actions would copy the answer, a state perhaps, to that file.
+			env = append(env, "GITHUB_OUTPUT="+os.DevNull)
+		}
 		output, err = s.capture(ctx, invocation{args: args, env: env, stdin: strings.NewReader(input)})
 	})
 	return output, err
 }
 
-// queryJSON is query without the warnings that the engine may print around a document.
+// queryJSON is query without the lines that the engine or a wrapper may print around a document.
 func (s *Session) queryJSON(ctx context.Context, args []string) ([]byte, error) {
 	output, err := s.query(ctx, args, "")
 	if err != nil {
@@ -79,7 +79,14 @@ func (s *Session) queryJSON(ctx context.Context, args []string) ([]byte, error) 
 		}
 		output = output[start+1:]
 	}
-	return output[:bytes.LastIndexByte(output, '}')+1], nil
+	if output = bytes.TrimSpace(output); bytes.IndexByte(output, '\n') < 0 {
+		return output, nil // the schemas are one long line, which is worth not reading twice
+	}
+	var document json.RawMessage
+	if err := json.NewDecoder(bytes.NewReader(output)).Decode(&document); err != nil {
+		return nil, fmt.Errorf("cannot read the answer of %s to %s: %w", s.Engine.Name(), args[0], err)
+	}
+	return document, nil
 }
 
 // Schemas is the output of `providers schema -json`.
@@ -89,7 +96,7 @@ func (s *Session) Schemas(ctx context.Context) ([]byte, error) {
 
 // ShowText is the engine's own rendering of a plan, or of the state if planFile is "".
 func (s *Session) ShowText(ctx context.Context, planFile string, color, sensitive bool) (string, error) {
-	if sensitive && (!s.Engine.IsTofu || !s.Engine.AtLeast(1, 9)) {
+	if sensitive && !s.Engine.Can(ShowSensitive) {
 		return "", diag.Errorf(diag.Range{}, "%s %s cannot show sensitive values in text", s.Engine.Name(), s.Engine.Version).
 			WithFix("Add -json, or use OpenTofu 1.9 or later.")
 	}
@@ -125,7 +132,23 @@ func (s *Session) Run(ctx context.Context, args []string, streams Streams) (int,
 	if words := commandWords(args); words > 0 {
 		args = s.withVariables(args[:words], args[words:]...)
 	}
-	state, err := s.run(ctx, invocation{args: args, stdin: streams.In, stdout: streams.Out, stderr: streams.Err, direct: true})
+	in := invocation{args: args, stdin: streams.In, stdout: streams.Out, stderr: streams.Err, direct: true}
+	if !s.Secrets.IsEmpty() && !logsToStderr() {
+		// The engine breaks an error into lines, and a secret with it, so they are searched as a whole.
+		spool, err := newFollower(nil)
+		if err != nil {
+			return 1, err
+		}
+		in.stderr = spool.file
+		defer func() {
+			var text strings.Builder
+			spool.to = &text
+			_, _ = spool.drain()
+			spool.file.Close()
+			_, _ = io.WriteString(streams.Err, s.Secrets.Hide(text.String()))
+		}()
+	}
+	state, err := s.run(ctx, in)
 	if err != nil {
 		return 1, err
 	}

@@ -34,6 +34,43 @@ type Object struct {
 	Dependencies        []string
 
 	Tainted, Deposed, CreateBeforeDestroy bool
+
+	sensitivePaths [][]pathStep
+}
+
+// pathStep is the name of an attribute, or an object that holds a key or an index.
+type pathStep struct{ Value json.RawMessage }
+
+// secrets gives the parts of the object's attributes that are sensitive.
+func (o Object) secrets() (parts []json.RawMessage) {
+	for _, path := range o.sensitivePaths {
+		part := o.Attributes
+		for _, step := range path {
+			part = step.into(part)
+		}
+		parts = append(parts, part)
+	}
+	return parts
+}
+
+// into gives the member of value that the step names, or all of value if it has no such member.
+func (step pathStep) into(value json.RawMessage) json.RawMessage {
+	if inner := (pathStep{}); json.Unmarshal(step.Value, &inner) == nil { // a key or an index is wrapped with its type
+		step = inner
+	}
+	var (
+		name    string
+		index   uint
+		members map[string]json.RawMessage
+		items   []json.RawMessage
+	)
+	if json.Unmarshal(step.Value, &name) == nil && json.Unmarshal(value, &members) == nil {
+		return members[name]
+	}
+	if json.Unmarshal(step.Value, &index) == nil && json.Unmarshal(value, &items) == nil && index < uint(len(items)) {
+		return items[index]
+	}
+	return value
 }
 
 // Output is a root output in the state.
@@ -76,7 +113,7 @@ type stateInstance struct {
 	Key                       json.RawMessage `json:"index_key"`
 	Status, Deposed, Provider string
 	Attributes                json.RawMessage
-	Sensitive                 [][]struct{ Value json.RawMessage } `json:"sensitive_attributes"`
+	Sensitive                 [][]pathStep `json:"sensitive_attributes"`
 	Dependencies              []string
 	CreateBeforeDestroy       bool `json:"create_before_destroy"`
 }
@@ -118,7 +155,7 @@ func ParseState(text []byte) (*State, error) {
 			state.Objects = append(state.Objects, Object{
 				Address: address + addr.Index(key), Resource: resource, Module: r.Module,
 				Data: r.Mode == "data", Type: r.Type, Name: r.Name, Key: key, Provider: provider,
-				Attributes: i.Attributes, SensitiveAttributes: i.sensitiveNames(), Dependencies: i.Dependencies,
+				Attributes: i.Attributes, sensitivePaths: i.Sensitive, SensitiveAttributes: i.sensitiveNames(), Dependencies: i.Dependencies,
 				Tainted: i.Status == "tainted", Deposed: i.Deposed != "", CreateBeforeDestroy: i.CreateBeforeDestroy,
 			})
 		}

@@ -139,36 +139,15 @@ func (d describer) addWritten(b *tffiles.Block) {
 		for n := 2; into[path] != (Setting{}); n++ {
 			path = fmt.Sprintf(".%s[%d]", s.Name, n)
 		}
-		into[path] = setting(text, hidden && s.Name == "value" || holdsSensitive(described, s.Name) || strings.Contains(text, "sensitive("))
+		into[path] = setting(text, hidden && s.Name == "value" || described.HoldsSensitive(s.Name) || strings.Contains(text, "sensitive("))
 	}
-}
-
-// holdsSensitive reports whether the provider marks a member of a block, or anything in it.
-func holdsSensitive(parent *schema.Block, name string) bool {
-	if parent == nil {
-		return false
-	}
-	if a := parent.Attributes[name]; a != nil && (a.Sensitive || a.WriteOnly) {
-		return true
-	}
-	inner := innerBlock(parent, name)
-	return inner != nil && slices.ContainsFunc(inner.Names(), func(name string) bool { return holdsSensitive(inner, name) })
-}
-
-func innerBlock(parent *schema.Block, name string) *schema.Block {
-	if parent != nil {
-		if m, ok := parent.Member(name); ok && m.Inner != nil {
-			return m.Inner.Block
-		}
-	}
-	return nil
 }
 
 // flatten adds a member of the block that parent describes.
 func (d describer) flatten(into map[string]Setting, path string, a eval.Attr, parent *schema.Block, secret bool) {
 	name := a.Name.String()
 	v, _ := d.Plain(a.Value, a.Pos)
-	if set, ok := v.(*eval.Attrs); ok && !set.IsStringLike() && !secret && !holdsSensitive(parent, name) && set.Len() > 0 {
+	if set, ok := v.(*eval.Attrs); ok && !set.IsStringLike() && !secret && !parent.HoldsSensitive(name) && set.Len() > 0 {
 		for _, member := range set.Sorted() {
 			d.flatten(into, path+"."+member.Name.String(), member, nil, false)
 		}
@@ -178,7 +157,7 @@ func (d describer) flatten(into map[string]Setting, path string, a eval.Attr, pa
 		return
 	}
 	s := d.show(v, a.Pos)
-	if secret || holdsSensitive(parent, name) || workspace.HoldsSecret(name, s.Text) && v != nil && !isUnknown(v) {
+	if secret || parent.HoldsSensitive(name) || workspace.HoldsSecret(name, s.Text) && v != nil && !isUnknown(v) {
 		s = setting(s.Text+s.identity, true)
 	}
 	into[path] = s

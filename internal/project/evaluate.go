@@ -98,7 +98,7 @@ func (p *Project) evaluateOnce(ctx context.Context, r Request) (pass *Pass, agai
 		in.Schemas = schemas
 	}
 	options := lower.Options{
-		Facts: r.Facts, Guess: r.Guess, Destroy: r.Destroy, Missed: r.Missed, Export: r.Export, Lock: &p.lock, IsTofu: p.Session().Engine.IsTofu,
+		Facts: r.Facts, Guess: r.Guess, Destroy: r.Destroy, Missed: r.Missed, Export: r.Export, Lock: &p.lock, IsTofu: p.Session().Engine.Can(engine.EvaluateSettings),
 		State: func(c *config.Config, ref *config.Reference) (lower.Fact, bool) {
 			fact, ok := state().fact(c, ref)
 			p.guessing = p.guessing || ok && r.Guess && !r.Destroy
@@ -110,7 +110,7 @@ func (p *Project) evaluateOnce(ctx context.Context, r Request) (pass *Pass, agai
 	}
 	p.guessing, p.unsaid = false, nil
 	program := lower.Lower(in, options)
-	p.Session().VarFile = vars.File(p.values)
+	p.Session().Variables = engine.Variables{Values: p.values, File: vars.File(p.values)}
 	return &Pass{Config: program.Config, Program: program, Diagnostics: slices.Concat(program.Diagnostics, checkOverrides(program.Config))}, again, err
 }
 
@@ -147,7 +147,7 @@ func (p *Project) WarnOf(pass *Pass) {
 
 func (p *Project) variable(d *vars.Declaration) (cty.Value, string, error) {
 	if pinned, ok := p.Pinned[d.Name]; ok {
-		p.values[d.Name] = pinned
+		p.setVariable(d, pinned)
 		if slices.ContainsFunc(p.Vars, func(arg vars.Arg) bool { return !arg.File && strings.HasPrefix(arg.Text, d.Name+"=") }) {
 			if given, _, err := p.inputs.Value(d, nil); err != nil || !given.RawEquals(pinned) {
 				return cty.NilVal, "", diag.Errorf(diag.Range{}, "-var cannot change var.%s of a saved plan", d.Name).WithFix("Leave it out, or make a new plan.")
@@ -155,14 +155,26 @@ func (p *Project) variable(d *vars.Declaration) (cty.Value, string, error) {
 		}
 		return pinned, "the saved plan", nil
 	}
-	if p.export.open[d.Name] || p.VariablesOptional && !d.HasDefault() && !p.inputs.Has(d) {
-		return cty.UnknownVal(d.Constraint().WithoutOptionalAttributesDeep()), "", nil
+	late, unknown := slices.Contains(p.LateVariables, d.Name), cty.UnknownVal(d.Constraint().WithoutOptionalAttributesDeep())
+	if p.export.open[d.Name] || (p.VariablesOptional || late) && !p.inputs.Has(d) {
+		return unknown, "", nil
 	}
 	v, source, err := p.inputs.Value(d, p.Prompt)
 	if err == nil {
-		p.values[d.Name] = v
+		p.setVariable(d, v)
+	}
+	if late {
+		return unknown, "", err
 	}
 	return v, source, err
+}
+
+// setVariable keeps a variable's value for the engine.
+func (p *Project) setVariable(d *vars.Declaration, v cty.Value) {
+	p.values[d.Name] = v
+	if secrets := p.Session().Secrets; d.IsSecret() && secrets != nil {
+		secrets.Add(v)
+	}
 }
 
 func (p *Project) realise(s *eval.String, _ syntax.Pos) error {
@@ -189,7 +201,11 @@ func (p *Project) Use(layout *lower.Layout, o lower.FileOptions, others ...*lowe
 			return cty.True, nil
 		}
 		i := slices.IndexFunc(programs, func(program *lower.Program) bool { return program.Serves(key) })
-		return programs[max(i, 0)].Call(ctx, key, args)
+		result, err := programs[max(i, 0)].Call(ctx, key, args)
+		if err == nil {
+			p.Session().Secrets.Derive(args, result)
+		}
+		return result, err
 	})
 	return files, p.workspace.Write(files.Contents)
 }

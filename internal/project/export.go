@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
@@ -68,9 +69,30 @@ func Export(ctx context.Context, o Options) (_ *Exported, err error) {
 		}
 	}
 	if len(obstacles) > 0 {
-		return nil, obstacles.Unique()
+		return nil, firstOf(obstacles.Unique())
 	}
 	return p.exportFiles(pass)
+}
+
+// mostObstacles is how many reasons a refused export gives. Each instance of a block may have its own.
+const mostObstacles = 20
+
+func firstOf(obstacles diag.List) diag.List {
+	if len(obstacles) <= mostObstacles {
+		return obstacles
+	}
+	// One reason for each place comes first, so that one large block does not hide the others.
+	var first, rest diag.List
+	seen := map[diag.Range]bool{}
+	for _, d := range obstacles {
+		if seen[d.Range] {
+			rest = append(rest, d)
+		} else {
+			first, seen[d.Range] = append(first, d), true
+		}
+	}
+	count := diag.Errorf(diag.Range{}, "%d more reasons are not shown, of %d in all", len(obstacles)-mostObstacles, len(obstacles))
+	return append(slices.Concat(first, rest)[:mostObstacles], count.WithFix("`firn explain` lists every late value."))
 }
 
 // evaluateUntyped goes on without the providers or modules that could not be installed.

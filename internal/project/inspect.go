@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"path/filepath"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -40,8 +39,7 @@ func Inspect(ctx context.Context, o Options) (*Inspection, error) {
 // Schemas gives those of the project's schemas that are cached.
 func (i *Inspection) Schemas() *schema.Set {
 	session := i.project.Session()
-	e := schema.Engine{IsTofu: session.Engine.IsTofu, Version: session.Engine.Version}
-	return schema.Cached(session.DataDir, filepath.Join(session.Dir, ".terraform.lock.hcl"), e)
+	return schema.Cached(session.DataDir, i.project.workspace.LockFile(), session.Engine.Release)
 }
 
 // Evaluate evaluates and checks the project with unsaved texts in place of Nix files. Mistakes in
@@ -53,7 +51,7 @@ func (i *Inspection) Evaluate(ctx context.Context, unsaved map[string]string) (*
 		text, ok := unsaved[file]
 		return text, ok
 	}})
-	if err := p.readFiles(p.Session().Engine.IsTofu); err != nil {
+	if err := p.readFiles(p.Session().Engine.Release); err != nil {
 		return nil, err
 	}
 	if err := errors.Join(p.findModules(), p.findNickel(true)); err != nil {

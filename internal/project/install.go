@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,6 +12,7 @@ import (
 
 	"firn/internal/diag"
 	"firn/internal/engine"
+	"firn/internal/engine/lockfile"
 	"firn/internal/engine/schema"
 	"firn/internal/engine/workspace"
 	"firn/internal/lower"
@@ -47,7 +49,7 @@ func (p *Project) needs(pass *Pass) workspace.Needs {
 	backend, files := pass.Program.Backend()
 	needs := workspace.Needs{
 		Backend: backend, EnvSetsBackend: p.Env.NixFile != "" && slices.Contains(files, p.Env.NixFile),
-		NoBackend: p.NoBackend, Files: p.Files.InitKey(), Modules: pass.Program.EngineModules(),
+		Files: p.Files.InitKey(), Modules: pass.Program.EngineModules(),
 	}
 	for _, r := range pass.Config.Requirements() {
 		if r.Source != schema.BuiltinSource && r.Source != schema.FirnSource {
@@ -87,8 +89,12 @@ func (p *Project) install(ctx context.Context, pass *Pass) (bool, error) {
 	if _, err := p.Use(pass.Program.Layout(nil), lower.FileOptions{Outline: true, Sources: p.workspace.LockedProviders()}); err != nil {
 		return false, err
 	}
+	var sources []string
+	for _, r := range pass.Config.Requirements() {
+		sources = append(sources, r.Source)
+	}
 	var err error
-	p.schemas, err = p.loadSchemas(func() ([]byte, error) { return p.Session().Schemas(ctx) })
+	p.schemas, err = p.loadSchemas(func() ([]byte, error) { return p.workspace.Schemas(ctx, sources) })
 	return true, err
 }
 
@@ -99,29 +105,43 @@ func (p *Project) init(ctx context.Context, pass *Pass, needs workspace.Needs, o
 	}
 	p.schemas, p.engineMod, p.state = nil, nil, nil
 	err = p.workspace.Init(ctx, needs, o)
-	if _, fromEngine := errors.AsType[*engine.Failure](err); !fromEngine {
+	failure, fromEngine := errors.AsType[*engine.Failure](err)
+	if !fromEngine {
 		return err
 	}
 	var located diag.List
-	for _, d := range files.Locate(diag.From(err)...) {
-		located = append(located, p.atRequirement(pass, d))
+	for _, d := range failure.Diagnostics {
+		located = append(located, files.Locate(p.atProvider(pass, d))...)
 	}
-	return located
+	return located.Unique()
 }
 
-// atRequirement places a failure to find a provider at the block that needs it.
-func (p *Project) atRequirement(pass *Pass, d *diag.Diagnostic) *diag.Diagnostic {
-	text := strings.Join(strings.Fields(strings.ToLower(d.Detail)), " ")
-	for _, r := range pass.Config.Requirements() {
-		if !d.Range.IsZero() || !strings.Contains(text, strings.ToLower(r.Source)+":") && !strings.Contains(text, strings.ToLower(r.Source)+" ") {
-			continue
+// atProvider places a failure to install a provider at its entry in the lock file, if that is the
+// cause, or else at the block that needs it.
+func (p *Project) atProvider(pass *Pass, reported engine.Diagnostic) *diag.Diagnostic {
+	d := reported.Diag()
+	isSubject := func(source string) bool {
+		full, short := "/"+strings.ToLower(source), "/"+strings.ToLower(reported.Subject)
+		return strings.HasSuffix(full, short) || strings.HasSuffix(short, full)
+	}
+	if reported.Kind == engine.ProviderNotFound {
+		for _, r := range pass.Config.Requirements() {
+			if !isSubject(r.Source) {
+				continue
+			}
+			d.Range, d.Summary = p.ev.Range(r.Pos), "cannot install the provider "+r.Source
+			if r.Stated {
+				return d.WithFix("Check terraform.required_providers.%s. After changing a version, run `firn init -upgrade`.", r.Name)
+			}
+			return d.WithFix(`If %q is spelt right, say where it comes from: terraform.required_providers.%s.source = "NAMESPACE/%[2]s";`, r.Name, r.Name)
 		}
-		d.Range, d.Summary = p.ev.Range(r.Pos), "cannot install the provider "+r.Source
-		if !r.Stated {
-			d.WithFix(`If %q is spelt right, say where it comes from: terraform.required_providers.%s.source = "NAMESPACE/%[2]s";`, r.Name, r.Name)
-		} else {
-			d.WithFix("Check terraform.required_providers.%s. After changing a version, run `firn init -upgrade`.", r.Name)
-		}
+	} else if reported.Kind != engine.PinnedVersionGone && reported.Kind != engine.ChecksumMismatch {
+		return d
+	}
+	pins, _ := lockfile.Read(p.workspace.LockFile())
+	if i := slices.IndexFunc(pins, func(pin lockfile.Pin) bool { return isSubject(pin.Address) }); i >= 0 {
+		d.Range = diag.Range{File: filepath.Join(p.Dir, engine.LockFile), Line: pins[i].Range.Start.Line, Column: 1}
+		d.Fix = cmp.Or(d.Fix, "If no environment uses this provider any more, delete its entry from that file.")
 	}
 	return d
 }
@@ -151,8 +171,7 @@ func (p *Project) refuseRemoteRuns(pass *Pass) error {
 }
 
 func (p *Project) loadSchemas(fetch func() ([]byte, error)) (*schema.Set, error) {
-	e := p.Session().Engine
-	return schema.Load(p.Session().DataDir, filepath.Join(p.Dir, ".terraform.lock.hcl"), schema.Engine{IsTofu: e.IsTofu, Version: e.Version}, fetch)
+	return schema.Load(p.Session().DataDir, p.workspace.LockFile(), p.Session().Engine.Release, fetch)
 }
 
 // cachedSchemas gives the schemas if that takes no process, or nil.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"firn/internal/addr"
+	"firn/internal/engine"
 	"firn/internal/engine/workspace"
 	"firn/internal/source/config"
 	"firn/internal/source/hclfile"
@@ -13,9 +14,6 @@ import (
 
 // InstalledModules lists the engine modules that init has installed.
 func (p *Project) InstalledModules() []workspace.InstalledModule {
-	if p.NoBackend {
-		p.workspace.Ready(workspace.Needs{NoBackend: true}) // selects the data folder
-	}
 	return p.workspace.InstalledModules()
 }
 
@@ -30,7 +28,7 @@ func (p *Project) engineModule(name string) *config.EngineModule {
 		if installed.Key != name && !strings.HasPrefix(installed.Key, name+".") {
 			continue
 		}
-		files, err := tffiles.Load(hclfile.In(p.Dir, installed.Dir), p.Session().Engine.IsTofu, nil, nil)
+		files, err := tffiles.Load(hclfile.In(p.Dir, installed.Dir), p.Session().Engine.Can(engine.ReadTofuFiles), nil, nil)
 		if err != nil {
 			continue // init reports it
 		}

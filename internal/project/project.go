@@ -52,7 +52,9 @@ type Options struct {
 	NoBackend bool
 	// VariablesOptional makes a variable with no value unknown.
 	VariablesOptional bool
-	ShowTrace         bool
+	// LateVariables are unknown to Nix even if they have a value, so that the engine can give them another.
+	LateVariables []string
+	ShowTrace     bool
 }
 
 // Project is a folder, opened and locked for one run in one environment.
@@ -108,7 +110,9 @@ func Open(ctx context.Context, o Options) (_ *Project, err error) {
 	if p.Env, err = envs.Select(o.Dir, o.Env, os.Environ()); err != nil {
 		return nil, err
 	}
-	p.recallTerranix()
+	if err := p.recallTerranix(); err != nil {
+		return nil, err
+	}
 	if err := p.checkIsProject(); err != nil {
 		return nil, err
 	}
@@ -116,20 +120,19 @@ func Open(ctx context.Context, o Options) (_ *Project, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := p.readFiles(found.IsTofu); err != nil {
+	if err := p.readFiles(found.Release); err != nil {
 		return nil, err
 	}
 	p.ev = builtins.NewEvaluator(builtins.Options{Trace: p.trace, Notify: o.Notify, Observe: p.observe, ShowTrace: o.ShowTrace})
 	if err := errors.Join(p.findModules(), p.findNickel(false)); err != nil {
 		return nil, err
 	}
-	if p.workspace, err = workspace.Open(ctx, o.Dir, p.Env, found, workspace.Options{LockTimeout: o.LockTimeout, Notify: o.Notify}); err != nil {
+	if p.workspace, err = workspace.Open(ctx, o.Dir, p.Env, found, workspace.Options{LockTimeout: o.LockTimeout, Notify: o.Notify, Stateless: o.NoBackend}); err != nil {
 		return nil, err
 	}
-	p.rememberTerranix()
 	// Plans hold secrets, and a run that was killed has left its own here.
-	p.scratch = filepath.Join(o.Dir, ".firn", ".plans")
-	if err = os.RemoveAll(p.scratch); err == nil {
+	p.scratch = p.workspace.Scratch()
+	if err = errors.Join(p.rememberTerranix(), os.RemoveAll(p.scratch)); err == nil {
 		p.server, err = provider.Start(ctx)
 	}
 	if err != nil {
@@ -149,6 +152,9 @@ func (p *Project) Close() error {
 
 // Session is the engine, set up for this project and environment.
 func (p *Project) Session() *engine.Session { return p.workspace.Session }
+
+// Workspace is the project's folder as the engine sees it.
+func (p *Project) Workspace() *workspace.Workspace { return p.workspace }
 
 // Evaluator is the evaluator that the project's values belong to.
 func (p *Project) Evaluator() *eval.Evaluator { return p.ev }
@@ -185,14 +191,14 @@ func (p *Project) checkIsProject() error {
 	return problem
 }
 
-func (p *Project) readFiles(isTofu bool) (err error) {
+func (p *Project) readFiles(release engine.Release) (err error) {
 	ahead := func(own string, given []string) []string {
 		if own == "" {
 			return given
 		}
 		return append([]string{own}, given...)
 	}
-	if p.Files, err = tffiles.Load(p.Dir, isTofu, ahead(p.Env.LocalFile, p.LocalFiles), ahead(p.Env.OverrideFile, p.OverrideFiles)); err != nil {
+	if p.Files, err = tffiles.Load(p.Dir, release.Can(engine.ReadTofuFiles), ahead(p.Env.LocalFile, p.LocalFiles), ahead(p.Env.OverrideFile, p.OverrideFiles)); err != nil {
 		return err
 	}
 	args := p.Vars

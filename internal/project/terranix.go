@@ -4,13 +4,16 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 
+	"firn/internal/atomicfile"
 	"firn/internal/diag"
 	"firn/internal/nix/builtins"
 	"firn/internal/nix/eval"
 	"firn/internal/nix/syntax"
 	"firn/internal/source/config"
 	"firn/internal/source/envs"
+	"firn/internal/source/hclfile"
 	"firn/internal/source/terranix"
 )
 
@@ -23,24 +26,72 @@ func (p *Project) terranixModule(s *config.Scope, modules eval.Value, pos syntax
 	return p.readTerranix(modules, pos).Module(s)
 }
 
-func (p *Project) terranixNote() string { return filepath.Join(p.Dir, ".firn", ".terranix") }
+// TerranixSetting is the file that remembers -terranix. Without it, the project's *.tf files alone would
+// pass for the whole configuration, so it is the user's to commit, and not in the cache.
+const (
+	TerranixSetting = ".firn-terranix"
+	terranixHeader  = "# The terranix module that firn reads in place of infra.nix. Commit this file.\n"
+	// formerTerranixSetting is where the first release kept it.
+	formerTerranixSetting = ".firn/.terranix"
+)
 
-// rememberTerranix lets later commands in this folder do without the flag.
-func (p *Project) rememberTerranix() {
-	if p.Terranix != "" {
-		_ = os.WriteFile(p.terranixNote(), []byte(p.Portable(p.Terranix)), 0o600) // without it, they ask for the flag
+func (p *Project) hasMainFile() bool {
+	_, err := os.Lstat(filepath.Join(p.Dir, MainFile))
+	return err == nil
+}
+
+// rememberTerranix lets later commands, and other clones, do without the flag.
+func (p *Project) rememberTerranix() error {
+	if p.Terranix == "" || p.hasMainFile() {
+		return nil
 	}
+	name := p.Portable(p.Terranix)
+	if remembered, _ := p.readTerranixSetting(TerranixSetting); remembered == name {
+		return nil
+	}
+	err := atomicfile.Write(filepath.Join(p.Dir, TerranixSetting), []byte(terranixHeader+name+"\n"), 0o644)
+	if err == nil {
+		p.Notify("Wrote " + TerranixSetting + ", so that -terranix is not needed again. Commit it.")
+		_ = os.Remove(filepath.Join(p.Dir, formerTerranixSetting))
+	} else if p.NoBackend {
+		return nil // the folder may be read-only, and no state comes to depend on this run
+	}
+	return err
 }
 
 // recallTerranix takes the last -terranix again, as long as the project has no infra.nix.
-func (p *Project) recallTerranix() {
-	if _, err := os.Lstat(filepath.Join(p.Dir, MainFile)); err == nil || p.Terranix != "" {
-		return
+func (p *Project) recallTerranix() (err error) {
+	if p.Terranix != "" || p.hasMainFile() {
+		return nil
 	}
-	name, _ := os.ReadFile(p.terranixNote())
-	if _, err := os.Stat(p.Absolute(string(name))); err == nil {
-		p.Terranix = string(name)
+	for _, file := range []string{TerranixSetting, formerTerranixSetting} {
+		if _, missing := os.Lstat(filepath.Join(p.Dir, file)); missing != nil {
+			continue
+		}
+		if p.Terranix, err = p.readTerranixSetting(file); err != nil {
+			return err
+		}
+		if _, missing := os.Stat(p.Absolute(p.Terranix)); missing != nil {
+			return diag.Errorf(diag.Range{File: filepath.Join(p.Dir, file)}, "the terranix module %q, which %s names, does not exist", p.Terranix, file).
+				WithFix("If it has moved, pass -terranix=FILE once. If the project no longer uses terranix, delete %s.", file)
+		}
+		break
 	}
+	return nil
+}
+
+// readTerranixSetting gives the first line of a file that is no comment.
+func (p *Project) readTerranixSetting(file string) (string, error) {
+	source, err := hclfile.Read(filepath.Join(p.Dir, file))
+	if err != nil {
+		return "", err
+	}
+	for line := range strings.Lines(string(source.Text)) {
+		if name := strings.TrimSpace(line); name != "" && name[0] != '#' {
+			return name, nil
+		}
+	}
+	return "", nil
 }
 
 // addTerranix makes the file that -terranix names the root's module.
@@ -62,8 +113,8 @@ func exportTerranix(o Options) (_ []byte, err error) {
 		return nil, err
 	}
 	p := &Project{Options: o, said: map[string]bool{}}
-	if p.recallTerranix(); p.Terranix == "" {
-		return nil, nil
+	if err := p.recallTerranix(); err != nil || p.Terranix == "" {
+		return nil, err
 	}
 	if p.Env, err = envs.Select(o.Dir, o.Env, os.Environ()); err != nil {
 		return nil, err

@@ -71,3 +71,28 @@ func Count(t testing.TB, variable string, quick int) int {
 	}
 	return n
 }
+
+// Oldest is the path of the oldest release of an engine that firn is tested with.
+func Oldest(t testing.TB, name string) string {
+	t.Helper()
+	dir := os.Getenv("FIRN_TEST_OLDEST_ENGINES")
+	if dir == "" {
+		Missing(t, "the oldest "+name+" in FIRN_TEST_OLDEST_ENGINES")
+	}
+	return Tool(t, filepath.Join(dir, name))
+}
+
+// Wrapped is the path of a program that runs an engine as the wrapper of GitHub's setup actions does:
+// as a child, with only the standard descriptors, with its output in a pipe, and with 0 for exit code 2.
+func Wrapped(t testing.TB, engine string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), filepath.Base(engine))
+	script := "#!" + Tool(t, "bash") + "\n" + strconv.Quote(engine) + ` "$@" 3<&- 4<&- | cat
+code=${PIPESTATUS[0]}
+exit $((code == 2 ? 0 : code))
+`
+	if err := os.WriteFile(path, []byte(script), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}

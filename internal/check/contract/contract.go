@@ -36,7 +36,7 @@ type checker struct {
 func Check(cfg *config.Config) diag.List {
 	c := &checker{cfg: cfg, coreIsCurrent: true, withMeta: map[*schema.Block]*schema.Block{}}
 	if set, ok := cfg.Schemas.(*schema.Set); ok && set != nil {
-		c.coreIsCurrent = set.Engine().CoreCovers()
+		c.coreIsCurrent = schema.CoreCovers(set.Engine())
 	}
 	c.hasEphemeral = declaresEphemeral(cfg)
 	// Evaluating a body can load further blocks.

@@ -8,37 +8,21 @@ import (
 	"runtime"
 	"slices"
 
-	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/gohcl"
-	"github.com/hashicorp/hcl/v2/hclparse"
+	"firn/internal/engine/lockfile"
 )
 
 // largeProgram is the size from which a provider's start costs more than the relay.
 const largeProgram = 100 << 20
 
-type lockFile struct {
-	Providers []struct {
-		Address string   `hcl:"address,label"`
-		Version string   `hcl:"version"`
-		Hashes  []string `hcl:"hashes,optional"`
-		Rest    hcl.Body `hcl:",remain"`
-	} `hcl:"provider,block"`
-	Rest hcl.Body `hcl:",remain"`
-}
-
 // candidates are the large providers of which it is certain that the engine would run this very program.
 func (p *Pool) candidates(project Project) []*provider {
-	var locks lockFile
-	file, problems := hclparse.NewParser().ParseHCLFile(filepath.Join(project.Dir, ".terraform.lock.hcl"))
-	if problems.HasErrors() || gohcl.DecodeBody(file.Body, nil, &locks).HasErrors() {
-		return nil
-	}
+	pins, _ := lockfile.Read(filepath.Join(project.Dir, ".terraform.lock.hcl")) // the engine reports a damaged one
 	dataDir := cmp.Or(project.DataDir, ".terraform")
 	if !filepath.IsAbs(dataDir) {
 		dataDir = filepath.Join(project.Dir, dataDir)
 	}
 	var found []*provider
-	for _, lock := range locks.Providers {
+	for _, lock := range pins {
 		dir := filepath.Join(dataDir, "providers", lock.Address, lock.Version, runtime.GOOS+"_"+runtime.GOARCH)
 		program := p.largeProgramIn(dir, filepath.Base(lock.Address))
 		if program == "" || hasOverrides(project) {

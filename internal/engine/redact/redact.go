@@ -11,10 +11,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"firn/internal/engine/secrets"
 )
 
 // Placeholder stands for a secret string. Other secrets become null, so that types still fit.
-const Placeholder = "(sensitive value)"
+const Placeholder = secrets.Placeholder
 
 // Document is a plan or a state, as encoding/json decodes it. Numbers are json.Number.
 type Document = map[string]any

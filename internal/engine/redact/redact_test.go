@@ -102,7 +102,7 @@ func TestNoSecretSurvives(t *testing.T) {
 			}
 		}
 		plan := func(word string, destroy bool) {
-			s.VarFile = []byte(`word = "` + word + `"`)
+			s.Variables.File = []byte(`word = "` + word + `"`)
 			if result := check(s.Plan(ctx, engine.PlanOptions{Out: "plan", Destroy: destroy}, nil)); result.Failed {
 				t.Fatalf("%+v", result.Diagnostics)
 			}

@@ -3,19 +3,17 @@ package schema
 import (
 	"bytes"
 	"crypto/sha256"
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path"
 	"path/filepath"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/gohcl"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
-	"firn/internal/diag"
+	"firn/internal/atomicfile"
+	"firn/internal/engine/lockfile"
 )
 
 // cacheFormat changes whenever the layout of an archive does.
@@ -78,7 +76,7 @@ func readSlots(slots map[string]slot, folders []string, engine Engine) (set *Set
 }
 
 func slotsFor(lockFile string, engine Engine) (map[string]slot, error) {
-	locked, err := readLock(lockFile)
+	locked, err := lockfile.Read(lockFile)
 	if err != nil {
 		return nil, err
 	}
@@ -104,39 +102,6 @@ func slotsFor(lockFile string, engine Engine) (map[string]slot, error) {
 	}
 	add(FirnSource, "", fmt.Sprintln(program, info.Size(), info.ModTime().UnixNano()))
 	return slots, nil
-}
-
-type lockedProvider struct {
-	Address string   `hcl:"address,label"`
-	Version string   `hcl:"version"`
-	Hashes  []string `hcl:"hashes,optional"`
-	Rest    hcl.Body `hcl:",remain"`
-}
-
-func readLock(name string) ([]lockedProvider, error) {
-	source, err := os.ReadFile(name)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	var lock struct {
-		Providers []lockedProvider `hcl:"provider,block"`
-		Rest      hcl.Body         `hcl:",remain"`
-	}
-	file, problems := hclsyntax.ParseConfig(source, name, hcl.InitialPos)
-	if !problems.HasErrors() {
-		problems = gohcl.DecodeBody(file.Body, nil, &lock)
-	}
-	if problems.HasErrors() {
-		at := diag.Range{File: name}
-		if subject := problems[0].Subject; subject != nil {
-			at.Line, at.Column = subject.Start.Line, subject.Start.Column
-		}
-		return nil, diag.Errorf(at, "the provider lock file is damaged: %s", problems[0].Summary).
-			WithFix("Restore it from version control, or delete it and run `firn init`.")
-	}
-	return lock.Providers, nil
 }
 
 // cacheFolders lists the places for archives, best first. There are none while the user runs a
@@ -186,25 +151,8 @@ func (s slot) read(folders []string) archive {
 func (s slot) write(folders []string, a archive) {
 	data := a.marshal(s.key)
 	for _, folder := range folders {
-		if replaceFile(folder, s.file, data) == nil {
+		if os.MkdirAll(folder, 0o700) == nil && atomicfile.Write(filepath.Join(folder, s.file), data, 0o600) == nil {
 			return
 		}
 	}
-}
-
-// replaceFile writes by renaming, so that a run at the same time sees all of a file or none.
-func replaceFile(folder, name string, data []byte) error {
-	if err := os.MkdirAll(folder, 0o700); err != nil {
-		return err
-	}
-	file, err := os.CreateTemp(folder, name+".*.tmp")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.Write(data)
-	if err := errors.Join(err, file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), filepath.Join(folder, name))
 }

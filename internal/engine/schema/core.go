@@ -11,6 +11,8 @@ import (
 	terraformschema "github.com/hashicorp/terraform-schema/schema"
 	tofuschema "github.com/opentofu/opentofu-schema/schema"
 	"github.com/zclconf/go-cty/cty"
+
+	"firn/internal/engine"
 )
 
 // Core is the schema of a whole configuration, without what providers add: its Blocks are
@@ -32,14 +34,7 @@ var Core = sync.OnceValue(func() *Block {
 
 // CoreCovers reports whether Core was checked against this release of the engine or a later one.
 // A newer engine may take names that Core lacks.
-func (e Engine) CoreCovers() bool {
-	limit := "1.16"
-	if e.IsTofu {
-		limit = "1.12"
-	}
-	release, err := version.NewVersion(e.Version)
-	return err == nil && release.Core().LessThan(version.Must(version.NewVersion(limit)))
-}
+func CoreCovers(e Engine) bool { return e.Can(engine.RunWithFirn) && !e.Can(engine.OutgrowCoreSchema) }
 
 // With is b with the members of other, where b has none of that name.
 func (b *Block) With(other *Block) *Block {

@@ -110,3 +110,16 @@ func TypeName(ty cty.Type) string {
 	}
 	return ty.FriendlyName()
 }
+
+// HoldsSensitive reports whether the provider marks a member of b, or anything inside it, as sensitive
+// or write-only. b may be nil.
+func (b *Block) HoldsSensitive(name string) bool {
+	if b == nil {
+		return false
+	}
+	m, _ := b.Member(name)
+	if m.Attribute != nil && (m.Attribute.Sensitive || m.Attribute.WriteOnly) {
+		return true
+	}
+	return m.Inner != nil && m.Inner.Block != nil && slices.ContainsFunc(m.Inner.Names(), m.Inner.HoldsSensitive)
+}

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"firn/internal/engine"
 )
 
 // The providers that need no installing.
@@ -20,17 +22,7 @@ const (
 func NeedsInstalling(source string) bool { return source != BuiltinSource && source != FirnSource }
 
 // Engine says which program gives the schemas.
-type Engine struct {
-	IsTofu  bool
-	Version string
-}
-
-func (e Engine) defaultHost() string {
-	if e.IsTofu {
-		return "registry.opentofu.org"
-	}
-	return "registry.terraform.io"
-}
+type Engine = engine.Release
 
 // Set holds the schemas of the installed providers. It is safe for concurrent use.
 //
@@ -80,9 +72,9 @@ func (s *Set) address(source string) string {
 		if source == "terraform" {
 			return BuiltinSource
 		}
-		return s.engine.defaultHost() + "/hashicorp/" + source
+		return s.engine.Registry() + "/hashicorp/" + source
 	case 1:
-		return s.engine.defaultHost() + "/" + source
+		return s.engine.Registry() + "/" + source
 	}
 	return source
 }
@@ -91,7 +83,7 @@ func (s *Set) address(source string) string {
 func (s *Set) Sources() []string {
 	var sources []string
 	for address := range maps.Keys(s.archives) {
-		sources = append(sources, strings.TrimPrefix(address, s.engine.defaultHost()+"/"))
+		sources = append(sources, strings.TrimPrefix(address, s.engine.Registry()+"/"))
 	}
 	slices.Sort(sources)
 	return sources

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -36,7 +37,7 @@ type choice struct {
 }
 
 func (w *Workspace) choose(n Needs, flags []string) (*choice, error) {
-	backend, err := tffiles.EffectiveBackend(w.Session.Dir, w.Session.Engine.IsTofu)
+	backend, err := tffiles.EffectiveBackend(w.Session.Dir, w.Session.Engine.Can(engine.ReadTofuFiles))
 	if err != nil {
 		return nil, err
 	}
@@ -162,7 +163,17 @@ func (w *Workspace) attach(ctx context.Context, backend *tffiles.Backend, o engi
 		}
 		only.BackendConfig = append(only.BackendConfig, config)
 	}
-	session := engine.Session{Engine: w.Session.Engine, Dir: empty, DataDir: w.Session.DataDir, Env: w.Session.Env}
+	// The backend's settings, and those of the encryption, may read variables.
+	var declarations []byte
+	for name := range w.Session.Variables.Values {
+		declarations = fmt.Appendf(declarations, "variable %q {}\n", name)
+	}
+	if err := writeFile(filepath.Join(empty, "variables.tf"), declarations); err != nil {
+		return err
+	}
+	session := engine.Session{
+		Engine: w.Session.Engine, Dir: empty, DataDir: w.Session.DataDir, Env: w.Session.Env, Variables: w.Session.Variables, Secrets: w.Session.Secrets,
+	}
 	return session.Init(ctx, only)
 }
 
@@ -224,12 +235,8 @@ func (w *Workspace) backendChanged() *diag.Diagnostic {
 
 // explain replaces the engine's advice about a changed backend by firn's.
 func (w *Workspace) explain(err error) error {
-	if failure, ok := errors.AsType[*engine.Failure](err); ok {
-		for _, d := range failure.Diagnostics {
-			if text := d.Summary + d.Detail; strings.Contains(text, "-migrate-state") || strings.Contains(text, "approval for state migration") {
-				return w.backendChanged()
-			}
-		}
+	if engine.FailedWith(err, engine.BackendChanged) {
+		return w.backendChanged()
 	}
 	return err
 }

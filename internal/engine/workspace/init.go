@@ -10,16 +10,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
-
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"firn/internal/engine"
-	"firn/internal/source/hclfile"
 	"firn/internal/source/tffiles"
 )
-
-const dependencyLockFile = ".terraform.lock.hcl"
 
 // Needs is what init must have set up for a configuration.
 type Needs struct {
@@ -27,7 +21,6 @@ type Needs struct {
 	Modules        []string // "name source version"
 	Backend        string   // as JSON, if Nix declares one
 	EnvSetsBackend bool     // the environment's Nix file does
-	NoBackend      bool     // no state is read, and no credentials are needed
 	Files          string   // tffiles' InitKey
 	// Asked is true if the user ran `firn init`, and so accepts the defaults of a backend's settings.
 	Asked bool
@@ -67,9 +60,6 @@ func (w *Workspace) save(r record) error {
 
 // Ready reports whether a past init covers n. It starts no process.
 func (w *Workspace) Ready(n Needs) bool {
-	if w.use(n.NoBackend) != nil {
-		return false
-	}
 	r := w.record()
 	covers := func(have, want []string) bool {
 		return !slices.ContainsFunc(want, func(item string) bool { return !slices.Contains(have, digest(item)) })
@@ -80,9 +70,9 @@ func (w *Workspace) Ready(n Needs) bool {
 
 // fingerprint covers all that must be exactly as it was after init.
 func (w *Workspace) fingerprint(n Needs, r record) string {
-	lock, _ := os.ReadFile(w.path(dependencyLockFile))
+	lock, _ := os.ReadFile(w.LockFile())
 	parts := []string{w.Session.Engine.Path, fmt.Sprint(w.Session.Engine.Version), n.Files, string(lock)}
-	if !n.NoBackend {
+	if !w.stateless {
 		parts = append(parts, n.Backend, fmt.Sprint(n.EnvSetsBackend, w.env.BackendFile != ""), w.settingsDigest(r.SettingsFiles))
 	}
 	parts = append(parts, fmt.Sprint(exists(w.storedBackendFile())))
@@ -95,24 +85,21 @@ func (w *Workspace) fingerprint(n Needs, r record) string {
 // Init runs the engine's init on the files last written. Unless o says so, it never changes which
 // state the environment has.
 func (w *Workspace) Init(ctx context.Context, n Needs, o engine.InitOptions) error {
-	n.NoBackend, o.NoBackend = n.NoBackend || o.NoBackend, false
+	o.NoBackend = w.stateless
 	if o.LockTimeout == "" {
 		o.LockTimeout = w.options.LockTimeout
-	}
-	if err := w.use(n.NoBackend); err != nil {
-		return err
 	}
 	if err := w.makeDataDir(); err != nil {
 		return err
 	}
 	r := w.record()
 	r.Installed = nil
-	var err error
-	if n.NoBackend {
-		err = w.initWithoutState(ctx, o)
-	} else {
-		err = w.initWithState(ctx, n, o, &r)
-	}
+	err := w.initKeepingPins(o, func(o engine.InitOptions) error {
+		if w.stateless {
+			return w.initWithoutState(ctx, o)
+		}
+		return w.initWithState(ctx, n, o, &r)
+	})
 	if err == nil {
 		r.Installed = &installation{Providers: digests(n.Providers), Modules: digests(n.Modules), Fingerprint: w.fingerprint(n, r)}
 	}
@@ -128,6 +115,11 @@ func (w *Workspace) makeDataDir() error {
 	return err
 }
 
+// noBackend is a state that never exists.
+const noBackend = `{"terraform": {"backend": {"local": {"path": "` + cacheFolder + `/.check/none.tfstate"}}}}`
+
+// initWithoutState skips the backend. The engine then takes the one that the data folder has, or else
+// the local files, which may be encrypted.
 func (w *Workspace) initWithoutState(ctx context.Context, o engine.InitOptions) error {
 	o.BackendConfig, o.MigrateState, o.Reconfigure = nil, false, false
 	if !exists(w.storedBackendFile()) && w.hasLocalStates() {
@@ -141,32 +133,13 @@ func (w *Workspace) initWithoutState(ctx context.Context, o engine.InitOptions) 
 // run is init in the session's workspace, where it also finds the providers that only the state needs.
 func (w *Workspace) run(ctx context.Context, o engine.InitOptions) error {
 	err := w.Session.Init(ctx, o)
-	if err == nil || w.Session.Workspace == "" || !strings.Contains(err.Error(), "selected workspace") {
+	if w.Session.Workspace == "" || !engine.FailedWith(err, engine.NoSuchWorkspace) {
 		return err
 	}
 	// Only init needs the workspace to exist. The backend makes it when it is first used.
 	inDefault := *w.Session
 	inDefault.Workspace = ""
 	return inDefault.Init(ctx, o)
-}
-
-// LockedProviders lists the providers in .terraform.lock.hcl, by their full addresses.
-func (w *Workspace) LockedProviders() []string {
-	source, err := hclfile.Read(w.path(dependencyLockFile))
-	if err != nil {
-		return nil
-	}
-	body, problems := source.Parse(false)
-	if problems != nil {
-		return nil
-	}
-	var sources []string
-	for _, block := range body.(*hclsyntax.Body).Blocks {
-		if block.Type == "provider" {
-			sources = append(sources, block.Labels...)
-		}
-	}
-	return sources
 }
 
 func exists(path string) bool {

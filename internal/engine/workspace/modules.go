@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"firn/internal/engine"
 	"firn/internal/source/hclfile"
 	"firn/internal/source/tffiles"
 )
@@ -37,7 +38,7 @@ func (w *Workspace) moduleKeys() []string {
 		}
 		keys[dir] = fmt.Sprint(exists(dir))
 		if !strings.HasPrefix(dir, w.path(cacheFolder)) {
-			if files, err := tffiles.Load(dir, w.Session.Engine.IsTofu, nil, nil); err == nil {
+			if files, err := tffiles.Load(dir, w.Session.Engine.Can(engine.ReadTofuFiles), nil, nil); err == nil {
 				keys[dir] = files.InitKey()
 			}
 		}

@@ -6,14 +6,16 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
-	"strings"
+	"slices"
 
+	"firn/internal/atomicfile"
 	"firn/internal/diag"
 	"firn/internal/engine"
+	"firn/internal/engine/secrets"
 	"firn/internal/source/envs"
 	"firn/internal/source/tffiles"
 )
@@ -24,7 +26,17 @@ const cacheFolder = ".firn"
 type Options struct {
 	LockTimeout string
 	Notify      func(string)
+	// Stateless is for a run that never opens the backend. It leaves no generated file of its own
+	// behind, and works in a folder that cannot be written.
+	Stateless bool
 }
+
+// mainFiles stay after a run with a state: they keep a bare engine from planning with half of the
+// configuration.
+var mainFiles = []string{"firn.tf.json", "firn_override.tf.json"}
+
+// noEncryption is for the runs of the engine that touch no state, and so need no key.
+const noEncryption = "TF_ENCRYPTION="
 
 // Workspace is a project's folder, locked for one run in one environment.
 type Workspace struct {
@@ -34,8 +46,10 @@ type Workspace struct {
 	env       *envs.Env
 	options   Options
 	lock      *os.File
-	files     map[string][]byte // as last given to Write
-	stateless bool              // the engine is kept away from the backend
+	stateless bool   // the engine is kept away from the backend
+	shadow    string // the temporary folder that Session.Dir lies in, if the project is read-only
+	// found holds the main files as a stateless run found them, to put them back.
+	found map[string][]byte
 }
 
 // Open locks the project in dir.
@@ -47,11 +61,19 @@ func Open(ctx context.Context, dir string, env *envs.Env, eng *engine.Engine, o 
 	if o.Notify == nil {
 		o.Notify = func(string) {}
 	}
-	w := &Workspace{Session: &engine.Session{Engine: eng, Dir: dir}, env: env, options: o}
-	if err := w.acquire(ctx); err != nil {
-		return nil, err
+	w := &Workspace{Session: &engine.Session{Engine: eng, Dir: dir, Secrets: &secrets.Known{}}, env: env, options: o, stateless: o.Stateless}
+	if o.Stateless && isReadOnly(dir) {
+		if w.shadow, err = makeShadow(dir); err != nil {
+			return nil, fmt.Errorf("the project's folder is read-only, and no temporary one can be made: %w", err)
+		}
+		w.Session.Dir = filepath.Join(w.shadow, dir)
 	}
-	if err := w.use(false); err != nil {
+	if err := w.acquire(ctx); err != nil {
+		return nil, errors.Join(err, os.RemoveAll(w.shadow))
+	}
+	if o.Stateless {
+		w.withoutState()
+	} else if err := errors.Join(keepOutOfGit(ctx, dir), w.withState()); err != nil {
 		w.lock.Close()
 		return nil, err
 	}
@@ -59,47 +81,50 @@ func Open(ctx context.Context, dir string, env *envs.Env, eng *engine.Engine, o 
 }
 
 // Close removes what only this run needed, secrets included, and unlocks the project.
-func (w *Workspace) Close() error {
+func (w *Workspace) Close() (err error) {
 	if w.lock == nil {
 		return nil
 	}
-	// The main files stay: they keep a bare engine from planning with half of the configuration.
-	err := w.removeGenerated(func(name string) bool { return name == "firn.tf.json" || name == "firn_override.tf.json" })
-	err = errors.Join(err, w.editStoredSettings(withhold), w.lock.Close())
+	if w.stateless {
+		err = w.Write(w.found)
+	} else {
+		err = errors.Join(w.removeGenerated(func(name string) bool { return slices.Contains(mainFiles, name) }), w.editStoredSettings(withhold))
+	}
+	err = errors.Join(err, w.lock.Close(), os.RemoveAll(w.shadow))
 	w.lock = nil
 	return err
 }
+
+// Scratch is a folder for the run's own temporary files. It may not exist yet.
+func (w *Workspace) Scratch() string { return w.path(cacheFolder, ".plans") }
 
 func (w *Workspace) path(elements ...string) string {
 	return filepath.Join(append([]string{w.Session.Dir}, elements...)...)
 }
 
-// use points the session at the environment's data folder, or at one with no backend. They are apart so
-// that a check cannot disturb what a real init has set up.
-func (w *Workspace) use(stateless bool) error {
-	opening := w.Session.DataDir == ""
-	if !opening && stateless == w.stateless {
-		return nil
+// withState points the session at the environment's data folder.
+func (w *Workspace) withState() error {
+	w.Session.DataDir, w.Session.Workspace = w.path(cacheFolder, w.env.Name), workspaceName(w.env.Name)
+	if r := w.record(); r.Backend != nil {
+		w.Session.Workspace = r.Backend.Workspace
 	}
-	w.stateless = stateless
-	w.Session.DataDir, w.Session.Workspace = w.path(cacheFolder, ".check"), ""
-	if !stateless {
-		w.Session.DataDir, w.Session.Workspace = w.path(cacheFolder, w.env.Name), workspaceName(w.env.Name)
-		if r := w.record(); r.Backend != nil {
-			w.Session.Workspace = r.Backend.Workspace
-		}
-		// `workspace select` leaves this file, and the engine would follow it to another state.
-		if err := os.Remove(filepath.Join(w.Session.DataDir, "environment")); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		if err := w.editStoredSettings(restore); err != nil {
-			return err
+	// `workspace select` leaves this file, and the engine would follow it to another state.
+	if err := os.Remove(filepath.Join(w.Session.DataDir, "environment")); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return w.editStoredSettings(restore)
+}
+
+// withoutState points it at a data folder with no backend. They are apart so that a check cannot
+// disturb what a real init has set up.
+func (w *Workspace) withoutState() {
+	w.Session.DataDir, w.Session.Env = w.path(cacheFolder, ".check"), []string{noEncryption}
+	w.found = map[string][]byte{}
+	for _, name := range mainFiles {
+		if content, err := os.ReadFile(w.path(name)); err == nil && tffiles.HasMarker(content) {
+			w.found[name] = content
 		}
 	}
-	if opening {
-		return nil
-	}
-	return w.Write(w.files)
 }
 
 // workspaceName is the value of TF_WORKSPACE. It is unset for the default workspace, because a cloud
@@ -111,22 +136,8 @@ func workspaceName(env string) string {
 	return env
 }
 
-// noBackend replaces the project's backend by a state that never exists.
-const noBackend = `{"//": "` + tffiles.Marker + `, to check without a state.",
-"terraform": {"backend": {"local": {"path": "` + cacheFolder + `/.check/none.tfstate"}}}}
-`
-
 // Write makes these the only generated files in the project's folder.
 func (w *Workspace) Write(files map[string][]byte) error {
-	w.files = files
-	if w.stateless {
-		name, err := w.lastOverrideName()
-		if err != nil {
-			return err
-		}
-		files = map[string][]byte{name: []byte(noBackend)}
-		maps.Copy(files, w.files)
-	}
 	for name := range files {
 		path := w.path(name)
 		if _, err := os.Lstat(path); err == nil && !tffiles.IsGenerated(path) {
@@ -145,22 +156,6 @@ func (w *Workspace) Write(files map[string][]byte) error {
 	return nil
 }
 
-// lastOverrideName is the name of an override file that the engine reads after all others.
-func (w *Workspace) lastOverrideName() (string, error) {
-	const suffix = "_firn_check_override.tf.json"
-	entries, err := os.ReadDir(w.Session.Dir)
-	last := "zzz"
-	for _, entry := range entries {
-		if _, _, ok := tffiles.SplitName(entry.Name()); ok && !strings.HasSuffix(entry.Name(), suffix) {
-			last = max(last, entry.Name())
-		}
-	}
-	for name := range w.files {
-		last = max(last, name)
-	}
-	return last + suffix, err
-}
-
 func (w *Workspace) removeGenerated(keep func(name string) bool) error {
 	entries, err := os.ReadDir(w.Session.Dir)
 	for _, entry := range entries {
@@ -172,18 +167,12 @@ func (w *Workspace) removeGenerated(keep func(name string) bool) error {
 	return err
 }
 
-// writeFile replaces a file in one step, so that a killed run leaves the old one or the new one.
+// writeFile writes a private file, unless it has this content already.
 func writeFile(path string, content []byte) error {
 	if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, content) {
 		return nil
 	}
-	temporary := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".new")
-	err := os.WriteFile(temporary, content, 0o600)
-	if err == nil {
-		err = os.Rename(temporary, path)
-	}
-	if err != nil {
-		_ = os.Remove(temporary)
+	if err := atomicfile.Write(path, content, 0o600); err != nil {
 		return diag.Errorf(diag.Range{}, "cannot write %s", path).WithDetail("%v", err).
 			WithFix("firn needs to write in the project's folder. Check its permissions and the free space.")
 	}

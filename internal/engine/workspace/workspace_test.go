@@ -68,7 +68,7 @@ func (s *site) run(name string, n Needs, o engine.InitOptions, then func(*engine
 	w, err := s.open(name, Options{})
 	s.must(err)
 	defer func() { s.must(w.Close()) }()
-	files, err := tffiles.Load(s.dir, s.engine.IsTofu, nil, nil)
+	files, err := tffiles.Load(s.dir, s.engine.Can(engine.ReadTofuFiles), nil, nil)
 	s.must(errors.Join(err, w.Write(nil)))
 	if n.Files = files.InitKey(); n.Asked || !w.Ready(n) {
 		s.inits++
@@ -187,10 +187,9 @@ func TestANewBackendIsNotMigratedToUnaskedAndACheckIgnoresIt(t *testing.T) {
 	eachEngine(t, "", func(s *site) {
 		s.apply("default")
 		s.write("backend.tf", "terraform {\nbackend \"local\" { path = \"new.tfstate\" }\n}")
-		s.must(s.run("default", Needs{NoBackend: true}, engine.InitOptions{}, func(session *engine.Session) {
-			_, err := session.Schemas(s.Context())
-			s.must(err)
-		}))
+		w, err := s.open("default", Options{Stateless: true})
+		s.must(err)
+		s.must(errors.Join(w.Init(s.Context(), Needs{}, engine.InitOptions{}), w.Session.Validate(s.Context()), w.Close()))
 		s.refused(s.automatic("default"), "firn init -migrate-state")
 		s.must(s.init("default", engine.InitOptions{MigrateState: true}))
 		s.wantState("default", "default")

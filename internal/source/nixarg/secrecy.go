@@ -1,10 +1,7 @@
 package nixarg
 
 import (
-	"slices"
-
 	"firn/internal/addr"
-	"firn/internal/engine/schema"
 	"firn/internal/nix/eval"
 	"firn/internal/source/config"
 )
@@ -77,7 +74,7 @@ func (s *secrecy) reference(r *config.Reference) verdict {
 	if b == nil || s.Written(r.Block) != nil || r.Attribute == "" || !r.Block.Kind.HasType() {
 		return undecided
 	}
-	if body, _ := b.Schema(); body != nil && holdsSensitive(body, r.Attribute) {
+	if body, _ := b.Schema(); body.HoldsSensitive(r.Attribute) {
 		return secret
 	}
 	// An attribute has the marks of its argument. terraform_data copies one without them.
@@ -101,16 +98,4 @@ func (s *secrecy) reference(r *config.Reference) verdict {
 		}
 	}
 	return worst
-}
-
-// holdsSensitive reports whether the schema marks a member, or anything inside it.
-func holdsSensitive(body *schema.Block, name string) bool {
-	nested := body.Blocks[name]
-	if a := body.Attributes[name]; a != nil {
-		if a.Sensitive {
-			return true
-		}
-		nested = a.Nested
-	}
-	return nested != nil && slices.ContainsFunc(nested.Names(), func(inner string) bool { return holdsSensitive(nested.Block, inner) })
 }

@@ -48,7 +48,7 @@ func SplitName(name string) (stem, extension string, ok bool) {
 }
 
 // configurationFiles lists the files that the engine reads in dir, in its order.
-func configurationFiles(dir string, isTofu bool) (primary, overrides []string, err error) {
+func configurationFiles(dir string, withTofuFiles bool) (primary, overrides []string, err error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return nil, nil, err
@@ -59,10 +59,10 @@ func configurationFiles(dir string, isTofu bool) (primary, overrides []string, e
 			continue
 		}
 		if strings.HasPrefix(extension, ".tofu") {
-			if !isTofu {
+			if !withTofuFiles {
 				continue
 			}
-		} else if twin := stem + strings.Replace(extension, ".tf", ".tofu", 1); isTofu &&
+		} else if twin := stem + strings.Replace(extension, ".tf", ".tofu", 1); withTofuFiles &&
 			slices.ContainsFunc(entries, func(e os.DirEntry) bool { return e.Name() == twin }) {
 			continue
 		}

@@ -51,8 +51,8 @@ func backendType(block *hcl.Block) string {
 }
 
 // EffectiveBackend is the backend that the engine finds in dir, generated files included, or nil.
-func EffectiveBackend(dir string, isTofu bool) (*Backend, error) {
-	primary, overriding, err := configurationFiles(dir, isTofu)
+func EffectiveBackend(dir string, withTofuFiles bool) (*Backend, error) {
+	primary, overriding, err := configurationFiles(dir, withTofuFiles)
 	if err != nil {
 		return nil, err
 	}

@@ -52,8 +52,8 @@ const (
 
 // Load reads the project in dir. localFiles and overrideFiles are applied in order, after
 // terraform.tflocals. Files that firn generated are skipped.
-func Load(dir string, isTofu bool, localFiles, overrideFiles []string) (*Files, error) {
-	primary, overriding, err := configurationFiles(dir, isTofu)
+func Load(dir string, withTofuFiles bool, localFiles, overrideFiles []string) (*Files, error) {
+	primary, overriding, err := configurationFiles(dir, withTofuFiles)
 	if err != nil {
 		return nil, err
 	}

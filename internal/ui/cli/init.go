@@ -3,18 +3,16 @@ package cli
 import (
 	"context"
 	_ "embed"
-	"errors"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"firn/internal/engine"
+	"firn/internal/engine/workspace"
 	"firn/internal/project"
 	"firn/internal/source/nclfile"
 	"firn/internal/source/tffiles"
@@ -22,12 +20,8 @@ import (
 
 func init() { register(groupMain, newInitCommand) }
 
-var (
-	//go:embed starter/infra.nix
-	starterProject []byte
-	//go:embed starter/gitignore
-	starterIgnores string
-)
+//go:embed starter/infra.nix
+var starterProject []byte
 
 func newInitCommand(a *app) *cobra.Command {
 	var (
@@ -72,7 +66,7 @@ func (a *app) initialise(ctx context.Context, options engine.InitOptions) error 
 		}
 		a.view.Printf("Wrote infra.nix, a starter that needs no provider and no account.\n")
 	}
-	if changed, err := ensureIgnored(ctx, a.dir); err != nil {
+	if changed, err := workspace.Ignore(ctx, a.dir); err != nil {
 		return err
 	} else if changed {
 		a.view.Printf("Added generated files, states and plans to .gitignore.\n")
@@ -96,26 +90,6 @@ func hasProject(dir string) bool {
 	entries, _ := os.ReadDir(dir)
 	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
 		_, _, isEngines := tffiles.SplitName(entry.Name())
-		return entry.Name() == project.MainFile || entry.Name() == nclfile.Main || isEngines
+		return isEngines || slices.Contains([]string{project.MainFile, nclfile.Main, project.TerranixSetting}, entry.Name())
 	})
-}
-
-// ensureIgnored adds the starter's patterns to .gitignore, unless git ignores the generated files already.
-func ensureIgnored(ctx context.Context, dir string) (changed bool, err error) {
-	if exec.CommandContext(ctx, "git", "-C", dir, "check-ignore", "--quiet", "firn.tf.json").Run() == nil {
-		return false, nil
-	}
-	path := filepath.Join(dir, ".gitignore")
-	content, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return false, err
-	}
-	text := string(content)
-	if slices.Contains(strings.Fields(text), "firn.tf.json") {
-		return false, nil
-	}
-	if text != "" {
-		text = strings.TrimSuffix(text, "\n") + "\n\n"
-	}
-	return true, os.WriteFile(path, []byte(text+starterIgnores), 0o644)
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -75,7 +74,7 @@ func (a *app) report(ctx context.Context, err error) {
 		return
 	}
 	if list, ok := errors.AsType[diag.List](err); ok { // such as a state that could not be saved
-		a.view.Error(slices.DeleteFunc(list, func(d *diag.Diagnostic) bool { return d.Summary == "execution halted" }))
+		a.view.Error(list)
 	}
 	a.view.Error(diag.Errorf(diag.Range{}, "interrupted").WithFix("Run the command again to go on from what the state records."))
 }

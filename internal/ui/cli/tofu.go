@@ -60,7 +60,7 @@ func takeGlobalFlags(root *cobra.Command, args []string) (rest []string, err err
 // What the engine's commands need of the project.
 var (
 	needNoProject   = []string{"fmt", "version", "login", "logout", "metadata"}
-	needVariables   = []string{"plan", "apply", "destroy", "refresh", "import", "console", "test"}
+	needVariables   = []string{"plan", "apply", "destroy", "refresh", "import", "console"}
 	changeObjects   = []string{"apply", "destroy", "refresh"}
 	helpFlags       = []string{"-h", "-help", "--help"}
 	errFlagsLeading = diag.Errorf(diag.Range{}, "the engine's command must come before its flags").WithFix("Write `firn tofu COMMAND FLAGS…`.")
@@ -73,10 +73,16 @@ func (a *app) runEngine(ctx context.Context, args []string) error {
 		if err != nil {
 			return err
 		}
-		return a.passThrough(ctx, engine.Session{Engine: found, Dir: a.dir}, args)
+		return a.passThrough(ctx, &engine.Session{Engine: found, Dir: a.dir}, args)
 	}
 	if strings.HasPrefix(args[0], "-") || args[0] == "" {
 		return errFlagsLeading
+	}
+	if args[0] == "test" {
+		return a.runEngineTests(ctx, args)
+	}
+	if len(args) > 1 && args[0] == "providers" && (args[1] == "lock" || args[1] == "mirror") {
+		return a.fetchProviders(ctx, args)
 	}
 	p, prepared, err := a.prepare(ctx, func(o *project.Options) {
 		if !slices.Contains(needVariables, args[0]) {
@@ -101,7 +107,7 @@ func (a *app) runEngine(ctx context.Context, args []string) error {
 	if len(waiting) > 0 && args[0] == "plan" {
 		a.warn(waitingNotes(diag.Warnf(diag.Range{}, "this plan leaves out what waits"), waiting))
 	}
-	return a.passThrough(ctx, *p.Session(), args)
+	return a.passThrough(ctx, p.Session(), args)
 }
 
 func waitingNotes(d *diag.Diagnostic, waiting []converge.Deferred) *diag.Diagnostic {
@@ -112,15 +118,26 @@ func waitingNotes(d *diag.Diagnostic, waiting []converge.Deferred) *diag.Diagnos
 		WithFix("Use firn's own plan, apply and destroy, which hold them.")
 }
 
-func (a *app) passThrough(ctx context.Context, session engine.Session, args []string) error {
-	session.Env = slices.Clone(session.Env)
+func (a *app) passThrough(ctx context.Context, session *engine.Session, args []string) error {
+	a.passFlags(session, args)
+	return exitWith(session.Run(ctx, args, a.streams()))
+}
+
+// passFlags hands firn's own -no-color and -input on to the engine.
+func (a *app) passFlags(session *engine.Session, args []string) {
 	if !a.view.Color() && len(args) > 0 && !strings.HasPrefix(args[0], "-") {
 		session.Env = append(session.Env, "TF_CLI_ARGS=-no-color")
 	}
 	if !a.input {
 		session.Env = append(session.Env, "TF_INPUT=0")
 	}
-	code, err := session.Run(ctx, args, engine.Streams{In: a.stdin, Out: a.view.Out, Err: a.view.Err})
+}
+
+func (a *app) streams() engine.Streams {
+	return engine.Streams{In: a.stdin, Out: a.view.Out, Err: a.view.Err}
+}
+
+func exitWith(code int, err error) error {
 	if err == nil && code != 0 {
 		return exitCode(code)
 	}

@@ -28,7 +28,6 @@ func (v *View) Source(name, text string) {
 
 // Diagnostic writes one error or warning, with the line that it concerns.
 func (v *View) Diagnostic(d *diag.Diagnostic) {
-	d = inOurWords(d)
 	ink, label, color := v.errInk, "Error:", ansi.Red
 	if d.Severity == diag.Warning {
 		label, color = "Warning:", ansi.Yellow

@@ -54,24 +54,3 @@ func TestVariableFilesAreNotQuoted(t *testing.T) {
 		t.Error(got)
 	}
 }
-
-func TestTheEnginesAdviceNamesFirn(t *testing.T) {
-	got := render(t, "", "", &diag.Diagnostic{Summary: "Module not installed", Detail: "Run \"tofu init\", or\n  terraform state push x. The terraform block stays."})
-	if !strings.Contains(got, `"firn init"`) || !strings.Contains(got, "firn state push x. The terraform block") {
-		t.Error(got)
-	}
-}
-
-func TestFaultsOfTheSurroundingsGetAdvice(t *testing.T) {
-	for _, c := range []struct{ summary, detail, want string }{
-		{"Error acquiring the state lock", "write .lock.info: no space left\non device", "Free some space"},
-		{"EOF", "", "can be reached"},
-		{"Failed to save state", "Error saving state: EOF", "can be reached"},
-		{"Failed to load plugin schemas", "failed to retrieve schema: Plugin did not\nrespond", "Run the command again"},
-		{"Error acquiring the state lock", "Lock Info:\n  ID:  1-2\n  Operation: OperationTypeApply\n  Who:  ci@runner\n  Created: noon", "`firn force-unlock 1-2`"},
-	} {
-		if got := render(t, "", "", &diag.Diagnostic{Summary: c.summary, Detail: c.detail}); !strings.Contains(got, c.want) {
-			t.Errorf("%q is missing from:\n%s", c.want, got)
-		}
-	}
-}

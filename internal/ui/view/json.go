@@ -136,7 +136,7 @@ func (s Stream) Applied(totals *Totals, destroy bool, waiting []converge.Deferre
 
 // Diagnostic writes an error or a warning.
 func (s Stream) Diagnostic(d *diag.Diagnostic) {
-	d, level := inOurWords(d), "error"
+	level := "error"
 	if d.Severity == diag.Warning {
 		level = "warn"
 	}

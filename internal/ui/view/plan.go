@@ -2,7 +2,6 @@ package view
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -24,7 +23,7 @@ func (v *View) Plan(round *converge.Round, diff string) {
 	case round.Complete() && round.Number <= 1:
 		v.Printf("%s The infrastructure matches the configuration.\n", ink.colored(ansi.Green, "No changes."))
 	}
-	if !round.Complete() && !summaryLine.MatchString(ansi.Strip(diff)) {
+	if !round.Complete() && !engine.HasPlanSummary(ansi.Strip(diff)) {
 		v.Printf("\n%s %s\n", ink.bold("Plan:"), counts(round.Result))
 	}
 	if len(round.GoFirst) > 0 {
@@ -36,12 +35,10 @@ func (v *View) Plan(round *converge.Round, diff string) {
 	v.Waiting(round.Deferred)
 }
 
-var summaryLine = regexp.MustCompile(`(?m)^Plan: `)
-
 // tidyDiff drops what the engine says that is untrue while something waits.
 func tidyDiff(diff string, complete bool) string {
 	diff = strings.Trim(diff, "\n")
-	if !complete && strings.HasPrefix(strings.TrimSpace(ansi.Strip(diff)), "No changes.") {
+	if !complete && engine.SaysNoChanges(ansi.Strip(diff)) {
 		return ""
 	}
 	return diff

@@ -39,7 +39,6 @@ type (
 func (v *View) ValidationJSON(found diag.List) error {
 	document := validationJSON{FormatVersion: "1.0", Valid: !found.HasErrors(), Diagnostics: []findingJSON{}}
 	for _, d := range found {
-		d = inOurWords(d)
 		entry := findingJSON{
 			Severity: d.Severity.String(), Summary: d.Summary, Detail: d.Detail, Fix: d.Fix, Address: d.Address, Range: v.rangeJSON(d.Range),
 		}
