@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"firn/internal/addr"
+	"firn/internal/check/contract"
 	"firn/internal/diag"
 	"firn/internal/lower"
 )
@@ -17,7 +18,7 @@ func (p *Project) Check(ctx context.Context, static bool) (diag.List, error) {
 	if pass == nil {
 		return nil, err
 	}
-	found := pass.Diagnostics
+	found := append(pass.Diagnostics, contract.Imports(pass.Config)...)
 	if static {
 		found = append(found, p.lateShapes(pass, err == nil)...)
 	}

@@ -33,7 +33,7 @@ func (p *Project) engineModule(name string) *config.EngineModule {
 			continue // init reports it
 		}
 		if installed.Key == name {
-			module = &config.EngineModule{}
+			module = &config.EngineModule{Variables: files.Variables}
 		}
 		for _, b := range files.Blocks {
 			if b.Kind == string(addr.Output) && installed.Key == name {

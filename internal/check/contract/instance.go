@@ -42,12 +42,15 @@ func (c *checker) instance(instance *config.Instance, provided *schema.Block) {
 		if !c.partial && !slices.Contains(given, "id") && !slices.Contains(given, "identity") {
 			c.errorf(at, `import needs the argument "id"`).advise("Set id to the provider's name for the object.")
 		}
+	case addr.Module:
+		c.moduleArguments(instance, at, overridden)
 	case addr.Terraform:
 		c.requiredProviders(body, at)
 	case addr.Resource:
 		c.ignoredChanges(body, provided, at)
 		c.connections(body, at)
 	}
+	c.references(body, at)
 	c.missing(block, at, given)
 }
 

@@ -191,8 +191,11 @@ func (ev *Evaluator) callable(pos syntax.Pos, fn, arg Value) (Value, error) {
 		return nil, err
 	}
 	if functor == nil {
-		return nil, ev.Fail(TypeError, pos, "attempt to call something which is not a function but %s: %s", TypeName(fn), Describe(fn)).
-			WithFix("Look for a missing ';' or operator, or for one argument too many.")
+		fix := "Look for a missing ';' or operator, or for one argument too many."
+		if _, isList := fn.(*List); isList {
+			fix += " For list[0], write builtins.elemAt list 0."
+		}
+		return nil, ev.Fail(TypeError, pos, "attempt to call something which is not a function but %s: %s", TypeName(fn), Describe(fn)).WithFix("%s", fix)
 	}
 	if ev.calls >= MaxCallDepth {
 		return nil, ev.tooManyCalls(pos)

@@ -110,7 +110,13 @@ func (c *compiler) node(expr syntax.Expr, s *scope) node {
 	case *syntax.Let:
 		return c.let(expr, s)
 	case *syntax.Select:
-		n := &selectNode{set: c.compile(expr.Set, s), path: c.attrPath(expr.Path, s), pos: expr.From}
+		n := &selectNode{pos: expr.From}
+		if name, ok := expr.Set.(*syntax.Var); ok && name.Name != "__curPos" {
+			n.set = c.variable(name.Name, name.From, s, expr.Path...)
+		} else {
+			n.set = c.compile(expr.Set, s)
+		}
+		n.path = c.attrPath(expr.Path, s)
 		if expr.Default != nil {
 			n.fallback = c.compile(expr.Default, s)
 		}

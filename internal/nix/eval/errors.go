@@ -47,7 +47,8 @@ type Error struct {
 	cause   error           // what Go code or the parser returned
 	suggest func() []string // what typo may stand for, listed only if the error is shown
 	typo    string
-	frames  []frame // innermost first
+	frames  []frame      // innermost first
+	within  []syntax.Pos // see Within
 }
 
 // Fail makes an error of a given kind.
@@ -74,6 +75,11 @@ func (ev *Evaluator) MissingAttr(pos syntax.Pos, set *Attrs, name string) *Error
 }
 
 func (ev *Evaluator) missingAttrFix(set *Attrs, name string) string {
+	if ev.advisor != nil {
+		if fix := ev.advisor.Missing(set, name); fix != "" {
+			return fix
+		}
+	}
 	if ev.config.MissingAttrFix == nil {
 		return ""
 	}

@@ -39,6 +39,7 @@ type Evaluator struct {
 	speculating int        // above zero while running code that the program itself may never reach
 
 	config  Config
+	advisor Advisor
 	files   syntax.FileSet
 	globals map[string]Value
 	imports map[string]*Thunk

@@ -73,7 +73,7 @@ func (ev *Evaluator) resolve(u *Unknown, k *Knowledge) (Value, error) {
 	v, err := ev.recompute(u, k)
 	if err != nil {
 		delete(k.memo, u)
-		return nil, ev.adopt(err, u.Pos())
+		return nil, Within(ev.adopt(err, u.Pos()), u.Pos())
 	}
 	k.memo[u] = v
 	return v, nil

@@ -49,7 +49,8 @@ func (s *scope) lookup(name string) (found *varNode, withs []int) {
 }
 
 // variable compiles a use of a name. Globals are constants, and a `with` never hides one.
-func (c *compiler) variable(name string, pos syntax.Pos, s *scope) node {
+// selected is what the code selects from it, for the message if it is undefined.
+func (c *compiler) variable(name string, pos syntax.Pos, s *scope, selected ...syntax.Name) node {
 	found, withs := s.lookup(name)
 	if found != nil {
 		return found
@@ -58,25 +59,27 @@ func (c *compiler) variable(name string, pos syntax.Pos, s *scope) node {
 		return &constNode{global}
 	}
 	if withs != nil {
-		return &withVarNode{name: c.intern(name), levels: withs, pos: pos}
+		return &withVarNode{name: c.intern(name), levels: withs, pos: pos, selected: selected}
 	}
 	candidates := slices.DeleteFunc(slices.Collect(maps.Keys(c.ev.globals)), func(name string) bool { return strings.HasPrefix(name, "__") })
 	for ; s != nil; s = s.up {
 		candidates = append(candidates, s.names...)
 	}
-	err := c.ev.undefined(pos, name, candidates)
+	err := c.ev.undefined(pos, name, selected, candidates)
 	if _, ok := c.ev.globals["__"+name]; ok {
 		err.WithFix("Did you mean builtins.%s?", name)
 	}
 	return c.fail(err)
 }
 
-func (ev *Evaluator) undefined(pos syntax.Pos, name string, candidates []string) *Error {
+func (ev *Evaluator) undefined(pos syntax.Pos, name string, selected []syntax.Name, candidates []string) *Error {
 	err := ev.Fail(UndefinedError, pos, "undefined variable '%s'", name)
-	if err.Fix = diag.DidYouMean(name, candidates); err.Fix == "" {
+	err.Fix = diag.DidYouMean(name, candidates)
+	isTypo := err.Fix != ""
+	if !isTypo {
 		err.WithFix("Define it in a let, or add it to the function's arguments: { %s, ... }:", name)
 	}
-	return err
+	return ev.advise(err, name, selected, isTypo)
 }
 
 // constNode is a literal, boxed once, or a global.
@@ -99,9 +102,10 @@ func (n *varNode) eval(ev *Evaluator, e *env) (Value, error) {
 
 // withVarNode is a variable that only a `with` can supply.
 type withVarNode struct {
-	name   Symbol
-	pos    syntax.Pos
-	levels []int
+	selected []syntax.Name
+	name     Symbol
+	pos      syntax.Pos
+	levels   []int
 }
 
 func (n *withVarNode) eval(ev *Evaluator, e *env) (Value, error) {
@@ -122,12 +126,12 @@ func (n *withVarNode) eval(ev *Evaluator, e *env) (Value, error) {
 	for _, level := range n.levels {
 		if attrs, ok := settled(e.outer(level).first).(*Attrs); ok {
 			if fix := ev.missingAttrFix(attrs, n.name.String()); fix != "" {
-				return nil, ev.undefined(n.pos, n.name.String(), nil).WithFix("%s", fix)
+				return nil, ev.advise(ev.undefined(n.pos, n.name.String(), nil, nil).WithFix("%s", fix), n.name.String(), n.selected, false)
 			}
 			candidates = append(candidates, attrs.Names()...)
 		}
 	}
-	return nil, ev.undefined(n.pos, n.name.String(), candidates)
+	return nil, ev.undefined(n.pos, n.name.String(), n.selected, candidates)
 }
 
 type withNode struct {

@@ -79,6 +79,9 @@ func (ev *Evaluator) run(t *Thunk) (v Value, err error) {
 	if err != nil {
 		t.env = e
 		if v, err = ev.suspendOn(err, t); err != nil {
+			if c, ok := t.v.(*code); ok {
+				err = Within(err, c.pos)
+			}
 			return nil, err
 		}
 	}

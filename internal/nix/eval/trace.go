@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"firn/internal/diag"
 	"firn/internal/nix/syntax"
@@ -54,16 +55,37 @@ func (ev *Evaluator) AddContext(err error, pos syntax.Pos, note string) error {
 	return ev.addFrame(err, frame{pos: pos, kind: contextFrame, text: note})
 }
 
+// Within notes that an error arose while the value at pos was being computed. That place is shown if
+// no call on the way lies in the user's files, as when map has applied a function of a library.
+func Within(err error, pos syntax.Pos) error {
+	if e, ok := err.(*Error); ok && pos != 0 { //nolint:errorlint // what Go code has wrapped has its own place
+		e.within = append(e.within, pos)
+	}
+	return err
+}
+
+// usersPlace is the innermost place on the way to the error that lies in the user's files, or 0.
+func (e *Error) usersPlace() syntax.Pos {
+	if i := slices.IndexFunc(e.frames, e.ev.isUserFrame); i >= 0 {
+		return e.frames[i].pos
+	}
+	if i := slices.IndexFunc(e.within, e.ev.IsUsers); i >= 0 {
+		return e.within[i]
+	}
+	return 0
+}
+
 // Diagnostic describes the error at the innermost place in the user's own files, with a short trace.
 func (e *Error) Diagnostic() *diag.Diagnostic {
 	d := e.headline()
 	frames := e.frames
 	if !e.ev.isUserFile(d.Range.File) {
-		if i := slices.IndexFunc(frames, e.ev.isUserFrame); i >= 0 {
-			if !d.Range.IsZero() {
+		if pos := e.usersPlace(); pos != 0 {
+			// A file whose name starts with < is built in, so nobody can open it.
+			if !d.Range.IsZero() && (e.ev.config.ShowTrace || !strings.HasPrefix(d.Range.File, "<")) {
 				d.WithNote(d.Range, "raised here")
 			}
-			d.Range = e.ev.Range(frames[i].pos)
+			d.Range = e.ev.Range(pos)
 		}
 	}
 	if e.ev.config.ShowTrace {

@@ -88,6 +88,12 @@ func (p *parser) unclosed(t Token, open int) *diag.Diagnostic {
 	case d.Fix != "":
 	case t == closeBracket && p.token == comma:
 		d.Fix = "Separate the elements of a list with spaces, not commas."
+	case t == closeBracket && strings.HasPrefix(strings.TrimSpace(p.file.Source[open+1:]), "for "):
+		d.Fix = "Nix has no for. Write map (x: …) list, and builtins.filter for a condition."
+	case t == closeBracket && p.text() == "*":
+		d.Fix = "Nix has no [*]. Write map (x: x.name) list."
+	case t == closeParen && p.token == comma:
+		d.Fix = "Nix separates arguments with spaces: f a b. For a function of the engine, write tf.call \"NAME\" [ a b ]."
 	case t == closeBracket && p.token != endOfFile && p.token != semicolon && p.token != closeBrace:
 		d.Fix = "Put parentheses around an element that is more than a name, a literal or a selection."
 	default:

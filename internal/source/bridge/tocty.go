@@ -34,7 +34,8 @@ type Converter struct {
 // ToCty converts v deeply. Unknown parts are cty.DynamicVal, and sets that turn into strings, such
 // as derivations, are strings. Errors point at the nearest attribute, or else at pos.
 func (c *Converter) ToCty(v eval.Value, pos syntax.Pos) (cty.Value, error) {
-	return (&conversion{Converter: c}).value(v, pos)
+	converted, err := (&conversion{Converter: c}).value(v, pos)
+	return converted, eval.Within(err, pos)
 }
 
 type conversion struct {
@@ -51,7 +52,7 @@ func (c *conversion) value(v eval.Value, pos syntax.Pos) (cty.Value, error) {
 	defer func() { c.depth-- }()
 	v, err := c.Ev.Resolve(v, c.Knowledge)
 	if err != nil {
-		return cty.NilVal, err
+		return cty.NilVal, eval.Within(err, pos)
 	}
 	if c.Given != nil {
 		if given, ok := c.Given(v); ok {

@@ -48,6 +48,9 @@ func (c *Config) decideSources(b *Block, why *Decision) error {
 		} else if isString == b.IsNixCall && len(why.Missing) == 0 {
 			return c.Errorf(a.Pos, "the instances of %s call both Nix modules and engine modules", b.Display()).WithFix("Use lib.mapAttrs to make separate blocks.")
 		}
+		if err := c.checkQuotedSource(v, a.Pos); err != nil {
+			return err
+		}
 		for _, name := range []string{"for_each", "count", "version"} {
 			if defs := call.args[name]; b.IsNixCall && defs != nil && len(why.Missing) == 0 {
 				return c.Errorf(defs[0].pos, "%s is only for engine modules, and %s calls a Nix module", name, b.Display()).

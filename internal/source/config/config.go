@@ -37,6 +37,7 @@ type Schemas interface {
 
 // EngineModule is what an installed engine module offers and uses.
 type EngineModule struct {
+	Variables []*vars.Declaration
 	Outputs   []string
 	Providers []string // the default configurations that it would inherit
 }
@@ -117,6 +118,7 @@ func New(in Input) *Config {
 			c.written[addr.BlockOf(b.Address)] = b
 		}
 	}
+	in.Ev.SetAdvisor(fromHCL{})
 	c.Root = &Scope{config: c}
 	c.Root.prepare()
 	return c

@@ -58,6 +58,9 @@ func (c *Config) instantiate(b *Block, defs []definition, why *Decision) (bool, 
 		return false, err
 	}
 	b.Pos = left[0].pos
+	if err := c.checkDefinitions(b, left); err != nil {
+		return false, err
+	}
 	var shared, repeated []definition
 	for _, d := range left {
 		if p := c.propertyOf(d.value); p.repeats() {
@@ -93,13 +96,7 @@ func (c *Config) newInstance(b *Block, key cty.Value, defs []definition) (*Insta
 			sets = append(sets, d)
 		case d.opaque || d.unopened:
 		default:
-			problem := c.Errorf(d.pos, "%s must be a set of arguments, not %s", instance.Display(), eval.TypeName(d.value))
-			if b.Address.Kind == addr.Output {
-				return nil, problem.WithFix("Write output.%s.value = …;", b.Local.Name)
-			} else if b.Address.Kind.HasType() {
-				return nil, problem.WithFix("Write %s.%s.NAME.%s = …; a block has both a type and a name.", b.Address.Kind, b.Local.Type, b.Local.Name)
-			}
-			return nil, problem
+			return nil, c.notArguments(instance, d, eval.TypeName(d.value))
 		}
 	}
 	instance.args = c.byName(sets)

@@ -41,7 +41,7 @@ func (s *Scope) block(local addr.Block) (*Block, error) {
 	}
 	if err != nil {
 		delete(s.blocks, local) // it may only have been asked for too early
-		return nil, err
+		return nil, eval.Within(err, sources[0].pos)
 	}
 	loading.block, loading.busy = b, false
 	return b, nil

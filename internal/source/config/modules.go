@@ -208,7 +208,7 @@ func (s *Scope) extraArgument(name string, pos syntax.Pos) (eval.Value, error) {
 		return nil, err
 	case len(left) == 0:
 		return nil, c.Errorf(pos, "this module asks for the argument %q, which nothing provides", name).
-			WithFix("%s", cmp.Or(diag.DidYouMean(name, slices.Collect(maps.Keys(s.Args))), "Set _module.args."+name+" in a module."))
+			WithFix("%s", cmp.Or(hclNames[name], diag.DidYouMean(name, slices.Collect(maps.Keys(s.Args))), "Set _module.args."+name+" in a module."))
 	case len(left) > 1:
 		return nil, c.Errorf(left[1].pos, "_module.args.%s is defined more than once", name).
 			WithNote(c.Ev.Range(left[0].pos), "it is also defined here").

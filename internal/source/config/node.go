@@ -78,7 +78,7 @@ func (n *node) open(retry bool) error {
 		}
 		s.busy = true
 		inner, err := n.openOne(s)
-		s.busy, s.failed = false, err
+		s.busy, s.failed = false, eval.Within(err, s.pos)
 		if err != nil {
 			tried[s] = true
 			i = len(n.unopened)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"firn/internal/diag"
+	"firn/internal/nix/builtins"
 	"firn/internal/nix/eval"
 	"firn/internal/nix/syntax"
 )
@@ -59,7 +60,7 @@ func (s *Scope) evaluateOptions() (eval.Value, error) {
 	for _, declared := range s.declared {
 		modules = append(modules, attrsOf(attr("_file", 0, eval.NewString(declared.file)), attr("options", declared.pos, declared.value)))
 	}
-	return c.Ev.EvalString("lib.evalModules { inherit modules; }", "options", c.Dir,
+	return c.Ev.EvalString("lib.evalModules { inherit modules; }", builtins.OwnFiles+"options", c.Dir,
 		map[string]eval.Value{"lib": s.Args["lib"], "modules": eval.NewList(modules)})
 }
 

@@ -38,7 +38,7 @@ func (c *Config) Plain(v eval.Value, pos syntax.Pos) (eval.Value, error) {
 	if ns, ok := v.(*eval.Namespace); ok && ns.Tag == nil {
 		return c.Ev.Peek(members(ns, pos))
 	}
-	return v, err
+	return v, eval.Within(err, pos)
 }
 
 // Members gives an object, or any other namespace, as an ordinary set, which may be unknown.
@@ -95,7 +95,7 @@ func earlyAs[T eval.Value](c *Config, body *eval.Attrs, name string, pos syntax.
 
 // placed gives the diagnostics of err a position, if they have none.
 func (c *Config) placed(err error, pos syntax.Pos) error {
-	list := diag.From(err)
+	list := diag.From(eval.Within(err, pos))
 	for _, d := range list {
 		if d.Range.IsZero() {
 			d.Range = c.Ev.Range(pos)

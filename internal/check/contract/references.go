@@ -1,0 +1,203 @@
+package contract
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"firn/internal/addr"
+	"firn/internal/diag"
+	"firn/internal/nix/eval"
+	"firn/internal/source/config"
+)
+
+// An object that Nix reads is checked as it is read. This file checks those that are named in text.
+
+// references checks the addresses in depends_on and replace_triggered_by.
+func (c *checker) references(body *eval.Attrs, top place) {
+	if c.partial && c.block.Wait == nil { // with no instances, they never reach the engine
+		return
+	}
+	c.eachAddress(body, "depends_on", top, func(text string, at place) { c.declared(text, at) })
+	if c.block.Address.Kind != addr.Resource {
+		return
+	}
+	c.eachNested(body, "lifecycle", top, func(lifecycle *eval.Attrs, at place) {
+		c.eachAddress(lifecycle, "replace_triggered_by", at, func(text string, at place) {
+			if block, ok := c.declared(text, at); ok && block.Kind == addr.Resource {
+				c.attributes(block, text, at)
+			}
+		})
+	})
+}
+
+// eachAddress visits the strings and the tf.expr in one argument, which may be a list.
+func (c *checker) eachAddress(body *eval.Attrs, name string, at place, visit func(string, place)) {
+	a, ok := body.Get(name)
+	if !ok {
+		return
+	}
+	at = at.member(a)
+	v, _ := c.peek(a.Value, at)
+	items := []eval.Value{v}
+	if list, ok := v.(*eval.List); ok {
+		items = list.Items()
+	}
+	for _, item := range items {
+		if item == nil {
+			continue
+		}
+		switch item, _ := c.peek(item, at); item := item.(type) {
+		case *eval.String:
+			if text, ok := c.inEngine(item.Text(), at); ok {
+				visit(text, at)
+			}
+		case *eval.Unknown:
+			if text, ok := bareCode(item); ok {
+				visit(text, at)
+			}
+		}
+	}
+}
+
+// inEngine takes the Nix modules out of an address. Lowering reports one that is not valid.
+func (c *checker) inEngine(text string, at place) (string, bool) {
+	if parsed, err := addr.Parse(text); err == nil {
+		flat := c.block.Scope.Flatten(parsed).Address
+		return flat, flat != ""
+	}
+	code, err := c.block.Scope.Expression(text, at.pos)
+	if err != nil {
+		return "", false
+	}
+	return bareCode(code)
+}
+
+func bareCode(u *eval.Unknown) (string, bool) {
+	if u.Leaf() != nil {
+		if code, ok := u.Leaf().Source.(*config.Expression); ok && len(code.Parts) == 1 && len(code.Reads) > 0 {
+			return code.Parts[0], len(stepsOf(code.Parts[0])) > 1
+		}
+	}
+	return "", false
+}
+
+// declared reports whether the block that an address starts with is there, and refuses one that never will be.
+func (c *checker) declared(text string, at place) (addr.Block, bool) {
+	address := addr.BlockOf(text)
+	b, wait := c.cfg.Find(address)
+	there := b != nil || c.cfg.Written(address) != nil
+	// A block may be missing only because it has a mistake.
+	if !there && wait == nil && (address.Kind.HasType() || address.Kind == addr.Module) && !c.cfg.Diagnostics.HasErrors() {
+		var others []string
+		for _, other := range c.cfg.Blocks {
+			others = append(others, other.Address.String())
+		}
+		c.errorf(at, "%s names %s, which is not declared", at.path(), address).
+			advise("%s", cmp.Or(diag.DidYouMean(address.String(), others), "Declare it, or remove it here."))
+	}
+	return address, there
+}
+
+// attributes checks the names that follow a resource's address against its schema.
+func (c *checker) attributes(block addr.Block, text string, at place) {
+	described, _ := c.cfg.SchemaAt(block)
+	steps := stepsOf(text)
+	if described == nil || len(steps) < 3 || steps[0] != block.Type {
+		return
+	}
+	if steps = steps[2:]; steps[0] == "" { // an instance key
+		steps = steps[1:]
+	}
+	ty, owner := described.ImpliedType(), block.Type
+	for _, name := range steps {
+		switch {
+		case ty.IsCollectionType():
+			ty = ty.ElementType()
+		case ty == cty.DynamicPseudoType || ty.IsTupleType() || name == "":
+			return
+		case ty.IsObjectType() && ty.HasAttribute(name):
+			ty, owner = ty.AttributeType(name), owner+"."+name
+		default:
+			var names []string
+			if ty.IsObjectType() {
+				names = slices.Collect(maps.Keys(ty.AttributeTypes()))
+			}
+			c.errorf(at, "%s has no attribute %q", owner, name).advise("%s", cmp.Or(diag.DidYouMean(name, names), seeSchema(block.Type)))
+			return
+		}
+	}
+}
+
+// stepsOf lists the names in a reference such as a.b[each.key].c, with "" for an index. It is nil for other code.
+func stepsOf(text string) []string {
+	parsed, problems := hclsyntax.ParseExpression([]byte(text), "", hcl.InitialPos)
+	if problems.HasErrors() {
+		return nil
+	}
+	return stepsIn(parsed)
+}
+
+func stepsIn(code hclsyntax.Expression) (steps []string) {
+	var traversal hcl.Traversal
+	switch code := code.(type) {
+	case *hclsyntax.ScopeTraversalExpr:
+		steps, traversal = []string{code.Traversal.RootName()}, code.Traversal[1:]
+	case *hclsyntax.RelativeTraversalExpr:
+		steps, traversal = stepsIn(code.Source), code.Traversal
+	case *hclsyntax.IndexExpr:
+		steps, traversal = stepsIn(code.Collection), hcl.Traversal{hcl.TraverseIndex{}}
+	}
+	if steps == nil {
+		return nil
+	}
+	for _, step := range traversal {
+		name, _ := step.(hcl.TraverseAttr)
+		steps = append(steps, name.Name)
+	}
+	return steps
+}
+
+// Imports lists the import blocks whose target is not declared. It is no part of Check, because
+// the engine can write the configuration for just such an import.
+func Imports(cfg *config.Config) diag.List {
+	c := &checker{cfg: cfg}
+	for _, b := range cfg.Blocks {
+		if b.Address.Kind != addr.Import {
+			continue
+		}
+		c.block = b
+		for _, instance := range b.Instances {
+			c.eachAddress(instance.Body(), "to", place{owner: "import", pos: instance.Pos}, c.importTarget)
+		}
+	}
+	return withoutRepeats(c.found)
+}
+
+func (c *checker) importTarget(text string, at place) {
+	before := len(c.found)
+	address, _ := c.declared(text, at)
+	if len(c.found) > before {
+		c.found[before].Detail = "To have the engine write its configuration, run `firn tofu plan -generate-config-out=FILE.tf`."
+	}
+	b := c.cfg.Loaded(address)
+	target, err := addr.Parse(text)
+	if b == nil || b.Wait != nil || err != nil || address.Kind != addr.Resource || c.cfg.Written(address) != nil {
+		return
+	}
+	if b.Repeat == config.Single && slices.ContainsFunc(b.Instances[0].Names(), func(name string) bool { return name == "count" || name == "for_each" }) {
+		return // the engine makes the instances
+	}
+	var addresses []string
+	for _, instance := range b.Instances {
+		addresses = append(addresses, instance.Address())
+	}
+	if !slices.Contains(addresses, target.String()) {
+		c.errorf(at, "import.to names %s, but %s has no such instance", target, b.Display()).
+			advise("%s", cmp.Or(diag.DidYouMean(target.String(), addresses), "Name one of its instances."))
+	}
+}
