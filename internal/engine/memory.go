@@ -4,8 +4,9 @@ import (
 	"os"
 	"regexp"
 	"strconv"
-	"strings"
 	"sync"
+
+	"firn/internal/nix/heap"
 )
 
 // plentyOfMemory is how much must be free before the engine may trade some of it for time.
@@ -31,12 +32,5 @@ func freeMemory() uint64 {
 		return 0
 	}
 	kilobytes, _ := strconv.ParseUint(string(available[1]), 10, 64)
-	free := kilobytes << 10
-	for _, file := range []string{"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"} {
-		text, _ := os.ReadFile(file)
-		if limit, err := strconv.ParseUint(strings.TrimSpace(string(text)), 10, 64); err == nil {
-			free = min(free, limit)
-		}
-	}
-	return free
+	return min(kilobytes<<10, heap.ContainerLimit())
 }

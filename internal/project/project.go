@@ -123,7 +123,7 @@ func Open(ctx context.Context, o Options) (_ *Project, err error) {
 	if err := p.readFiles(found.Release); err != nil {
 		return nil, err
 	}
-	p.ev = builtins.NewEvaluator(builtins.Options{Trace: p.trace, Notify: o.Notify, Observe: p.observe, ShowTrace: o.ShowTrace})
+	p.ev = builtins.NewEvaluator(builtins.Options{Context: ctx, Trace: p.trace, Notify: o.Notify, Observe: p.observe, ShowTrace: o.ShowTrace})
 	if err := errors.Join(p.findModules(), p.findNickel(false)); err != nil {
 		return nil, err
 	}

@@ -9,6 +9,8 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
+
+	"firn/internal/source/hclfile"
 )
 
 // inTemplates are the functions that a template may call and stay pure.
@@ -22,7 +24,7 @@ func init() {
 }
 
 func parseTemplate(text cty.Value) (hclsyntax.Expression, hcl.Diagnostics) {
-	return hclsyntax.ParseTemplate([]byte(text.AsString()), "template", hcl.InitialPos)
+	return hclfile.ParseTemplate([]byte(text.AsString()), "template")
 }
 
 // isPureTemplate reports whether a template is known, and calls no function that only the engine has.

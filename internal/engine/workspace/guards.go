@@ -7,6 +7,7 @@ import (
 
 	"firn/internal/diag"
 	"firn/internal/source/envs"
+	"firn/internal/source/hclfile"
 )
 
 // flagsFile names the environments whose backend was set up with -backend-config. It is outside .firn
@@ -18,13 +19,7 @@ const (
 )
 
 func (w *Workspace) environmentsWithFlags() []string {
-	text, _ := os.ReadFile(w.path(flagsFile))
-	var names []string
-	for line := range strings.Lines(strings.TrimPrefix(string(text), "\ufeff")) {
-		if name := strings.TrimSpace(line); name != "" && name[0] != '#' {
-			names = append(names, name)
-		}
-	}
+	names, _ := hclfile.ReadLines(w.path(flagsFile)) // most projects have no such file
 	return names
 }
 

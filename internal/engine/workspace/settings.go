@@ -25,15 +25,11 @@ func (w *Workspace) readSettings(configs ...string) (settings, error) {
 			all[name] = cty.StringVal(value)
 			continue
 		}
-		source, err := hclfile.Read(hclfile.In(w.Session.Dir, config))
+		source, err := hclfile.ReadAsEngine(hclfile.In(w.Session.Dir, config))
 		if err != nil {
 			return nil, err
 		}
-		isJSON := strings.HasSuffix(config, ".json")
-		if err := source.CheckEngineReads(isJSON); err != nil {
-			return nil, err
-		}
-		body, list := source.Parse(isJSON)
+		body, list := source.Parse(strings.HasSuffix(config, ".json"))
 		if list != nil {
 			return nil, hclfile.Unquoted(list...)
 		}

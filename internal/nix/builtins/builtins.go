@@ -6,6 +6,7 @@
 package builtins
 
 import (
+	"context"
 	"embed"
 	"os"
 	"runtime"
@@ -27,6 +28,8 @@ var ownFiles embed.FS
 
 // Options connects an evaluator to the world. Every field is optional.
 type Options struct {
+	// Context ends the evaluation, and the programs that it has started.
+	Context context.Context
 	// Trace prints a whole line for builtins.trace and builtins.warn.
 	Trace func(message string)
 	// Notify says that something slow starts: a download or a build.
@@ -81,17 +84,22 @@ var unprefixed = []string{
 
 // NewEvaluator makes an evaluator with all of Nix's builtins.
 func NewEvaluator(o Options) *eval.Evaluator {
+	if o.Context == nil {
+		o.Context = context.Background()
+	}
 	h := &host{
 		Options: o, store: store.New(), copied: map[string]*eval.String{}, regexes: map[string]*regex.Regex{},
 		fetched: map[string]eval.Value{}, unfetched: map[string]error{}, announced: map[string]bool{},
 		ownValues: map[string]eval.Value{},
 	}
+	h.store.Context = o.Context
 	h.store.OnBuild = func(drvPath string) { h.notify("Building " + drvPath) }
 	ev := eval.New(eval.Config{
 		ReadSource: h.readSource, CopyToStore: copyToStore, Home: h.home, Trace: o.Trace,
 		IsLibrary: h.isLibrary, DisplayName: h.displayName, MissingAttrFix: h.explainMissing, ShowTrace: o.ShowTrace,
 	})
 	ev.Host = h
+	stopWhenDue(o.Context, ev)
 
 	var members []eval.Attr
 	define := func(name string, v eval.Value) {

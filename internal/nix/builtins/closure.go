@@ -8,6 +8,9 @@ import (
 	"firn/internal/nix/syntax"
 )
 
+// maxClosure is below the limit of a list, because each member is a set with a key of its own.
+const maxClosure = 1_000_000
+
 var symKey = eval.Intern("key")
 
 func genericClosure(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval.Value, error) {
@@ -46,7 +49,11 @@ func genericClosure(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval
 			return nil, err
 		}
 		queue = append(queue, next...)
-		if err := ev.CheckListLength(pos, int64(len(closure)+len(queue))); err != nil {
+		if len(closure) > maxClosure {
+			return nil, ev.Fail(eval.LimitError, pos, "this closure is past the limit of %d members", maxClosure).
+				WithFix("Look for an operator that makes new keys without end.")
+		}
+		if err := ev.CheckListLength(pos, int64(len(queue))); err != nil {
 			return nil, err
 		}
 	}

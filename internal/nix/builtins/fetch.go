@@ -29,7 +29,7 @@ func askNix(ev *eval.Evaluator, purpose, function string, argument eval.Value) (
 		return nil, err
 	}
 	text := written.Text()
-	return hostOf(ev).once(ev, function+text, func() ([]byte, error) { return store.Evaluate(purpose, function, []byte(text)) })
+	return hostOf(ev).once(ev, function+text, func() ([]byte, error) { return store.Evaluate(hostOf(ev).Context, purpose, function, []byte(text)) })
 }
 
 // once runs a command of Nix's that prints JSON, and remembers the answer.

@@ -8,6 +8,7 @@ import (
 	"github.com/nix-community/go-nix/pkg/nixhash"
 
 	"firn/internal/diag"
+	"firn/internal/git"
 	"firn/internal/nix/eval"
 	"firn/internal/nix/store"
 	"firn/internal/nix/syntax"
@@ -16,7 +17,7 @@ import (
 // FindFlake is the folder of the nearest flake.nix from dir up to the git root, or "". Outside git,
 // only dir itself counts.
 func FindFlake(dir string) string {
-	for root := gitRoot(dir); ; dir = filepath.Dir(dir) {
+	for root := git.Root(dir); ; dir = filepath.Dir(dir) {
 		if _, err := os.Stat(filepath.Join(dir, "flake.nix")); err == nil {
 			return dir
 		}
@@ -59,7 +60,7 @@ func localFlake(ev *eval.Evaluator, dir string, useGit bool) (eval.Value, error)
 	if err != nil {
 		return nil, err
 	}
-	root := gitRoot(dir)
+	root := git.Root(dir)
 	if root == "" || !useGit {
 		root = dir
 	}
@@ -180,7 +181,7 @@ func flakeByReference(ev *eval.Evaluator, pos syntax.Pos, reference string) (eva
 			return nil, err
 		}
 	}
-	metadata, err := hostOf(ev).once(ev, "metadata "+reference, func() ([]byte, error) { return store.FlakeMetadata(reference) })
+	metadata, err := hostOf(ev).once(ev, "metadata "+reference, func() ([]byte, error) { return store.FlakeMetadata(hostOf(ev).Context, reference) })
 	if err != nil {
 		return nil, err
 	}

@@ -1,48 +1,23 @@
 package builtins
 
 import (
-	"errors"
-	"fmt"
+	"context"
 	"io/fs"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
 
+	"firn/internal/git"
 	"firn/internal/nix/eval"
 	"firn/internal/nix/store"
 )
 
-// gitRoot is the top of the work tree that holds dir, or "".
-func gitRoot(dir string) string {
-	for ; ; dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return dir
-		}
-		if dir == filepath.Dir(dir) {
-			return ""
-		}
-	}
-}
-
-func git(dir string, args ...string) (string, error) {
-	output, err := exec.Command("git", append([]string{"--no-optional-locks", "-C", dir}, args...)...).Output()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		err = errors.New(strings.TrimSpace(string(exit.Stderr)))
-	}
-	if err != nil {
-		return "", fmt.Errorf("git %s failed in %s: %w", args[0], dir, err)
-	}
-	return string(output), nil
-}
-
 // trackedFilter keeps what git tracks below root, or everything if root is not the top of a work tree.
 func trackedFilter(root string) (store.Filter, error) {
-	if gitRoot(root) != root {
+	if git.Root(root) != root {
 		return keepAll, nil
 	}
-	listing, err := git(root, "ls-files", "-z")
+	listing, err := git.Run(context.Background(), root, "ls-files", "-z")
 	tracked := map[string]bool{}
 	for name := range strings.SplitSeq(listing, "\x00") {
 		for path := filepath.Join(root, name); path != root && !tracked[path]; path = filepath.Dir(path) {
@@ -86,22 +61,22 @@ func refusePrivateTree(root string, trackedOnly bool) (err error) {
 
 // commitInfo is what Nix tells of a work tree: rev if it is clean, and dirtyRev if not.
 func commitInfo(root string) []eval.Attr {
-	if gitRoot(root) != root {
+	if git.Root(root) != root {
 		return nil
 	}
 	members := []eval.Attr{member("submodules", eval.Bool(false))}
-	head, err := git(root, "log", "-1", "--no-show-signature", "--format=%H %ct")
+	head, err := git.Run(context.Background(), root, "log", "-1", "--no-show-signature", "--format=%H %ct")
 	rev, timestamp, ok := strings.Cut(strings.TrimSpace(head), " ")
 	if err != nil || !ok { // there is no commit yet
 		return append(members, modifiedAt(0)...)
 	}
 	seconds, _ := strconv.ParseInt(timestamp, 10, 64)
 	members = append(members, modifiedAt(seconds)...)
-	if changes, err := git(root, "status", "--porcelain", "--untracked-files=no"); err != nil || changes != "" {
+	if changes, err := git.Run(context.Background(), root, "status", "--porcelain", "--untracked-files=no"); err != nil || changes != "" {
 		return append(members, member("dirtyRev", eval.NewString(rev+"-dirty")), member("dirtyShortRev", eval.NewString(rev[:7]+"-dirty")))
 	}
 	revCount := eval.Lazy(0, nil, func(*eval.Evaluator) (eval.Value, error) {
-		count, err := git(root, "rev-list", "--count", "HEAD")
+		count, err := git.Run(context.Background(), root, "rev-list", "--count", "HEAD")
 		if err != nil {
 			return nil, err
 		}

@@ -32,7 +32,7 @@ func (ev *Evaluator) call1(pos syntax.Pos, fn, arg Value) (Value, error) {
 }
 
 func (ev *Evaluator) runBody(pos syntax.Pos, fn *lambdaNode, e *env) (Value, error) {
-	if ev.calls >= MaxCallDepth {
+	if ev.calls >= MaxCallDepth || ev.stopped.Load() != nil {
 		return nil, ev.tooManyCalls(fn.pos)
 	}
 	ev.calls++
@@ -163,7 +163,7 @@ func (b *Builtin) with(args []Value) *Builtin {
 
 // callPrimop runs a builtin on the arguments that were pushed last, and pops them.
 func (ev *Evaluator) callPrimop(pos syntax.Pos, p *primop, args []Value) (Value, error) {
-	if ev.depth >= MaxDepth {
+	if ev.depth >= MaxDepth || ev.stopped.Load() != nil {
 		ev.top -= len(args)
 		return nil, ev.tooDeep(pos)
 	}

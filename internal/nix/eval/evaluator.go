@@ -1,6 +1,8 @@
 package eval
 
 import (
+	"sync/atomic"
+
 	"firn/internal/diag"
 	"firn/internal/nix/syntax"
 )
@@ -33,6 +35,8 @@ type Evaluator struct {
 	args  []Value // up to top, the arguments of the builtins that are running
 	top   int
 	allocator
+
+	stopped atomic.Pointer[stopCause] // see Stop
 
 	resolving   *Knowledge // nil while forcing symbolically
 	innermost   *Knowledge // the Resolve in progress, even while forcing symbolically

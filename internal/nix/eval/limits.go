@@ -13,7 +13,7 @@ const (
 
 // Enter counts one level of a recursive walk over a value. If it returns nil, call Leave afterwards.
 func (ev *Evaluator) Enter(pos syntax.Pos) error {
-	if ev.depth >= MaxDepth {
+	if ev.depth >= MaxDepth || ev.stopped.Load() != nil {
 		return ev.tooDeep(pos)
 	}
 	ev.depth++
@@ -23,12 +23,24 @@ func (ev *Evaluator) Enter(pos syntax.Pos) error {
 // Leave undoes Enter.
 func (ev *Evaluator) Leave() { ev.depth-- }
 
+// Stop makes evaluation fail with this cause at its next call, and from then on. Unlike every other
+// method, it may be called from any goroutine.
+func (ev *Evaluator) Stop(cause, fix string) { ev.stopped.CompareAndSwap(nil, &stopCause{cause, fix}) }
+
+type stopCause struct{ cause, fix string }
+
 func (ev *Evaluator) tooDeep(pos syntax.Pos) error {
+	if stopped := ev.stopped.Load(); stopped != nil {
+		return ev.Fail(LimitError, pos, "%s", stopped.cause).WithFix("%s", stopped.fix)
+	}
 	return ev.Fail(LimitError, pos, "stack overflow: evaluation is nested more than %d levels deep", MaxDepth).
 		WithFix("Look for a value that contains itself or never ends.")
 }
 
 func (ev *Evaluator) tooManyCalls(pos syntax.Pos) error {
+	if ev.stopped.Load() != nil {
+		return ev.tooDeep(pos)
+	}
 	return ev.Fail(LimitError, pos, "stack overflow: function calls are nested more than %d deep", MaxCallDepth).
 		WithFix("Look for a recursion that never ends, or loop with builtins.foldl'.")
 }

@@ -63,7 +63,6 @@ type Builder struct {
 	// evaluations bounds how many run at once: one NixOS system takes about a gigabyte.
 	evaluations chan struct{}
 
-	opened    sync.Once
 	snapshots once[tree, snapshot]
 	lockedURL once[string, string]
 	system    once[struct{}, string]

@@ -8,14 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
 	"regexp"
-	"slices"
 	"strings"
-	"time"
 
 	"firn/internal/diag"
+	"firn/internal/nix/nixcmd"
 )
 
 // Failure is an error that Nix reported.
@@ -34,29 +32,20 @@ func (f *Failure) Diagnostic() *diag.Diagnostic {
 
 // run gives the standard output of a Nix program, and streams its log as progress.
 func (b *Builder) run(ctx context.Context, label, program string, args ...string) (string, error) {
-	// A store is set up when it is first opened, and that fails if two programs do it at once.
-	b.opened.Do(func() { _ = exec.CommandContext(ctx, "nix-store", "--init").Run() }) // the next program explains any trouble
-	cmd := exec.CommandContext(ctx, program, slices.Concat(
-		[]string{"--log-format", "internal-json", "--option", "extra-experimental-features", "nix-command flakes"}, args)...)
-	// On an interrupt Nix stops its builders itself.
-	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
-	cmd.WaitDelay = 10 * time.Second
-	var stdout bytes.Buffer
 	reader, writer := io.Pipe()
-	cmd.Stdout, cmd.Stderr = &stdout, writer
 	log := &nixLog{show: func(line string) { b.progress(label, line) }, building: map[uint64]string{}}
 	done := make(chan struct{})
 	go func() {
 		log.read(reader)
 		close(done)
 	}()
-	err := cmd.Run()
+	stdout, err := nixcmd.Run(ctx, writer, program, append([]string{"--log-format", "internal-json"}, args...)...)
 	writer.Close()
 	<-done
 
 	switch {
 	case err == nil:
-		return strings.TrimSuffix(stdout.String(), "\n"), nil
+		return strings.TrimSuffix(string(stdout), "\n"), nil
 	case errors.Is(err, exec.ErrNotFound):
 		return "", diag.Errorf(diag.Range{}, "building %s needs Nix, and %s is not on the PATH", label, program).
 			WithFix("Install Nix 2.8 or later. Only nix.build, nix.nixos and firn_nixos need it.")

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"firn/internal/diag"
+	"firn/internal/git"
 )
 
 // snapshot is the copy of a tree that Nix evaluates.
@@ -73,20 +74,20 @@ func history(ctx context.Context, t tree) treeInfo {
 		return info
 	}
 	commit := cmp.Or(t.commit, "HEAD")
-	line, err := git(ctx, t.root, "log", "-1", "--no-show-signature", "--format=%H %ct", commit, "--")
+	line, err := git.Run(ctx, t.root, "log", "-1", "--no-show-signature", "--format=%H %ct", commit, "--")
 	if err != nil {
 		return info // no commit yet
 	}
 	rev, seconds, _ := strings.Cut(line, " ")
 	info.LastModified, _ = strconv.Atoi(seconds)
 	if t.commit == "" {
-		if changes, err := git(ctx, t.root, "status", "--porcelain", "--untracked-files=no"); err != nil || changes != "" {
+		if changes, err := git.Run(ctx, t.root, "status", "--porcelain", "--untracked-files=no"); err != nil || changes != "" {
 			return info
 		}
 	}
 	info.Rev = rev
-	if shallow, _ := git(ctx, t.root, "rev-parse", "--is-shallow-repository"); shallow == "false" {
-		count, _ := git(ctx, t.root, "rev-list", "--count", rev)
+	if shallow, _ := git.Run(ctx, t.root, "rev-parse", "--is-shallow-repository"); shallow == "false" {
+		count, _ := git.Run(ctx, t.root, "rev-list", "--count", rev)
 		info.RevCount, _ = strconv.Atoi(count)
 	}
 	return info
@@ -159,7 +160,7 @@ func (b *Builder) localFlake(ctx context.Context, reference string) (t tree, dir
 	t = tree{root: path, stored: true}
 	if commit := cmp.Or(query.Get("rev"), query.Get("ref")); scheme == "git+file" && commit != "" {
 		t.files = commitFiles
-		if t.commit, err = git(ctx, path, "rev-parse", "--verify", "--end-of-options", commit+"^{commit}"); err != nil {
+		if t.commit, err = git.Run(ctx, path, "rev-parse", "--verify", "--end-of-options", commit+"^{commit}"); err != nil {
 			return t, "", err
 		}
 	} else if info, err := os.Stat(filepath.Join(folder, "flake.nix")); err != nil {
@@ -167,7 +168,7 @@ func (b *Builder) localFlake(ctx context.Context, reference string) (t tree, dir
 			WithFix("Name the folder that holds flake.nix, or use `file` for a plain Nix file.")
 	} else if inStore := regexp.MustCompile("^" + storePathPattern()).FindString(path); inStore != "" {
 		t.root = inStore // an input of the project's flake
-	} else if root := gitRoot(path); root != "" && scheme != "path" {
+	} else if root := git.Root(path); root != "" && scheme != "path" {
 		t.root, t.files = root, trackedFiles
 	} else {
 		t.readers = info.Mode() & 0o044
@@ -210,7 +211,7 @@ func (b *Builder) file(ctx context.Context, path string) (string, snapshot, erro
 	}
 	dir := filepath.Dir(path)
 	t := tree{readers: info.Mode() & 0o044}
-	switch root := gitRoot(dir); {
+	switch root := git.Root(dir); {
 	case root != "" && contains(root, project) && !isIgnored(ctx, root, path):
 		t.root, t.files = root, visibleFiles
 	case contains(project, dir):
@@ -225,7 +226,7 @@ func (b *Builder) file(ctx context.Context, path string) (string, snapshot, erro
 }
 
 func isIgnored(ctx context.Context, root, path string) bool {
-	_, err := git(ctx, root, "check-ignore", "--quiet", path)
+	_, err := git.Run(ctx, root, "check-ignore", "--quiet", path)
 	return err == nil
 }
 

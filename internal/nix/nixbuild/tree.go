@@ -5,15 +5,14 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 
 	"firn/internal/diag"
+	"firn/internal/git"
 	"firn/internal/nix/store"
 )
 
@@ -87,7 +86,7 @@ func (c *copier) walk() error {
 func (c *copier) isHidden(info fs.FileInfo) bool { return c.readers != 0 && info.Mode()&0o044 == 0 }
 
 func (c *copier) listed(ctx context.Context, tracked bool, flags ...string) error {
-	names, err := git(ctx, c.root, append([]string{"ls-files", "-z"}, flags...)...)
+	names, err := git.Run(ctx, c.root, append([]string{"ls-files", "-z"}, flags...)...)
 	if err != nil {
 		return err
 	}
@@ -135,7 +134,7 @@ func (c *copier) fromDisk(name string, tracked bool) error {
 }
 
 func (c *copier) archive(ctx context.Context) error {
-	content, err := git(ctx, c.root, "archive", "--format=tar", c.commit)
+	content, err := git.Run(ctx, c.root, "archive", "--format=tar", c.commit)
 	if err != nil {
 		return err
 	}
@@ -189,27 +188,4 @@ func (c *copier) file(name string, info fs.FileInfo, content io.Reader) error {
 	}
 	_, err = io.Copy(file, content)
 	return errors.Join(err, file.Close())
-}
-
-// gitRoot gives the top of the git working tree that holds dir, or "".
-func gitRoot(dir string) string {
-	for ; ; dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return dir
-		}
-		if dir == filepath.Dir(dir) {
-			return ""
-		}
-	}
-}
-
-func git(ctx context.Context, dir string, args ...string) (string, error) {
-	cmd := exec.CommandContext(ctx, "git", append([]string{"-C", dir, "--no-optional-locks"}, args...)...)
-	var stderr bytes.Buffer
-	cmd.Stderr = &stderr
-	out, err := cmd.Output()
-	if err != nil {
-		return "", fmt.Errorf("git %s failed in %s: %w\n%s", args[0], dir, err, bytes.TrimSpace(stderr.Bytes()))
-	}
-	return strings.TrimSuffix(string(out), "\n"), nil
 }

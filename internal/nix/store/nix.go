@@ -2,7 +2,9 @@ package store
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -10,6 +12,7 @@ import (
 	"strings"
 
 	"firn/internal/diag"
+	"firn/internal/nix/nixcmd"
 )
 
 // shownLogLines is how much of a failed command's output goes into the error.
@@ -22,17 +25,13 @@ func HasNix() bool {
 }
 
 // run runs one of Nix's programs. The purpose completes "cannot …".
-func run(purpose, program string, args ...string) ([]byte, error) {
-	path, err := exec.LookPath(program)
-	if err != nil {
+func run(ctx context.Context, purpose, program string, args ...string) ([]byte, error) {
+	var log bytes.Buffer
+	output, err := nixcmd.Run(ctx, &log, program, args...)
+	if errors.Is(err, exec.ErrNotFound) {
 		return nil, diag.Errorf(diag.Range{}, "cannot %s: that needs Nix, and %s is not on the PATH", purpose, program).
 			WithFix("Install Nix (https://nixos.org/download). A file needs no Nix as a plain path (./file) or as its text (builtins.readFile ./file).")
-	}
-	var log bytes.Buffer
-	command := exec.Command(path, append([]string{"--extra-experimental-features", "nix-command flakes"}, args...)...)
-	command.Stderr = &log
-	output, err := command.Output()
-	if err != nil {
+	} else if err != nil {
 		lines := strings.Split(strings.TrimSpace(log.String()), "\n")
 		return nil, diag.Errorf(diag.Range{}, "cannot %s: %s failed (%v)", purpose, program, err).
 			WithDetail("%s", strings.Join(lines[max(0, len(lines)-shownLogLines):], "\n"))
@@ -42,7 +41,7 @@ func run(purpose, program string, args ...string) ([]byte, error) {
 
 // Evaluate has the real Nix apply a function to a value, and gives the result as JSON. The value
 // travels in a private file, so no text of the user's is ever read as code.
-func Evaluate(purpose, function string, argument json.RawMessage) ([]byte, error) {
+func Evaluate(ctx context.Context, purpose, function string, argument json.RawMessage) ([]byte, error) {
 	dir, err := os.MkdirTemp("", "firn-nix-")
 	if err != nil {
 		return nil, err
@@ -53,11 +52,11 @@ func Evaluate(purpose, function string, argument json.RawMessage) ([]byte, error
 		return nil, err
 	}
 	expression := fmt.Sprintf("{ file }: (%s) (builtins.fromJSON (builtins.readFile file))", function)
-	return run(purpose, "nix-instantiate", "--eval", "--strict", "--json", "--read-write-mode",
+	return run(ctx, purpose, "nix-instantiate", "--eval", "--strict", "--json", "--read-write-mode",
 		"--argstr", "file", file, "--expr", expression)
 }
 
 // FlakeMetadata has the real Nix fetch and lock a flake, and gives its description as JSON.
-func FlakeMetadata(reference string) ([]byte, error) {
-	return run("fetch the flake "+reference, "nix", "flake", "metadata", "--json", "--no-write-lock-file", "--", reference)
+func FlakeMetadata(ctx context.Context, reference string) ([]byte, error) {
+	return run(ctx, "fetch the flake "+reference, "nix", "flake", "metadata", "--json", "--no-write-lock-file", "--", reference)
 }

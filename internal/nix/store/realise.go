@@ -75,7 +75,7 @@ func (s *Store) add(purpose string, paths []string) error {
 	if err != nil {
 		return err
 	}
-	output, err := Evaluate(purpose, addFunction, argument)
+	output, err := Evaluate(s.Context, purpose, addFunction, argument)
 	if err != nil {
 		return err
 	}
@@ -128,7 +128,7 @@ func (s *Store) Build(drvPath, output string) error {
 	if s.OnBuild != nil && !onDisk(made.paths[output]) {
 		s.OnBuild(drvPath)
 	}
-	if _, err := run("build "+filepath.Base(drvPath), "nix-store", "--realise", goal); err != nil {
+	if _, err := run(s.Context, "build "+filepath.Base(drvPath), "nix-store", "--realise", goal); err != nil {
 		return err
 	}
 	s.present[goal] = true

@@ -4,6 +4,7 @@
 package store
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
 	"os"
@@ -13,6 +14,8 @@ import (
 
 // Store is the objects that one evaluation has made.
 type Store struct {
+	// Context ends the programs of Nix that the store starts.
+	Context context.Context
 	// OnBuild, if set, is told of each derivation before Nix builds it.
 	OnBuild func(drvPath string)
 
@@ -31,7 +34,7 @@ type object struct {
 
 // New makes an empty store.
 func New() *Store {
-	return &Store{objects: map[string]*object{}, present: map[string]bool{}}
+	return &Store{Context: context.Background(), objects: map[string]*object{}, present: map[string]bool{}}
 }
 
 // AddText gives the path of a file with this text, which refers to the given store paths.
@@ -73,7 +76,7 @@ func (s *Store) ReferencesIn(path, text string) []string {
 	references := slices.Clone(s.references(storePath))
 	if s.objects[storePath] == nil {
 		// As in Nix, a path that the store does not know has none.
-		listing, _ := run("list references", "nix-store", "--query", "--references", storePath)
+		listing, _ := run(s.Context, "list references", "nix-store", "--query", "--references", storePath)
 		references = strings.Fields(string(listing))
 	}
 	return slices.DeleteFunc(references, func(reference string) bool {

@@ -84,10 +84,13 @@ func (i *Instance) scope() (*Scope, error) {
 		return nil, c.stopOn(i.Display(), nil, i.Pos)
 	}
 	depth := 0
-	for s := parent; s != nil; s = s.Parent {
+	for s := parent; s != nil && c.endless == nil; s = s.Parent {
 		if depth++; depth > maxCallDepth {
-			return nil, c.Errorf(i.Pos, "modules call each other more than %d levels deep", maxCallDepth).WithFix("Check whether this module calls itself.")
+			c.endless = c.Errorf(i.Pos, "modules call each other more than %d levels deep", maxCallDepth).WithFix("Check whether this module calls itself.")
 		}
+	}
+	if c.endless != nil { // with two such calls, each level would double the work
+		return nil, c.endless
 	}
 	source, _ := i.Arg("source")
 	module, err := c.moduleAt(source)

@@ -108,6 +108,7 @@ type Config struct {
 	typed     map[eval.Value]cty.Value // see Typed
 	targets   []addr.Pattern
 	sealed    bool
+	endless   error // modules were found to call each other without end
 }
 
 // New makes a configuration in which nothing is loaded yet.

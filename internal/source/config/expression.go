@@ -8,6 +8,7 @@ import (
 	"firn/internal/engine/functions"
 	"firn/internal/nix/eval"
 	"firn/internal/nix/syntax"
+	"firn/internal/source/hclfile"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -24,7 +25,7 @@ func (s *Scope) expression(code string, pos syntax.Pos, reader *Scope) (*eval.Un
 	if strings.ContainsAny(code, "\n#/") { // a comment or a line's end must not reach what follows
 		code = "(" + code + "\n)"
 	}
-	parsed, problems := hclsyntax.ParseExpression([]byte(code), "", hcl.InitialPos)
+	parsed, problems := hclfile.ParseExpression([]byte(code), "")
 	if problems.HasErrors() {
 		return nil, c.Errorf(pos, "this is not an expression of the engine: %s", problems[0].Summary).WithDetail("%s", problems[0].Detail).
 			WithFix("Write it as in a *.tf file, without ${ } around it.")

@@ -8,12 +8,14 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	hcljson "github.com/hashicorp/hcl/v2/json"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"firn/internal/diag"
 )
@@ -21,18 +23,19 @@ import (
 // MaxSize is the largest file that Read accepts.
 const MaxSize = 256 << 20
 
-var utf8BOM = []byte("\xef\xbb\xbf")
-
 // Source is the text of a file as UTF-8, with no byte order mark and with every line ended by LF.
 type Source struct {
 	Path string
 	Text []byte
-
-	utf16, bom bool
 }
 
-// Read loads a file, which may be UTF-8 or UTF-16 with a byte order mark.
-func Read(path string) (*Source, error) {
+// Read loads a file that only firn reads. It may be UTF-8, or UTF-16 with a byte order mark.
+func Read(path string) (*Source, error) { return load(path, unicode.BOMOverride(transform.Nop)) }
+
+// ReadAsEngine loads a file that the engine opens too, and so must be UTF-8.
+func ReadAsEngine(path string) (*Source, error) { return load(path, transform.Nop) }
+
+func load(path string, decoder transform.Transformer) (*Source, error) {
 	at := diag.Range{File: path}
 	raw, err := readLimited(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -45,22 +48,17 @@ func Read(path string) (*Source, error) {
 	if len(raw) > MaxSize {
 		return nil, diag.Errorf(at, "the file is larger than %d MiB", MaxSize>>20)
 	}
-	s := &Source{Path: path}
-	if bytes.HasPrefix(raw, []byte("\xff\xfe")) || bytes.HasPrefix(raw, []byte("\xfe\xff")) {
-		s.utf16 = true
-		if raw, err = unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().Bytes(raw); err != nil {
-			return nil, diag.Errorf(at, "the file is damaged UTF-16").WithFix("Save it as UTF-8.")
-		}
+	text, _, err := transform.Bytes(decoder, raw)
+	if err != nil || !isText(text) {
+		return nil, diag.Errorf(at, "line %d is not valid UTF-8", firstInvalidLine(text)).
+			WithFix("Save the file as UTF-8, and not as UTF-16 or in a code page.")
 	}
-	raw, s.bom = bytes.CutPrefix(raw, utf8BOM)
-	if bytes.IndexByte(raw, 0) >= 0 {
-		return nil, diag.Errorf(at, "the file holds NUL bytes, as UTF-16 without a byte order mark does").
-			WithFix("Save it as UTF-8.")
+	text, hasMark := bytes.CutPrefix(text, []byte("\ufeff"))
+	if hasMark && strings.HasSuffix(path, ".json") {
+		return nil, diag.Errorf(at, "the file starts with a byte order mark, which the engine cannot read in JSON").
+			WithFix("Save it as UTF-8 without one.")
 	}
-	if !utf8.Valid(raw) {
-		return nil, diag.Errorf(at, "line %d is not valid UTF-8", firstInvalidLine(raw)).WithFix("Save the file as UTF-8.")
-	}
-	s.Text = bytes.ReplaceAll(raw, []byte("\r\n"), []byte("\n"))
+	s := &Source{Path: path, Text: bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))}
 	if !bytes.HasSuffix(s.Text, []byte("\n")) {
 		s.Text = append(s.Text, '\n')
 	}
@@ -76,34 +74,22 @@ func readLimited(path string) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(f, MaxSize+1))
 }
 
+func isText(text []byte) bool { return utf8.Valid(text) && bytes.IndexByte(text, 0) < 0 }
+
 func firstInvalidLine(text []byte) int {
 	number := 0
 	for line := range bytes.Lines(text) {
-		if number++; !utf8.Valid(line) {
+		if number++; !isText(line) {
 			break
 		}
 	}
 	return number
 }
 
-// CheckEngineReads refuses an encoding that Read understands and the engine does not. It is for the
-// files that the engine opens by itself.
-func (s *Source) CheckEngineReads(isJSON bool) error {
-	at := diag.Range{File: s.Path}
-	switch {
-	case s.utf16:
-		return diag.Errorf(at, "the file is UTF-16, which the engine cannot read").WithFix("Save it as UTF-8.")
-	case s.bom && isJSON:
-		return diag.Errorf(at, "the file starts with a byte order mark, which the engine cannot read in JSON").
-			WithFix("Save it as UTF-8 without one.")
-	}
-	return nil
-}
-
 // Parse reads the text in the native syntax or as JSON.
 func (s *Source) Parse(isJSON bool) (hcl.Body, diag.List) {
-	if problem := s.checkDepth(isJSON); problem != nil {
-		return nil, diag.List{problem}
+	if problems := checkNesting(s.Text, s.Path, isJSON, hclsyntax.LexConfig); problems != nil {
+		return nil, s.Diagnostics(problems)
 	}
 	var file *hcl.File
 	var problems hcl.Diagnostics
@@ -117,27 +103,6 @@ func (s *Source) Parse(isJSON bool) (hcl.Body, diag.List) {
 		return nil, s.Diagnostics(problems)[:1]
 	}
 	return file.Body, nil
-}
-
-// maxDepth keeps the parsers, which recurse, far from the end of the stack.
-const maxDepth = 10000
-
-func (s *Source) checkDepth(isJSON bool) *diag.Diagnostic {
-	opening, closing := "([{", ")]}"
-	if isJSON {
-		opening, closing = "[{", "]}"
-	}
-	depth := 0
-	for _, c := range s.Text {
-		if bytes.IndexByte([]byte(opening), c) >= 0 {
-			if depth++; depth > maxDepth {
-				return diag.Errorf(diag.Range{File: s.Path}, "brackets are nested more than %d deep", maxDepth)
-			}
-		} else if depth > 0 && bytes.IndexByte([]byte(closing), c) >= 0 {
-			depth--
-		}
-	}
-	return nil
 }
 
 // Range converts a place in this file. HCL's columns count characters, and ours count bytes.
@@ -178,4 +143,18 @@ func Unquoted(list ...*diag.Diagnostic) diag.List {
 		}
 	}
 	return list
+}
+
+// ReadLines gives the lines of one of firn's own small files, without blank ones and comments.
+func ReadLines(path string) (lines []string, err error) {
+	source, err := Read(path)
+	if err != nil {
+		return nil, err
+	}
+	for line := range strings.Lines(string(source.Text)) {
+		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+			lines = append(lines, line)
+		}
+	}
+	return lines, nil
 }

@@ -84,16 +84,15 @@ type file struct {
 }
 
 func parseFile(path string, engineReadsIt bool) (*file, error) {
-	source, err := hclfile.Read(path)
+	read := hclfile.Read
+	if engineReadsIt {
+		read = hclfile.ReadAsEngine
+	}
+	source, err := read(path)
 	if err != nil {
 		return nil, err
 	}
 	isJSON := engineReadsIt && strings.HasSuffix(path, ".json")
-	if engineReadsIt {
-		if err := source.CheckEngineReads(isJSON); err != nil {
-			return nil, err
-		}
-	}
 	body, problems := source.Parse(isJSON)
 	return &file{source, body, isJSON}, problems.Err()
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"firn/internal/addr"
+	"firn/internal/source/hclfile"
 )
 
 // References lists the addresses of the blocks, locals and variables that an expression refers to.
@@ -44,7 +45,7 @@ func isNotPlainName(name string) bool {
 }
 
 func parseExpression(text string) (hclsyntax.Expression, hcl.Diagnostics) {
-	return hclsyntax.ParseExpression([]byte(text), "expression", hcl.InitialPos)
+	return hclfile.ParseExpression([]byte(text), "expression")
 }
 
 // leadingNames is the part of a traversal before its first index.

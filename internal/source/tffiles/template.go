@@ -6,6 +6,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
+
+	"firn/internal/source/hclfile"
 )
 
 // Labels says how many names lie between each key of the engine's JSON syntax and the arguments of its blocks.
@@ -34,7 +36,7 @@ type Template struct{ Text, Code string }
 // ParseTemplate reads a string of the JSON syntax.
 func ParseTemplate(s string) (Template, hcl.Diagnostics) {
 	source := []byte(s)
-	parsed, problems := hclsyntax.ParseTemplate(source, "", hcl.InitialPos)
+	parsed, problems := hclfile.ParseTemplate(source, "")
 	if problems.HasErrors() {
 		return Template{}, problems
 	}

@@ -9,12 +9,12 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/ext/typeexpr"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
 	"firn/internal/diag"
 	"firn/internal/source/bridge"
+	"firn/internal/source/hclfile"
 )
 
 // Declaration is a variable block, from Nix or from a *.tf file.
@@ -47,7 +47,7 @@ func (d *Declaration) Constraint() cty.Type {
 
 // SetType sets the type from its text, such as "list(object({ port = optional(number, 80) }))".
 func (d *Declaration) SetType(expr string) error {
-	parsed, problems := hclsyntax.ParseExpression([]byte(expr), "type", hcl.InitialPos)
+	parsed, problems := hclfile.ParseExpression([]byte(expr), "type")
 	if !problems.HasErrors() {
 		problems = d.SetTypeExpr(parsed)
 	}

@@ -78,13 +78,13 @@ func Collect(dir string, environ []string, args []Arg) (*Inputs, error) {
 		return nil, err
 	}
 	for _, name := range automatic {
-		if err := in.addFile(filepath.Join(dir, name), true); err != nil {
+		if err := in.addFile(filepath.Join(dir, name), hclfile.ReadAsEngine); err != nil {
 			return nil, err
 		}
 	}
 	for _, arg := range args {
 		if arg.File {
-			err = in.addFile(hclfile.In(dir, arg.Text), false)
+			err = in.addFile(hclfile.In(dir, arg.Text), hclfile.Read)
 		} else {
 			err = in.addFlag(arg.Text)
 		}
@@ -123,18 +123,13 @@ func (in *Inputs) addFlag(assignment string) error {
 	return nil
 }
 
-func (in *Inputs) addFile(path string, engineReadsIt bool) error {
-	source, err := hclfile.Read(path)
+func (in *Inputs) addFile(path string, read func(string) (*hclfile.Source, error)) error {
+	source, err := read(path)
 	if err != nil {
 		return err
 	}
 	isJSON := strings.HasSuffix(path, ".json") ||
 		!strings.HasSuffix(path, ".tfvars") && bytes.HasPrefix(bytes.TrimSpace(source.Text), []byte("{"))
-	if engineReadsIt {
-		if err := source.CheckEngineReads(isJSON); err != nil {
-			return err
-		}
-	}
 	body, list := source.Parse(isJSON)
 	if list != nil {
 		return hclfile.Unquoted(list...)
@@ -210,7 +205,7 @@ func (in input) parse(d *Declaration) (cty.Value, error) {
 	case !d.HasType || d.Type.IsPrimitiveType():
 		return cty.StringVal(in.text), nil
 	default:
-		expr, problems = hclsyntax.ParseExpression([]byte(in.text), d.Name, hcl.InitialPos)
+		expr, problems = hclfile.ParseExpression([]byte(in.text), d.Name)
 	}
 	var v cty.Value
 	if !problems.HasErrors() {

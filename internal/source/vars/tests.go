@@ -30,7 +30,7 @@ func ReadTests(dir, folder string) (Tests, error) {
 			if name = strings.TrimSuffix(name, ".hcl"); !strings.HasSuffix(name, ".tftest") && !strings.HasSuffix(name, ".tofutest") {
 				continue
 			}
-			source, err := hclfile.Read(filepath.Join(place, entry.Name()))
+			source, err := hclfile.ReadAsEngine(filepath.Join(place, entry.Name()))
 			if err != nil {
 				return tests, err
 			}

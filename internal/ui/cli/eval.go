@@ -49,7 +49,7 @@ func newEvalCommand(a *app) *cobra.Command {
 			if help, _ := cmd.Flags().GetBool("help"); help {
 				return cmd.Help()
 			}
-			return untilInterrupted(cmd.Context(), func() error { return r.run(a) })
+			return untilInterrupted(cmd.Context(), func() error { return r.run(cmd.Context(), a) })
 		},
 	}
 	flags := cmd.Flags()
@@ -118,7 +118,7 @@ func untilInterrupted(ctx context.Context, work func() error) error {
 	}
 }
 
-func (r *evalRequest) run(a *app) error {
+func (r *evalRequest) run(ctx context.Context, a *app) error {
 	if len(r.inputs) == 0 {
 		return diag.Errorf(diag.Range{}, "firn eval needs a file or an expression").WithFix("Run `firn eval FILE` or `firn eval -E EXPR`.")
 	}
@@ -126,8 +126,9 @@ func (r *evalRequest) run(a *app) error {
 		return diag.Errorf(diag.Range{}, "only one of -json, -xml and -raw can be given")
 	}
 	ev := builtins.NewEvaluator(builtins.Options{
-		Trace:  func(message string) { fmt.Fprintln(a.view.Err, message) },
-		Notify: a.view.Notify, SearchPath: r.searchPath, ShowTrace: r.showTrace, HashPrivateFiles: true,
+		Context: ctx,
+		Trace:   func(message string) { fmt.Fprintln(a.view.Err, message) },
+		Notify:  a.view.Notify, SearchPath: r.searchPath, ShowTrace: r.showTrace, HashPrivateFiles: true,
 	})
 	arguments := r.callArguments(a, ev)
 	if len(r.attrPaths) == 0 {

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"firn/internal/diag"
+	"firn/internal/nix/heap"
 	"firn/internal/ui/view"
 )
 
@@ -54,6 +55,7 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 // Main runs firn with the given arguments, and gives its exit code.
 func Main(args []string) int {
 	a := &app{stdin: os.Stdin, view: view.New(os.Stdout, os.Stderr, "", false)}
+	heap.Watch()
 	ctx, stop := interruptible(os.Stderr)
 	defer stop()
 	err := a.execute(ctx, args)
