@@ -19,6 +19,7 @@ func TestManualExamples(t *testing.T) {
 		"README.md":             `local_file\.[a-z]+\n(.*\n)*random_pet\.site`,
 		"docs/configuration.md": `local_file\.page\["about"\]`,
 		"docs/modules.md":       `terraform_data\.site--shop--server`,
+		"docs/rules.md":         `random_pet\.site`,
 		"docs/functions.md":     `terraform_data\.subnet\["10\.0\.2\.0/24"\]`,
 		"docs/rounds.md":        `terraform_data\.network\["us"\]`,
 	} {

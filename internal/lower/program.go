@@ -83,7 +83,7 @@ func Lower(in config.Input, options Options) *Program {
 	}
 	for i, assertion := range slices.Clone(c.Assertions) {
 		// An export gives the root's validations to the engine.
-		if !options.Destroy && (!options.Export || assertion.Scope.Parent != nil) {
+		if !options.Destroy && (!options.Export || assertion.Scope.Parent != nil || assertion.IsRule) {
 			p.lowerAssertion(i, assertion)
 		}
 	}

@@ -8,12 +8,15 @@ import (
 	"firn/internal/nix/syntax"
 )
 
-// Assertion is a late condition of a variable or of a Nix module's output. Resolved, it is true or fails.
+// Assertion is a late condition of a variable or of a Nix module's output, or a late entry of
+// assertions or warnings. Resolved, it is true or fails.
 type Assertion struct {
 	Display string
 	Pos     syntax.Pos
 	Value   eval.Value
 	Scope   *Scope
+	// IsRule says that it comes from assertions or warnings, for which the engine has no form of its own.
+	IsRule bool
 }
 
 // Refusal is a failed condition. Its Subject is safe to show even if its message was made from a secret.
@@ -60,7 +63,7 @@ func (c *Config) guard(v eval.Value, block *Instance, argument, summary string, 
 	var failed diag.List
 	for _, rule := range list.(*eval.List).Items() {
 		holds := eval.Suspend(a.Pos, []eval.Value{rule}, func(*eval.Evaluator) (eval.Value, error) {
-			return eval.Bool(true), c.checkRule(rule, a.Pos, summary, annotate)
+			return eval.Bool(true), c.checkRule(rule, conditionForm, a.Pos, summary, annotate)
 		})
 		outcome, err := c.Ev.Peek(holds)
 		failed = append(failed, diag.From(err)...)
@@ -82,19 +85,27 @@ func (c *Config) guard(v eval.Value, block *Instance, argument, summary string, 
 	}), nil
 }
 
-func (c *Config) checkRule(rule eval.Value, pos syntax.Pos, summary string, annotate func(*diag.Diagnostic)) error {
+// ruleForm is the names that a condition and its message have.
+type ruleForm struct{ what, condition, message string }
+
+var (
+	conditionForm = ruleForm{what: "a condition", condition: "condition", message: "error_message"}
+	assertionForm = ruleForm{what: "an assertion", condition: "assertion", message: "message"}
+)
+
+func (c *Config) checkRule(rule eval.Value, form ruleForm, pos syntax.Pos, summary string, annotate func(*diag.Diagnostic)) error {
 	rule, err := c.Ev.Force(rule)
 	if err != nil {
 		return err
 	}
 	var condition, message eval.Attr
 	if set, ok := rule.(*eval.Attrs); ok && set.Len() == 2 {
-		condition, _ = set.Get("condition")
-		message, _ = set.Get("error_message")
+		condition, _ = set.Get(form.condition)
+		message, _ = set.Get(form.message)
 	}
 	if condition.Value == nil || message.Value == nil {
-		return c.Errorf(pos, "a condition is a set with exactly a condition and an error_message").
-			WithFix(`Write { condition = …; error_message = "…"; }.`)
+		return c.Errorf(pos, "%s is a set with exactly the names %s and %s", form.what, form.condition, form.message).
+			WithFix(`Write { %s = …; %s = "…"; }.`, form.condition, form.message)
 	}
 	pos = cmp.Or(condition.Pos, pos)
 	holds, err := c.Ev.Force(condition.Value)
@@ -102,7 +113,7 @@ func (c *Config) checkRule(rule eval.Value, pos syntax.Pos, summary string, anno
 		return err
 	}
 	if holds != eval.Bool(false) {
-		return c.Errorf(pos, "a condition must be a Boolean, not %s", eval.TypeName(holds))
+		return c.Errorf(pos, "%s must be a Boolean, not %s", form.what, eval.TypeName(holds))
 	}
 	known, _ := c.Ev.Peek(message.Value)
 	text, err := c.Ev.CoerceString(pos, message.Value)

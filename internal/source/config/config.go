@@ -105,7 +105,8 @@ type Config struct {
 	written   map[addr.Block]*tffiles.Block
 	required  map[string]tffiles.Requirement
 	literals  []string
-	typed     map[eval.Value]cty.Value // see Typed
+	typed     map[eval.Value]cty.Value     // see Typed
+	described map[*schema.Block]eval.Value // see argumentsOf
 	targets   []addr.Pattern
 	sealed    bool
 	endless   error // modules were found to call each other without end

@@ -45,6 +45,7 @@ func (s *Scope) helpers(reader *Scope) eval.Value {
 		helper("terranix", 1, func(pos syntax.Pos, args []eval.Value) (eval.Value, error) { return c.Terranix(s, args[0], pos), nil })
 	}
 	helper("call", 2, c.call)
+	helper("static", 1, c.static)
 	helper("literal", 1, c.literal)
 	set := eval.NewAttrs(attrs)
 	return Helpers(set, func(_ *eval.Evaluator, name string, pos syntax.Pos) error {

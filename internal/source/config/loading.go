@@ -84,6 +84,9 @@ func (s *Scope) newBlock(local addr.Block, sources []*source) (*Block, error) {
 	if err == nil && exists && len(own.Missing) == 0 {
 		err = c.readMeta(b, &own)
 	}
+	if err == nil && exists {
+		err = c.applyPerResource(b, &own)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -111,7 +111,7 @@ func (s *Scope) applyModule(d definition, seen map[string]bool) (definition, err
 	d.value = v
 	if eval.IsFunction(v) {
 		if f, ok := v.(*eval.Lambda); ok {
-			d.pos = f.Pos()
+			d.pos = cmp.Or(c.UserPos(f.Pos()), d.pos, f.Pos())
 		}
 		d.value = c.Ev.Apply(v, s.argumentsFor(v, d.pos))
 	}

@@ -109,9 +109,10 @@ func (s *Scope) checkKeys(keys []string) {
 		first := s.root.members[key][0]
 		_, isOption := options[key]
 		_, isKey := kindOfKey[key]
+		isRule := slices.Contains(ruleKeys, key)
 		late := slices.IndexFunc(s.root.members[key], func(s *source) bool { return s.late != nil })
 		switch {
-		case late >= 0 && (isOption || key == "terraform" || key == "variable" || key == "_module"):
+		case late >= 0 && (isOption || isRule || key == "terraform" || key == "variable" || key == "_module"):
 			c.Report(c.Errorf(s.root.members[key][late].pos, "a definition whose names are late may only add blocks, but this one sets %q", key).
 				WithFix("Use lib.mkIf for the condition, or move %q out of it.", key))
 		case isOption && len(c.targets) == 0:
@@ -120,8 +121,8 @@ func (s *Scope) checkKeys(keys []string) {
 			c.Report(c.placed(err, first.pos))
 		case key == "imports" || key == "options":
 			c.Report(c.Errorf(first.pos, "%q cannot be conditional", key).WithFix("Move it to the top of a module whose keys do not depend on the configuration."))
-		case !isOption && !isKey && key != "_module":
-			candidates := slices.Concat(slices.Collect(maps.Keys(kindOfKey)), slices.Collect(maps.Keys(options)), moduleKeys)
+		case !isOption && !isKey && !isRule && key != "_module":
+			candidates := slices.Concat(slices.Collect(maps.Keys(kindOfKey)), slices.Collect(maps.Keys(options)), moduleKeys, ruleKeys)
 			c.Report(c.Errorf(first.pos, "%q is not a key of the engine, nor a declared option", key).
 				WithFix("%s", cmp.Or(diag.DidYouMean(key, candidates), "Use a key such as resource, data or output, or declare it with options."+key+" = lib.mkOption { … }.")))
 		}

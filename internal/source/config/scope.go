@@ -46,6 +46,11 @@ type Scope struct {
 	blocks    map[addr.Block]*slot // by the names that its modules wrote
 	variables map[string]*Variable
 	validator *Scope
+
+	limit Limit // its own maxTier
+	// loadedEarly is the first resource that was loaded before all of the scope's modules could be opened.
+	loadedEarly *Block
+	rulesSeen   int // how many definitions of perResource there were then
 }
 
 // Config is the configuration that the scope is part of.
@@ -119,6 +124,7 @@ func (s *Scope) load() {
 		s.loadKind(addr.Output, nil)
 		s.loadKind(addr.Check, nil)
 	}
+	s.loadRules()
 }
 
 func (s *Scope) loadMatching(patterns []addr.Pattern) {

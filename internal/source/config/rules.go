@@ -1,0 +1,120 @@
+package config
+
+import (
+	"slices"
+
+	"firn/internal/diag"
+	"firn/internal/nix/eval"
+)
+
+// ruleKeys are firn's own keys, which hold for a scope and the modules that it calls. A project
+// that declares an option of such a name keeps it.
+var ruleKeys = []string{"assertions", "warnings", "perResource", "maxTier"}
+
+// rule gives the definitions of one of the ruleKeys that count, or may count, without their wrappers.
+func (s *Scope) rule(key string) ([]definition, error) {
+	if len(s.root.members[key]) == 0 {
+		return nil, nil
+	}
+	options, err := s.optionNames()
+	if _, isOption := options[key]; isOption || err != nil {
+		return nil, err
+	}
+	sources, err := s.root.sources(key)
+	if err != nil || len(sources) == 0 {
+		return nil, err
+	}
+	left, _, err := s.config.symbolic().winners(definitionsOf(sources))
+	return left, eval.Within(err, sources[0].pos)
+}
+
+// loadRules checks the scope's assertions, and gives its warnings.
+func (s *Scope) loadRules() {
+	c := s.config
+	s.eachEntry("assertions", func(entry eval.Value, d definition) error {
+		return c.checkRule(entry, assertionForm, d.pos, s.qualifyRule("an assertion failed"), nil)
+	})
+	s.eachEntry("warnings", func(entry eval.Value, d definition) error {
+		known, _ := c.Ev.Peek(entry)
+		text, err := c.Ev.ForceString(d.pos, entry)
+		if _, late := known.(*eval.Unknown); err == nil && (late || !d.certain()) {
+			// The engine is running by now. A trace gets out at once, and hides what a secret gave.
+			c.Ev.Trace(d.pos, "evaluation warning: "+c.Ev.Range(d.pos).String()+": "+text.Text())
+		} else if err == nil {
+			c.Report(diag.Warnf(c.Ev.Range(d.pos), "%s", text.Text()))
+		}
+		return err
+	})
+	c.Report(s.checkPerResource())
+	c.Report(s.loadMaxTier())
+}
+
+func (s *Scope) qualifyRule(summary string) string {
+	if s.Path == "" {
+		return summary
+	}
+	return summary + " in " + s.Path
+}
+
+// eachEntry runs check on each entry of the lists that a key holds. What needs a late value runs
+// again as an Assertion, when the engine has that value. The definition is certain only on the first run.
+func (s *Scope) eachEntry(key string, check func(entry eval.Value, d definition) error) {
+	c := s.config
+	defs, err := s.rule(key)
+	c.Report(err)
+	if slices.ContainsFunc(defs, func(d definition) bool { return d.priority != defs[0].priority }) {
+		// A late condition decides which of them override the others.
+		whole, _ := merger{Config: c, name: key, nullable: true}.merge(defs)
+		defs = []definition{define(whole, defs[0].pos)}
+	}
+	run := func(d definition, inputs []eval.Value, step func() error) {
+		done := eval.Suspend(d.pos, inputs, func(*eval.Evaluator) (eval.Value, error) { return eval.Bool(true), step() })
+		outcome, err := c.Ev.Peek(done)
+		if _, late := outcome.(*eval.Unknown); late {
+			c.Assertions = append(c.Assertions, Assertion{Display: s.qualify(key), Pos: d.pos, Value: done, Scope: s, IsRule: true})
+		}
+		c.Report(err)
+	}
+	// walk goes through one definition, which may be a list or one of its entries.
+	var walk func(d definition, isEntry bool)
+	walk = func(d definition, isEntry bool) {
+		if list, ok := d.value.(*eval.List); ok && !isEntry && d.certain() {
+			for _, item := range list.Items() {
+				entries, _, err := c.symbolic().winners([]definition{define(item, d.pos)})
+				c.Report(err)
+				for _, entry := range entries {
+					walk(entry, true)
+				}
+			}
+			return
+		}
+		if isEntry && d.certain() {
+			run(d, []eval.Value{d.value}, func() error { return check(d.value, d) })
+			return
+		}
+		if isEntry {
+			d.value = eval.NewList([]eval.Value{d.value})
+		}
+		late := d
+		late.opaque, d.opaque = true, false
+		list, _ := merger{Config: c, name: key, nullable: true}.merge([]definition{d})
+		run(d, []eval.Value{list}, func() error {
+			v, err := c.Ev.Force(list)
+			entries, isList := v.(*eval.List)
+			if err != nil || v == (eval.Null{}) {
+				return err
+			} else if !isList {
+				return c.Errorf(d.pos, "%s must be a list, not %s", key, eval.TypeName(v))
+			}
+			for _, entry := range entries.Items() {
+				if err := check(entry, late); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	for _, d := range defs {
+		walk(d, false)
+	}
+}
