@@ -38,7 +38,7 @@ type functionCall struct {
 
 func (f functionCall) value() (eval.Value, error) {
 	leaf := &eval.Leaf{Source: &Call{Function: f.name}, Args: f.args, Pos: f.pos}
-	if f.name = functions.Bare(f.name); f.Functions == nil || !f.catches() && !functions.Computes(f.name, nil) {
+	if f.name = functions.Bare(f.name); f.Functions == nil {
 		return eval.NewLeaf(leaf), nil
 	}
 	// A result has no string context, so a call on a store path is left until that path is wanted.
@@ -91,6 +91,7 @@ func (f functionCall) apply(converter *bridge.Converter) (result cty.Value, left
 	if f.catches() {
 		return f.attempt(converter)
 	}
+	// Even a call that is left to the engine fails here if an argument does, so that a try around it can tell.
 	args := make([]cty.Value, len(f.args))
 	for i, arg := range f.args {
 		if args[i], err = converter.ToCty(arg, f.pos); err != nil {
