@@ -44,8 +44,8 @@ func download(ctx context.Context, version string, options ...tofudl.ConfigOpt) 
 	case err != nil:
 		return "", diag.Errorf(diag.Range{}, "no engine is installed, and OpenTofu %s could not be downloaded", version).
 			WithDetail("%v", err).
-			WithFix("Install OpenTofu (https://opentofu.org/docs/intro/install/) or Terraform 1.8 or later, so that " +
-				"tofu or terraform is on your PATH, or give the program's path in FIRN_ENGINE.")
+			WithFix("Install OpenTofu (https://opentofu.org/docs/intro/install/) or Terraform, so that " +
+				"tofu or terraform is on your PATH, or give the program's path in FIRN_ENGINE. conda-forge has both.")
 	}
 	return path, nil
 }

@@ -29,6 +29,7 @@ type checker struct {
 	partial bool
 	// abandoned stops the walk of a body that nests without end.
 	abandoned bool
+	parts     int // of the body, so far
 }
 
 // Check lists the mistakes in the bodies of all loaded blocks. What cannot be evaluated at all
@@ -72,7 +73,7 @@ func (c *checker) check(b *config.Block) {
 		instances = []*config.Instance{b.Sample}
 	}
 	for _, instance := range instances {
-		c.abandoned = false
+		c.abandoned, c.parts = false, 0
 		c.instance(instance, provided)
 	}
 }

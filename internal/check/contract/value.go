@@ -12,12 +12,14 @@ import (
 	"firn/internal/diag"
 	"firn/internal/engine/schema"
 	"firn/internal/nix/eval"
+	"firn/internal/source/bridge"
 	"firn/internal/source/config"
 )
 
 // peek evaluates a value's outermost form, and reports whether it could.
 func (c *checker) peek(v eval.Value, at place) (eval.Value, bool) {
-	if c.abandoned = c.abandoned || at.depth > config.MaxDepth; c.abandoned {
+	c.parts++
+	if c.abandoned = c.abandoned || at.depth > config.MaxDepth || c.parts > bridge.MaxParts; c.abandoned {
 		return nil, false
 	}
 	v, err := c.cfg.Plain(v, at.pos)

@@ -50,7 +50,7 @@ func genericClosure(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval
 		}
 		queue = append(queue, next...)
 		if len(closure) > maxClosure {
-			return nil, ev.Fail(eval.LimitError, pos, "this closure is past the limit of %d members", maxClosure).
+			return nil, ev.TooLarge(pos, "this closure is past the limit of %d members", maxClosure).
 				WithFix("Look for an operator that makes new keys without end.")
 		}
 		if err := ev.CheckListLength(pos, int64(len(queue))); err != nil {

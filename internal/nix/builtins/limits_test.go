@@ -8,21 +8,27 @@ import (
 
 const repeat = `let repeat = n: s: concatStringsSep "" (genList (_: s) n); in `
 
+const shared = `let f = n: if n == 0 then [ ] else let x = f (n - 1); in [ x x ]; in `
+
 func TestLimits(t *testing.T) {
 	s := newSession(t, folder(t), builtins.Options{})
 	for expression, want := range map[string]string{
-		`genList (i: i) 1000000000`:                                     "past the limit",
-		`let l = genList (i: i) 100000; in concatMap (_: l) l`:          "past the limit",
-		repeat + `repeat 100000 (repeat 100000 "a")`:                    "past the limit",
-		`let x = { a = x; }; in toJSON x`:                               "nested more than",
-		`let x = { outPath = x; }; in toJSON x`:                         "nested more than",
-		`let x = [ x ]; in toXML x`:                                     "nested more than",
-		repeat + `fromJSON (repeat 1000000 "[")`:                        "cannot read JSON",
-		repeat + `fromTOML "a = ${repeat 1000000 "["}"`:                 "cannot read TOML",
-		repeat + `fromTOML "${repeat 300000 "a."}a = 1"`:                "cannot read TOML",
-		repeat + `match (repeat 50000 "(") ""`:                          "too big",
-		`match "((a{1000}){1000}){1000}" ""`:                            "too big",
-		repeat + `match "(a|b)*" (repeat 1000 (repeat 1000 "a") + "c")`: "repeats a group too often",
+		`genList (i: i) 1000000000`:                                                               "past the limit",
+		`let l = genList (i: i) 100000; in concatMap (_: l) l`:                                    "past the limit",
+		repeat + `repeat 100000 (repeat 100000 "a")`:                                              "past the limit",
+		`genericClosure { startSet = [ { key = 0; } ]; operator = x: [ { key = x.key + 1; } ]; }`: "past the limit",
+		shared + `toJSON (f 40)`:                                                                  "lists and sets",
+		shared + `toString (f 40)`:                                                                "lists and sets",
+		shared + `f 40 == f 40`:                                                                   "lists and sets",
+		`let x = { a = x; }; in toJSON x`:                                                         "nested more than",
+		`let x = { outPath = x; }; in toJSON x`:                                                   "nested more than",
+		`let x = [ x ]; in toXML x`:                                                               "nested more than",
+		repeat + `fromJSON (repeat 1000000 "[")`:                                                  "cannot read JSON",
+		repeat + `fromTOML "a = ${repeat 1000000 "["}"`:                                           "cannot read TOML",
+		repeat + `fromTOML "${repeat 300000 "a."}a = 1"`:                                          "cannot read TOML",
+		repeat + `match (repeat 50000 "(") ""`:                                                    "too big",
+		`match "((a{1000}){1000}){1000}" ""`:                                                      "too big",
+		repeat + `match "(a|b)*" (repeat 1000 (repeat 1000 "a") + "c")`:                           "repeats a group too often",
 	} {
 		s.wantError(expression, want)
 	}

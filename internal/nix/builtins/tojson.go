@@ -54,12 +54,12 @@ func (b *limitedBuilder) Add(text string) {
 	b.Builder.Add(text)
 }
 
-// enter counts one level of the walk. If it returns nil, call ev.Leave afterwards.
-func (b *limitedBuilder) enter(ev *eval.Evaluator, pos syntax.Pos) error {
+// enter counts one level of the walk. If it succeeds, call ev.LeaveContainer afterwards.
+func (b *limitedBuilder) enter(ev *eval.Evaluator, pos syntax.Pos) (eval.Walk, error) {
 	if err := ev.CheckStringLength(pos, b.wanted); err != nil {
-		return err
+		return eval.Walk{}, err
 	}
-	return ev.Enter(pos)
+	return ev.EnterContainer(pos)
 }
 
 func (w *jsonWriter) value(v eval.Value) error {
@@ -98,10 +98,11 @@ func (w *jsonWriter) coerced(v eval.Value, how eval.Coercion) error {
 }
 
 func (w *jsonWriter) list(items []eval.Value) error {
-	if err := w.out.enter(w.ev, w.pos); err != nil {
+	outer, err := w.out.enter(w.ev, w.pos)
+	if err != nil {
 		return err
 	}
-	defer w.ev.Leave()
+	defer w.ev.LeaveContainer(outer)
 	w.out.Add("[")
 	for i, item := range items {
 		if i > 0 {
@@ -119,10 +120,11 @@ func (w *jsonWriter) set(set *eval.Attrs) error {
 	if set.Find(symToString) != nil {
 		return w.coerced(set, eval.KeepPaths)
 	}
-	if err := w.out.enter(w.ev, w.pos); err != nil {
+	outer, err := w.out.enter(w.ev, w.pos)
+	if err != nil {
 		return err
 	}
-	defer w.ev.Leave()
+	defer w.ev.LeaveContainer(outer)
 	if attr := set.Find(symOutPath); attr != nil {
 		return w.value(attr.Value)
 	}

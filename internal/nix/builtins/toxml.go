@@ -61,10 +61,11 @@ func (w *xmlWriter) element(content func() error, name string, attributes ...str
 	if w.depth >= maxXMLDepth {
 		return w.ev.Fail(eval.LimitError, w.pos, "cannot convert to XML: the value is nested more than %d levels deep", maxXMLDepth)
 	}
-	if err := w.out.enter(w.ev, w.pos); err != nil {
+	outer, err := w.out.enter(w.ev, w.pos)
+	if err != nil {
 		return err
 	}
-	defer w.ev.Leave()
+	defer w.ev.LeaveContainer(outer)
 	w.tag(name, ">", attributes...)
 	w.depth++
 	if err := content(); err != nil {

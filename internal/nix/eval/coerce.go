@@ -103,10 +103,11 @@ func (ev *Evaluator) coerceMore(pos syntax.Pos, v Value, how Coercion) (*String,
 }
 
 func (ev *Evaluator) coerceList(pos syntax.Pos, list *List, how Coercion) (*String, error) {
-	if err := ev.Enter(pos); err != nil {
+	outer, err := ev.EnterContainer(pos)
+	if err != nil {
 		return nil, err
 	}
-	defer ev.Leave()
+	defer ev.LeaveContainer(outer)
 	var b Builder
 	for i, item := range list.items {
 		item, err := ev.Force(item)

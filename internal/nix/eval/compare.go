@@ -120,10 +120,11 @@ func typeOfValue(v Value) (Type, bool) {
 }
 
 func (ev *Evaluator) equalLists(a, b *List) (bool, error) {
-	if err := ev.Enter(0); err != nil {
+	outer, err := ev.EnterContainer(0)
+	if err != nil {
 		return false, err
 	}
-	defer ev.Leave()
+	defer ev.LeaveContainer(outer)
 	for i, item := range a.items {
 		if equal, err := ev.Equal(item, b.items[i]); !equal || err != nil {
 			return false, err
@@ -133,10 +134,11 @@ func (ev *Evaluator) equalLists(a, b *List) (bool, error) {
 }
 
 func (ev *Evaluator) equalAttrs(a, b *Attrs) (bool, error) {
-	if err := ev.Enter(0); err != nil {
+	outer, err := ev.EnterContainer(0)
+	if err != nil {
 		return false, err
 	}
-	defer ev.Leave()
+	defer ev.LeaveContainer(outer)
 	derivations, err := ev.IsDerivation(a)
 	if derivations {
 		derivations, err = ev.IsDerivation(b)

@@ -47,6 +47,7 @@ type Error struct {
 	cause   error           // what Go code or the parser returned
 	suggest func() []string // what typo may stand for, listed only if the error is shown
 	typo    string
+	lasting bool         // see TooLarge
 	frames  []frame      // innermost first
 	within  []syntax.Pos // see Within
 }

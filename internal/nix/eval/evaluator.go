@@ -36,7 +36,9 @@ type Evaluator struct {
 	top   int
 	allocator
 
-	stopped atomic.Pointer[stopCause] // see Stop
+	stopped  atomic.Pointer[stopCause] // see Stop
+	tooLarge map[*Thunk]Error          // see TooLarge
+	walk     Walk
 
 	resolving   *Knowledge // nil while forcing symbolically
 	innermost   *Knowledge // the Resolve in progress, even while forcing symbolically

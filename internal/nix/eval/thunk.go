@@ -61,6 +61,11 @@ func (ev *Evaluator) run(t *Thunk) (v Value, err error) {
 	if e == running || ev.depth >= MaxDepth {
 		return nil, ev.cannotRun(t)
 	}
+	if ev.tooLarge != nil {
+		if failure, ok := ev.tooLarge[t]; ok {
+			return nil, new(failure)
+		}
+	}
 	resolving := ev.resolving
 	if resolving != nil {
 		ev.resolving = nil
@@ -78,6 +83,7 @@ func (ev *Evaluator) run(t *Thunk) (v Value, err error) {
 	}
 	if err != nil {
 		t.env = e
+		ev.rememberIfTooLarge(t, err)
 		if v, err = ev.suspendOn(err, t); err != nil {
 			if c, ok := t.v.(*code); ok {
 				err = Within(err, c.pos)

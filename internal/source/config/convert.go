@@ -58,7 +58,7 @@ func (c converter) convert(v eval.Value) (eval.Value, error) {
 // later converts v once all of it is known.
 func (c converter) later(v eval.Value, d *vars.Declaration) eval.Value {
 	return eval.Suspend(c.pos, []eval.Value{v}, func(ev *eval.Evaluator) (eval.Value, error) {
-		known, err := c.deeply(v, c.pos, 0, ev.Force)
+		known, err := c.deeply(v, c.pos, Depth{}, ev.Force)
 		if err != nil {
 			return nil, err
 		}

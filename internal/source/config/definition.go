@@ -168,8 +168,8 @@ func (o opener) unwrap(d definition, p property) (inner []definition, ok bool, e
 }
 
 // flatten appends to out what is left of d without its wrappers.
-func (o opener) flatten(out []definition, d definition, depth int) ([]definition, error) {
-	if depth > MaxDepth {
+func (o opener) flatten(out []definition, d definition, depth Depth) ([]definition, error) {
+	if depth.Exceeded() {
 		return nil, o.TooDeep(d.pos)
 	}
 	if applies, err := o.decideGuards(&d); err != nil || !applies {
@@ -198,7 +198,7 @@ func (o opener) flatten(out []definition, d definition, depth int) ([]definition
 		return append(out, d), nil
 	}
 	for i := 0; err == nil && i < len(inner); i++ {
-		out, err = o.flatten(out, inner[i], depth+1)
+		out, err = o.flatten(out, inner[i], depth.Next())
 	}
 	return out, err
 }
@@ -209,7 +209,7 @@ func (o opener) winners(defs []definition) (left []definition, decided bool, err
 	for range MaxDepth {
 		left = nil
 		for _, d := range defs {
-			if left, err = o.flatten(left, d, 0); err != nil {
+			if left, err = o.flatten(left, d, Depth{}); err != nil {
 				return nil, false, err
 			}
 		}

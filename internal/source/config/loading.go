@@ -55,7 +55,7 @@ func (s *Scope) checkOverlap(local addr.Block) error {
 		return err
 	}
 	sources = slices.DeleteFunc(sources, func(s *source) bool {
-		left, err := c.symbolic().flatten(nil, s.definition, 0)
+		left, err := c.symbolic().flatten(nil, s.definition, Depth{})
 		return err == nil && len(left) == 0
 	})
 	for i, this := range sources {

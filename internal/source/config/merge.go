@@ -143,7 +143,7 @@ func (m merger) mergePart(defs []definition) (eval.Value, bool, error) {
 		return v, there == present, nil
 	}
 	for _, d := range defs {
-		left, err := m.forcing().flatten(nil, d, 0)
+		left, err := m.forcing().flatten(nil, d, Depth{})
 		if err != nil || len(left) > 0 {
 			return v, err == nil, err
 		}

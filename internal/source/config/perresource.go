@@ -68,7 +68,7 @@ func (c *Config) addRule(b *Block, rule definition, added map[string][]definitio
 	}
 	d := define(c.Ev.Apply(function, c.ruleArgument(b, described, function, rule.pos)), rule.pos)
 	d.guards = rule.guards
-	sets, err := c.openRule(d, why, 0)
+	sets, err := c.openRule(d, why, Depth{})
 	for _, set := range sets {
 		for _, a := range set.value.(*eval.Attrs).Sorted() {
 			member := c.member(set, a)
@@ -81,7 +81,7 @@ func (c *Config) addRule(b *Block, rule definition, added map[string][]definitio
 }
 
 // openRule gives the sets inside a result of perResource. Late conditions stay open, but late names are a shape.
-func (c *Config) openRule(d definition, why *Decision, depth int) (sets []definition, err error) {
+func (c *Config) openRule(d definition, why *Decision, depth Depth) (sets []definition, err error) {
 	left, err := c.symbolic().flatten(nil, d, depth)
 	for i := 0; err == nil && i < len(left); i++ {
 		d := left[i]
@@ -95,10 +95,10 @@ func (c *Config) openRule(d definition, why *Decision, depth int) (sets []defini
 			fallthrough
 		case d.unopened:
 			d.opaque, d.unopened = false, false
-			inner, err = c.openRule(d, why, depth+1)
+			inner, err = c.openRule(d, why, depth.Next())
 		case d.opaque: // it fails, or its wrapper is late: both count only if its conditions hold
 			d.opaque = false
-			if inner, err = c.deciding(why).flatten(nil, d, depth+1); err == nil && len(why.Missing) == 0 {
+			if inner, err = c.deciding(why).flatten(nil, d, depth.Next()); err == nil && len(why.Missing) == 0 {
 				left = append(left, slices.DeleteFunc(inner, func(d definition) bool { return d.opaque })...)
 			}
 			continue

@@ -107,7 +107,7 @@ func (c *Config) askForData(stopped eval.Value) {
 
 // DecideAll is Decide at every depth. Objects stay as they are. It gives nil if any part is unknown.
 func (c *Config) DecideAll(v eval.Value, pos syntax.Pos, why *Decision) (eval.Value, error) {
-	return c.deeply(v, pos, 0, func(v eval.Value) (eval.Value, error) {
+	return c.deeply(v, pos, Depth{}, func(v eval.Value) (eval.Value, error) {
 		v, err := c.Decide(v, why)
 		if ns, ok := v.(*eval.Namespace); ok && ns.Tag == nil {
 			return c.Decide(members(ns, pos), why)
@@ -116,17 +116,9 @@ func (c *Config) DecideAll(v eval.Value, pos syntax.Pos, why *Decision) (eval.Va
 	})
 }
 
-// MaxDepth is how deeply a value may nest. It stops a set that contains itself.
-const MaxDepth = 200
-
-// TooDeep is the error for a value past MaxDepth.
-func (c *Config) TooDeep(pos syntax.Pos) error {
-	return c.Errorf(pos, "this value is nested more than %d levels deep", MaxDepth).WithFix("Check whether it contains itself.")
-}
-
 // deeply rebuilds v from what get gives for each of its parts, or gives nil if one is unknown.
-func (c *Config) deeply(v eval.Value, pos syntax.Pos, depth int, get func(eval.Value) (eval.Value, error)) (eval.Value, error) {
-	if depth > MaxDepth {
+func (c *Config) deeply(v eval.Value, pos syntax.Pos, depth Depth, get func(eval.Value) (eval.Value, error)) (eval.Value, error) {
+	if depth.Exceeded() {
 		return nil, c.TooDeep(pos)
 	}
 	v, err := get(v)
@@ -140,7 +132,7 @@ func (c *Config) deeply(v eval.Value, pos syntax.Pos, depth int, get func(eval.V
 	case *eval.List:
 		items := slices.Clone(v.Items())
 		for i := range items {
-			if items[i], err = c.deeply(items[i], pos, depth+1, get); err != nil {
+			if items[i], err = c.deeply(items[i], pos, depth.Next(), get); err != nil {
 				return nil, err
 			}
 			known = known && items[i] != nil
@@ -150,11 +142,11 @@ func (c *Config) deeply(v eval.Value, pos syntax.Pos, depth int, get func(eval.V
 		}
 	case *eval.Attrs:
 		if v.IsStringLike() {
-			return c.deeply(AsString(v, pos), pos, depth+1, get)
+			return c.deeply(AsString(v, pos), pos, depth.Next(), get)
 		}
 		attrs := slices.Clone(v.Sorted())
 		for i := range attrs {
-			if attrs[i].Value, err = c.deeply(attrs[i].Value, pos, depth+1, get); err != nil {
+			if attrs[i].Value, err = c.deeply(attrs[i].Value, pos, depth.Next(), get); err != nil {
 				return nil, err
 			}
 			known = known && attrs[i].Value != nil

@@ -34,6 +34,9 @@ func (c *Config) UserPos(pos syntax.Pos) syntax.Pos {
 
 // Plain is Peek, except that only an object stays a namespace.
 func (c *Config) Plain(v eval.Value, pos syntax.Pos) (eval.Value, error) {
+	if err := c.Ev.Stopped(pos); err != nil { // a walk over finished values calls nothing else
+		return nil, err
+	}
 	v, err := c.Ev.Peek(v)
 	if ns, ok := v.(*eval.Namespace); ok && ns.Tag == nil {
 		return c.Ev.Peek(members(ns, pos))
@@ -70,7 +73,7 @@ func (c *Config) early(body *eval.Attrs, name string, pos syntax.Pos) (eval.Valu
 		return nil, pos, nil
 	}
 	pos = cmp.Or(a.Pos, pos)
-	v, err := c.deeply(a.Value, pos, 0, func(v eval.Value) (eval.Value, error) { return c.Plain(v, pos) })
+	v, err := c.deeply(a.Value, pos, Depth{}, func(v eval.Value) (eval.Value, error) { return c.Plain(v, pos) })
 	if err == nil && v == nil {
 		err = c.Errorf(pos, "%q must be known while evaluating, but it depends on a value that is known after apply", name).
 			WithFix("Write it as a literal, or take it from a variable that is not sensitive.")

@@ -53,7 +53,7 @@ func (p *public) compute() (*eval.Attrs, error) {
 	p.filtering[p.pos] = true
 	defer delete(p.filtering, p.pos)
 	f := &filter{public: p, reach: newReach(p), secrecy: newSecrecy(p.Config)}
-	left, err := f.keep(p.input, "", 0)
+	left, err := f.keep(p.input, "", config.Depth{})
 	if err != nil {
 		return nil, err
 	}
@@ -118,8 +118,8 @@ func (f *filter) note(path, format string) {
 
 const dependsOnBuild = "dropped %s: it depends on this build"
 
-func (f *filter) keep(v eval.Value, path string, depth int) (part, error) {
-	if depth > config.MaxDepth {
+func (f *filter) keep(v eval.Value, path string, depth config.Depth) (part, error) {
+	if depth.Exceeded() {
 		return part{}, f.TooDeep(f.pos)
 	}
 	v, err := f.Ev.Peek(v)
@@ -150,7 +150,7 @@ func (f *filter) keep(v eval.Value, path string, depth int) (part, error) {
 		return f.keepItems(v.Items(), path, depth)
 	case *eval.Attrs:
 		if v.IsStringLike() {
-			return f.keep(config.AsString(v, f.pos), path, depth+1)
+			return f.keep(config.AsString(v, f.pos), path, depth.Next())
 		}
 		return f.keepMembers(v.Sorted(), path, depth)
 	}
@@ -175,10 +175,10 @@ func (f *filter) keepLate(u *eval.Unknown, path string) (part, error) {
 }
 
 // keepItems leaves null for a dropped item, so that the others keep their places.
-func (f *filter) keepItems(items []eval.Value, path string, depth int) (part, error) {
+func (f *filter) keepItems(items []eval.Value, path string, depth config.Depth) (part, error) {
 	kept, anyLeft := make([]eval.Value, len(items)), len(items) == 0
 	for i, item := range items {
-		left, err := f.keep(item, fmt.Sprintf("%s[%d]", path, i), depth+1)
+		left, err := f.keep(item, fmt.Sprintf("%s[%d]", path, i), depth.Next())
 		if err != nil {
 			return part{}, err
 		}
@@ -190,7 +190,7 @@ func (f *filter) keepItems(items []eval.Value, path string, depth int) (part, er
 	return part{value: eval.NewList(kept)}, nil
 }
 
-func (f *filter) keepMembers(members []eval.Attr, path string, depth int) (part, error) {
+func (f *filter) keepMembers(members []eval.Attr, path string, depth config.Depth) (part, error) {
 	if path != "" {
 		path += "."
 	}
@@ -198,7 +198,7 @@ func (f *filter) keepMembers(members []eval.Attr, path string, depth int) (part,
 	var inputs []eval.Value
 	for i, member := range members {
 		var err error
-		if parts[i], err = f.keep(member.Value, path+member.Name.String(), depth+1); err != nil {
+		if parts[i], err = f.keep(member.Value, path+member.Name.String(), depth.Next()); err != nil {
 			return part{}, err
 		}
 		inputs = append(inputs, parts[i].inputs()...)

@@ -20,7 +20,7 @@ type reach struct {
 func newReach(goal *public) *reach { return &reach{goal: goal, seen: map[any]bool{}} }
 
 func (r *reach) block(address addr.Block) bool { return r.settle(r.fromBlock(address)) }
-func (r *reach) value(v eval.Value) bool       { return r.settle(r.fromValue(v, 0)) }
+func (r *reach) value(v eval.Value) bool       { return r.settle(r.fromValue(v, config.Depth{})) }
 
 // settle ends a search. Only one that failed has shown that all it entered leads nowhere.
 func (r *reach) settle(found bool) bool {
@@ -41,13 +41,13 @@ func (r *reach) enter(node any) bool {
 	return true
 }
 
-func (r *reach) fromValue(v eval.Value, depth int) bool {
+func (r *reach) fromValue(v eval.Value, depth config.Depth) bool {
 	ev := r.goal.Ev
 	v, err := ev.Peek(v)
-	if err != nil || depth > config.MaxDepth {
+	if err != nil || depth.Exceeded() {
 		return false
 	}
-	inside := func(v eval.Value) bool { return r.fromValue(v, depth+1) }
+	inside := func(v eval.Value) bool { return r.fromValue(v, depth.Next()) }
 	switch v := v.(type) {
 	case *eval.Unknown:
 		leaves, _ := ev.Leaves(v, nil)
@@ -73,10 +73,10 @@ func (r *reach) fromLeaf(l *eval.Leaf) bool {
 	if other, ok := l.Source.(*public); ok {
 		// A use is known by its place, since code that stops is run again and makes a new leaf. Another
 		// use counts with all that it is given, so that the answer does not depend on which runs first.
-		return other.pos == r.goal.pos || r.enter(l) && r.fromValue(other.input, 0)
+		return other.pos == r.goal.pos || r.enter(l) && r.fromValue(other.input, config.Depth{})
 	}
 	return r.enter(l) && (slices.ContainsFunc(config.ReadBy(l), r.fromBlock) ||
-		slices.ContainsFunc(l.Args, func(v eval.Value) bool { return r.fromValue(v, 0) }))
+		slices.ContainsFunc(l.Args, func(v eval.Value) bool { return r.fromValue(v, config.Depth{}) }))
 }
 
 func (r *reach) fromBlock(address addr.Block) bool {
@@ -98,7 +98,7 @@ func (r *reach) fromBlock(address addr.Block) bool {
 		}
 	}
 	return r.fromProvider(b.Provider) || slices.ContainsFunc(b.Instances, func(i *config.Instance) bool {
-		return r.fromValue(i.Body(), 0) || r.fromDependsOn(i)
+		return r.fromValue(i.Body(), config.Depth{}) || r.fromDependsOn(i)
 	})
 }
 
@@ -122,6 +122,6 @@ func (r *reach) fromDependsOn(i *config.Instance) bool {
 				item = i.Block.Scope.Lookup(addr.BlockOf(text.Text()), a.Pos)
 			}
 		}
-		return r.fromValue(item, 0)
+		return r.fromValue(item, config.Depth{})
 	})
 }

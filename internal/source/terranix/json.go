@@ -33,7 +33,7 @@ func (c *Configuration) JSON() ([]byte, error) {
 	for _, key := range sortedKeys() {
 		keys = append(keys, attr(key, c.pos, c.key(key)))
 	}
-	if err := w.set(eval.NewAttrs(keys), c.pos, 0, true); err != nil {
+	if err := w.set(eval.NewAttrs(keys), c.pos, config.Depth{}, true); err != nil {
 		return nil, err
 	}
 	return w.out.Bytes(), nil
@@ -57,8 +57,8 @@ func (w *jsonWriter) text(s string) {
 	w.out.Truncate(w.out.Len() - len("\n"))
 }
 
-func (w *jsonWriter) value(v eval.Value, pos syntax.Pos, depth int, dropsEmpty bool) error {
-	if depth > config.MaxDepth {
+func (w *jsonWriter) value(v eval.Value, pos syntax.Pos, depth config.Depth, dropsEmpty bool) error {
+	if depth.Exceeded() {
 		return w.tooDeep(pos)
 	}
 	v, err := w.settle(v, pos)
@@ -79,7 +79,7 @@ func (w *jsonWriter) value(v eval.Value, pos syntax.Pos, depth int, dropsEmpty b
 			if i > 0 {
 				w.out.WriteByte(',')
 			}
-			if err := w.value(item, pos, depth+1, false); err != nil {
+			if err := w.value(item, pos, depth.Next(), false); err != nil {
 				return err
 			}
 		}
@@ -109,7 +109,7 @@ func (w *jsonWriter) value(v eval.Value, pos syntax.Pos, depth int, dropsEmpty b
 
 // set writes an object; the whole document has depth 0. dropsEmpty is for the levels whose members
 // are left out when they are empty: the keys of the engine, and the types of objects.
-func (w *jsonWriter) set(set *eval.Attrs, pos syntax.Pos, depth int, dropsEmpty bool) error {
+func (w *jsonWriter) set(set *eval.Attrs, pos syntax.Pos, depth config.Depth, dropsEmpty bool) error {
 	w.out.WriteByte('{')
 	opened := w.out.Len()
 	for _, a := range set.Sorted() {
@@ -123,10 +123,10 @@ func (w *jsonWriter) set(set *eval.Attrs, pos syntax.Pos, depth int, dropsEmpty 
 		w.text(name)
 		w.out.WriteByte(':')
 		valueStart := w.out.Len()
-		if err := w.value(a.Value, cmp.Or(a.Pos, pos), depth+1, depth == 0 && labels[name] == 2); err != nil {
+		if err := w.value(a.Value, cmp.Or(a.Pos, pos), depth.Next(), depth.Level == 0 && labels[name] == 2); err != nil {
 			return err
 		}
-		if written := w.out.Bytes()[valueStart:]; string(written) == "null" && (w.stripNulls || depth == 0) || string(written) == "{}" && dropsEmpty {
+		if written := w.out.Bytes()[valueStart:]; string(written) == "null" && (w.stripNulls || depth.Level == 0) || string(written) == "{}" && dropsEmpty {
 			w.out.Truncate(start)
 		}
 	}

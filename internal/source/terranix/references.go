@@ -238,7 +238,7 @@ func (r *references) settle(v eval.Value, pos syntax.Pos) (eval.Value, error) {
 		return eval.NewString(textOf(u.Leaf())), nil
 	case !computed:
 		return r.ev.Resolve(u, r.asText)
-	case !r.holdsTemplate(u, 0):
+	case !r.holdsTemplate(u, config.Depth{}):
 		return u, nil
 	}
 	// A computed value is plain text, so its templates would be lost. If the computation leaves every
@@ -264,18 +264,18 @@ func (r *references) keepsReferences(text, probed string) bool {
 }
 
 // holdsTemplate reports whether a template is written out anywhere in v.
-func (r *references) holdsTemplate(v eval.Value, depth int) bool {
+func (r *references) holdsTemplate(v eval.Value, depth config.Depth) bool {
 	v, err := r.ev.Resolve(v, r.asMeekProbe)
-	if err != nil || depth > config.MaxDepth {
+	if err != nil || depth.Exceeded() {
 		return false
 	}
 	switch v := v.(type) {
 	case *eval.String:
 		return isTemplate(v.Text())
 	case *eval.List:
-		return slices.ContainsFunc(v.Items(), func(item eval.Value) bool { return r.holdsTemplate(item, depth+1) })
+		return slices.ContainsFunc(v.Items(), func(item eval.Value) bool { return r.holdsTemplate(item, depth.Next()) })
 	case *eval.Attrs:
-		return !v.IsStringLike() && slices.ContainsFunc(v.Unordered(), func(a eval.Attr) bool { return r.holdsTemplate(a.Value, depth+1) })
+		return !v.IsStringLike() && slices.ContainsFunc(v.Unordered(), func(a eval.Attr) bool { return r.holdsTemplate(a.Value, depth.Next()) })
 	}
 	return false
 }

@@ -35,7 +35,7 @@ func (c *Console) Evaluate(ctx context.Context, text string) (string, error) {
 	}
 	c.facts = map[*eval.Leaf]lower.Fact{}
 	var out strings.Builder
-	err = c.print(ctx, &out, v, 0)
+	err = c.print(ctx, &out, v, config.Depth{})
 	return out.String(), err
 }
 
@@ -65,15 +65,15 @@ func (c *Console) resolve(ctx context.Context, v eval.Value) (_ eval.Value, secr
 	return v, secret, err
 }
 
-func (c *Console) print(ctx context.Context, out *strings.Builder, v eval.Value, depth int) error {
-	if depth > config.MaxDepth {
+func (c *Console) print(ctx context.Context, out *strings.Builder, v eval.Value, depth config.Depth) error {
+	if depth.Exceeded() {
 		return c.config.TooDeep(0)
 	}
 	v, secret, err := c.resolve(ctx, v)
 	if err != nil {
 		return err
 	}
-	indent := "\n" + strings.Repeat("  ", depth)
+	indent := "\n" + strings.Repeat("  ", depth.Level)
 	switch v := v.(type) {
 	case *eval.Unknown:
 		out.WriteString(map[bool]string{false: "«known after apply»", true: "«sensitive»"}[secret])
@@ -81,19 +81,19 @@ func (c *Console) print(ctx context.Context, out *strings.Builder, v eval.Value,
 		out.WriteString("[")
 		for _, item := range v.Items() {
 			out.WriteString(indent + "  ")
-			if err := c.print(ctx, out, item, depth+1); err != nil {
+			if err := c.print(ctx, out, item, depth.Next()); err != nil {
 				return err
 			}
 		}
 		out.WriteString(map[bool]string{false: indent, true: " "}[len(v.Items()) == 0] + "]")
 	case *eval.Attrs:
 		if v.IsStringLike() {
-			return c.print(ctx, out, config.AsString(v, 0), depth+1)
+			return c.print(ctx, out, config.AsString(v, 0), depth.Next())
 		}
 		out.WriteString("{")
 		for _, a := range v.Sorted() {
 			out.WriteString(indent + "  " + syntax.QuoteName(a.Name.String()) + " = ")
-			if err := c.print(ctx, out, a.Value, depth+1); err != nil {
+			if err := c.print(ctx, out, a.Value, depth.Next()); err != nil {
 				return err
 			}
 			out.WriteString(";")
