@@ -36,5 +36,9 @@
     in
     {
       packages = nixpkgs.lib.genAttrs systems (system: { default = package nixpkgs.legacyPackages.${system}; });
+      lib.generateSchema = nixpkgs.lib.genAttrs systems (system: import ./nix/generate-schema.nix {
+        pkgs = nixpkgs.legacyPackages.${system};
+        firn = self.packages.${system}.default;
+      });
     };
 }

@@ -35,9 +35,16 @@ type stdio struct {
 }
 
 func newEditor(c *checkout) *editor {
+	server := exec.Command("firn", "lsp")
+	server.Stderr = os.Stderr
+	return newEditorOf(c, server)
+}
+
+// newEditorOf is a client of any language server.
+func newEditorOf(c *checkout, server *exec.Cmd) *editor {
 	c.t.Helper()
-	e := &editor{checkout: c, process: exec.Command("firn", "lsp"), published: make(chan *protocol.PublishDiagnosticsParams, 1<<16)}
-	e.process.Dir, e.process.Env, e.process.Stderr = c.t.TempDir(), c.env, os.Stderr
+	e := &editor{checkout: c, process: server, published: make(chan *protocol.PublishDiagnosticsParams, 1<<16)}
+	e.process.Dir, e.process.Env = c.t.TempDir(), c.env
 	in, _ := e.process.StdinPipe()
 	out, _ := e.process.StdoutPipe()
 	e.ok(e.process.Start())

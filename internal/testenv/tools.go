@@ -42,17 +42,25 @@ func EachEngine(t *testing.T, test func(t *testing.T, engine string)) {
 
 var mirrorPath = regexp.MustCompile(`path\s*=\s*"([^"]+)"`)
 
+// Mirror is the folder of the file system mirror in TF_CLI_CONFIG_FILE, or "".
+func Mirror() string {
+	config, _ := os.ReadFile(os.Getenv("TF_CLI_CONFIG_FILE"))
+	if found := mirrorPath.FindSubmatch(config); found != nil {
+		return string(found[1])
+	}
+	return ""
+}
+
 // Providers requires that the file system mirror in TF_CLI_CONFIG_FILE has the named providers,
 // so that no test asks a registry.
 func Providers(t testing.TB, names ...string) {
 	t.Helper()
-	config, _ := os.ReadFile(os.Getenv("TF_CLI_CONFIG_FILE"))
-	mirror := mirrorPath.FindSubmatch(config)
+	mirror := Mirror()
 	for _, name := range names {
-		if mirror == nil {
+		if mirror == "" {
 			Missing(t, "a provider mirror in TF_CLI_CONFIG_FILE")
 		}
-		if found, _ := filepath.Glob(filepath.Join(string(mirror[1]), "*", "*", name)); len(found) == 0 {
+		if found, _ := filepath.Glob(filepath.Join(mirror, "*", "*", name)); len(found) == 0 {
 			Missing(t, "the provider "+name)
 		}
 	}

@@ -86,6 +86,10 @@ func (m *module) templateOf(p part, s string, masked any) (template string, isTe
 		return "", false, nil
 	}
 	other, ok := masked.(string)
+	// Masks change how text sorts, which does no harm if that leaves no template.
+	if ok && !tffiles.IsTemplate(other) && slices.Equal(characters(other), characters(s)) {
+		return "", false, nil
+	}
 	if !ok || unmask.Replace(other) != unmask.Replace(s) {
 		if !p.hasTemplateText {
 			return s, true, nil
@@ -102,5 +106,10 @@ func (m *module) templateOf(p part, s string, masked any) (template string, isTe
 			escaped.WriteString(`${"` + string(char) + `"}`)
 		}
 	}
-	return escaped.String(), tffiles.IsTemplate(other), nil
+	return escaped.String(), true, nil
+}
+
+// characters gives those of a text in order, without masks.
+func characters(text string) []rune {
+	return slices.Sorted(slices.Values([]rune(unmask.Replace(text))))
 }

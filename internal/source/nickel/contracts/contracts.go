@@ -31,7 +31,7 @@ func metaArguments(key string) string {
 
 func providerContract(block *schema.Block, meta string) string {
 	f := newFile()
-	return f.around(editable(oneOrMany(f.outline(block), meta), "Lib.Blocks 'Set 0 0 "+f.body(block, meta)+" null"))
+	return f.around(editable(f.oneOrMany(f.outline(block), meta), "Lib.Blocks 'Set 0 0 "+f.body(block, meta)+" null"))
 }
 
 // typeContract is the contract for all objects of one type.
@@ -53,7 +53,7 @@ func configuration(keys map[string]string) string {
 		if namedKeys[key] {
 			contract = editable("{ _ | "+f.outline(block)+" }", "Lib.Named ("+f.anyNumber(block)+")")
 		} else if contract == "" {
-			contract = editable(oneOrMany(f.outline(block)), f.anyNumber(block))
+			contract = editable(f.oneOrMany(f.outline(block)), f.anyNumber(block))
 		}
 		members = append(members, member{key, contract})
 	}

@@ -16,9 +16,13 @@ func editable(outline, contract string) string {
 }
 
 // oneOrMany is the outline of a place that takes a record, or an array of them.
-func oneOrMany(outlines ...string) string {
-	one := "(" + strings.Join(outlines, " & ") + ")"
-	return "(" + one + " & (Array " + one + "))"
+// The language server follows the two only if each has a name.
+func (f *file) oneOrMany(outlines ...string) string {
+	one := outlines[0]
+	if len(outlines) > 1 {
+		one = f.define(strings.Join(outlines, " & "))
+	}
+	return one + " & " + f.define("Array "+one)
 }
 
 // outline names the outline of a body.
@@ -43,12 +47,12 @@ func (f *file) blocksOutline(n *schema.NestedBlock) string {
 	if n.Variants != nil {
 		var variants []member
 		for _, label := range n.Labels() {
-			variants = append(variants, member{label, oneOrMany(f.outline(n.Variants[label]))})
+			variants = append(variants, member{label, f.oneOrMany(f.outline(n.Variants[label]))})
 		}
-		return oneOrMany(f.define(record(variants, "")))
+		return f.oneOrMany(f.define(record(variants, "")))
 	}
 	if n.Nesting == schema.NestingMap {
 		return "{ _ | " + f.outline(n.Block) + " }"
 	}
-	return oneOrMany(f.outline(n.Block))
+	return f.oneOrMany(f.outline(n.Block))
 }
