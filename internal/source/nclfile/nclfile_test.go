@@ -36,7 +36,7 @@ func TestImportsAreThoseOfNickel(t *testing.T) {
 			{
 			  a = "%{import # a comment
 			    "in string.ncl"}",
-			  b = m%%" "%{import "no.ncl"}"% "%%% "%%{import "multiline.ncl"}" "%%,
+			  b = m%%" "%{import "no.ncl"}"% "%%{import "multiline.ncl"}" "%%,
 			  c = ['"import", x', std.is_record tag-s%"%{import "symbolic.ncl"}"%],
 			  d = import "sub/code.txt" as 'Nickel,
 			  e = [import "text.ncl" as 'Text, import "data.json", import "far.ncl"],

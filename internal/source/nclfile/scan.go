@@ -161,8 +161,8 @@ func (s *scanner) text() (pieces []string) {
 	var piece []byte
 	for s.rest != "" {
 		switch after, closes := strings.CutPrefix(s.rest, `"`+percents); {
-		// In a multiline string, "%{ is a quote before an interpolation, and "%% is text.
-		case closes && (plain || !strings.HasPrefix(after, "{") && !strings.HasPrefix(after, "%")):
+		// In a multiline string, "%{ is a quote before an interpolation.
+		case closes && (plain || !strings.HasPrefix(strings.TrimLeft(after, "%"), "{")):
 			s.rest = after
 			return append(pieces, string(piece))
 		case strings.HasPrefix(s.rest, opening):
