@@ -55,7 +55,7 @@ func TestProviderConfiguredFromLateValues(t *testing.T) {
 		if plan := c.firn("plan", "-var=generation=2"); !strings.Contains(plan, "holds") || !strings.Contains(plan, "1 to destroy") {
 			t.Errorf("the role should be held:\n%s", plan)
 		}
-		if strings.Contains(c.read("firn.tf.json"), database.Password) {
+		if strings.Contains(c.read("firn.tf.json")+c.read(".firn/firn_blocks.tf"), database.Password) {
 			t.Error("the generated file holds the password")
 		}
 

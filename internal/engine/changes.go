@@ -14,9 +14,14 @@ import (
 // The summary and the exit code serve as checks on the list.
 
 // ListsChanges reports whether a plan names anything that it changes: an object, a move, an import
-// or an output.
+// or an output. Reading a data source and opening an ephemeral object change nothing.
 func (r *Result) ListsChanges() bool {
-	return len(r.OutputChanges) > 0 || slices.ContainsFunc(r.Changes, func(c Change) bool { return c.Action != "noop" })
+	return len(r.OutputChanges) > 0 || slices.ContainsFunc(r.Changes, Change.Alters)
+}
+
+// Alters reports whether a change does anything to a managed object or to its place in the state.
+func (c Change) Alters() bool {
+	return c.Action != "noop" && c.Action != "read" && c.Action != "open"
 }
 
 // judge sets HasChanges for a plan that succeeded, or fails it if the engine contradicts itself.
@@ -30,7 +35,7 @@ func (s *Session) judge(ctx context.Context, o PlanOptions, stream *eventStream)
 			return err
 		}
 		// No line tells of the data sources that a destroy drops, or of a new mark that a refresh stores.
-		r.HasChanges = o.RefreshOnly || o.Destroy
+		r.HasChanges = o.RefreshOnly || o.Destroy || r.count("read") > 0
 		if !r.HasChanges || changesObjectsOrOutputs(plan) {
 			contradiction = "It listed no change, but its exit code says that there are some."
 		}

@@ -2,175 +2,174 @@ package lower
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
 	"firn/internal/addr"
 	"firn/internal/engine/schema"
+	"firn/internal/graph"
 	"firn/internal/nix/eval"
 	"firn/internal/source/config"
-
-	"github.com/zclconf/go-cty/cty"
 )
 
-// lowerUnit lowers a unit's Nix block, afresh if it was lowered before.
-func (p *Program) lowerUnit(u *Unit) {
-	b := u.Block
-	*u = Unit{Address: u.Address, Display: u.Display, Range: u.Range, Block: b, Written: u.Written, avoiding: u.avoiding,
-		Why: b.Why, reads: map[addr.Block]edge{}, body: newBody(), static: newBody(), counted: b.Repeat == config.Count}
-	var err error
-	switch kind := b.Address.Kind; {
+// lower lowers the draft's Nix block, afresh if it was lowered before.
+func (d *draft) lower() {
+	b := d.source
+	fresh := d.newDraft(d.Address)
+	fresh.source, fresh.index, fresh.written, fresh.avoiding, fresh.why = b, d.index, d.written, d.avoiding, b.Why
+	*d = *fresh
+	d.InNix, d.Display, d.Module, d.At = true, b.Display(), b.Scope.Path, d.place(b.Pos)
+	d.Repeat, d.Counted = b.Repeat, b.Repeat == graph.Count
+	switch kind := d.Address.Kind; {
 	case b.Wait != nil && !kind.HasType() && kind != addr.Module:
-	case kind == addr.Local && u.Written != nil:
-		u.body = null() // a .tflocals or .tfoverride file replaces it
 	case kind == addr.Local:
-		a, _ := b.Instances[0].Arg("value")
-		at := p.siteOf(u, b.Instances[0])
-		at.indirect = p.mayUseHelpers(u)
-		u.body, err = p.value(a.Value, at)
+		d.lowerOnly(d.local)
 	case kind == addr.Terraform:
-		err = p.lowerSettings(u)
+		d.lowerOnly(d.settings)
 	case kind == addr.Check:
-		err = p.lowerCheck(u)
+		d.lowerOnly(d.check)
 	case kind == addr.Import:
-		err = p.lowerImport(u)
+		d.lowerOnly(d.importBlock)
 	case kind == addr.Moved || kind == addr.Removed:
-		err = p.lowerMove(u)
+		d.lowerOnly(d.move)
 	default:
-		err = p.lowerInstances(u)
+		d.fail(d.lowerInstances())
 	}
-	p.fail(u, err)
-	if u.body == nil {
-		u.body = null()
+	if d.written != nil {
+		d.noteWritten()
 	}
-	if u.Written != nil {
-		p.addWrittenReads(u)
-	}
-	if b.Address.Kind == addr.Provider {
-		p.probeProvider(u)
-	}
-	for _, name := range u.Why.Used {
-		if probe := p.Probes[name]; probe != nil && !probe.OfProvider && b.Address.Kind != addr.Terraform {
-			for _, read := range probe.Reads {
-				u.read(read, edge{pos: probe.Pos})
+	d.readDeciders()
+	d.loadReads()
+}
+
+// lowerOnly lowers a kind of block that has one body, which fill fills, and no meta-arguments.
+func (d *draft) lowerOnly(fill func(*graph.Body, *config.Instance, site) error) {
+	instance := d.source.Instances[0]
+	body := &graph.Body{At: d.origin(instance.Pos)}
+	d.fail(fill(body, instance, d.siteOf(instance)))
+	d.Instances = []graph.Instance{{At: body.At.Range, Body: body}}
+}
+
+// readDeciders makes the block depend on those that decided its shape.
+func (d *draft) readDeciders() {
+	d.Mistakes = append(d.Mistakes, d.addProbes()...)
+	for _, key := range d.why.Used {
+		if probe := d.probes[d.probeOf[key]]; probe != nil && d.Address.Kind != addr.Terraform {
+			for _, b := range probe.Reads {
+				d.read(graph.Read{Block: b, At: probe.At})
 			}
 		}
 	}
 }
 
-func (p *Program) siteOf(u *Unit, instance *config.Instance) site {
-	at := site{unit: u, path: instance.Address(), pos: instance.Pos, essential: u.Address.Kind == addr.Provider}
-	if u.Address.Name == "" {
-		at.path += fmt.Sprintf("[%d]", slices.Index(p.Config.Blocks, u.Block))
+// loadReads loads the blocks that this one reads, which under -target may not be loaded yet.
+func (d *draft) loadReads() {
+	if len(d.config.Targets) > 0 {
+		for _, read := range d.sortedReads() {
+			d.config.Find(read.Block)
+		}
 	}
-	return at
+}
+
+func (d *draft) local(body *graph.Body, instance *config.Instance, at site) error {
+	if d.written != nil { // a .tflocals or .tfoverride file replaces it
+		body.Set("value", graph.Null)
+		return nil
+	}
+	a, _ := instance.Arg("value")
+	value, err := d.value(a.Value, at)
+	if err == nil {
+		body.Set("value", value)
+	}
+	return err
 }
 
 // lowerInstances lowers a resource, data source, module, provider or output.
-func (p *Program) lowerInstances(u *Unit) error {
-	b := u.Block
+func (d *draft) lowerInstances() error {
+	b := d.source
 	described, err := b.Schema()
 	if err != nil {
 		return err
 	}
-	if b.Address.Kind == addr.Module || b.Address.Kind == addr.Output {
+	if d.Address.Kind == addr.Module || d.Address.Kind == addr.Output {
 		described = &schema.Block{Open: true}
 	}
-	if b.Address.Kind.HasType() {
-		provider := cmp.Or(b.Provider, b.Scope.ProviderFor(addr.ImpliedProvider(b.Address.Type)))
-		u.Providers = []string{strings.SplitN(provider, "[", 2)[0]}
-		if provider != addr.ImpliedProvider(b.Address.Type) {
-			u.static.add("provider", raw(provider), 0)
-		}
-	}
-	if len(b.Instances) == 0 {
-		u.empty = b.Wait == nil
-		p.lowerSample(u, described)
-		return nil
-	}
-	t := &table{program: p, unit: u, instances: b.Instances}
-	bodies, metas := make([]*body, len(b.Instances)), make([]*node, len(b.Instances))
-	for i, instance := range b.Instances {
-		bodies[i], metas[i] = p.instance(instance, described, p.siteOf(u, instance))
-	}
-	p.keepStatic(u, metas[0])
-	if u.failed || len(u.Why.Missing) > 0 { // it will not be planned, but a stub may need its outline
-		u.body, u.guards = bodies[0].render(0), guardsOf(metas[0])
-		return nil
-	}
-	if b.Repeat != config.Single {
-		if err := p.shareDestroyProvisioners(u, metas); err != nil {
+	if d.Address.Kind.HasType() {
+		if err := d.chooseProvider(); err != nil {
 			return err
 		}
 	}
-	meta, err := p.mergeMeta(t, metas, nil)
-	if err != nil {
-		return err
+	if len(b.Instances) == 0 {
+		d.lowerSample(described)
+		return nil
 	}
-	if u.body, err = p.mergeBodies(t, bodies); err != nil {
-		return err
+	for _, instance := range b.Instances {
+		d.Instances = append(d.Instances, d.instance(instance, described))
 	}
-	u.guards, u.table = guardsOf(meta), t.node()
-	u.body.members = slices.Concat(repetitionOf(b), u.static.members, u.body.members, slices.DeleteFunc(slices.Clone(meta.members), func(m member) bool {
-		return m.name == "depends_on" || m.name == "provider" || u.static.get(m.name) != nil
-	}))
-	return p.inheritDependencies(u)
+	d.keepFixed(d.Instances[0].Meta)
+	d.Guards = graph.GuardsOf(d.Instances[0].Meta)
+	if d.Failed() || len(d.why.Missing) > 0 {
+		return nil
+	}
+	if d.Repeat != graph.Single {
+		if err := d.shareDestroyProvisioners(); err != nil {
+			return err
+		}
+	}
+	return d.inheritDependencies()
+}
+
+func (d *draft) chooseProvider() error {
+	b, implied := d.source, addr.ImpliedProvider(d.Address.Type)
+	provider := cmp.Or(b.Provider, b.Scope.ProviderFor(implied))
+	configuration, _, _ := strings.Cut(provider, "[")
+	if d.Providers = []string{configuration}; provider == implied {
+		return nil
+	}
+	word, err := d.keyword(provider, "provider", b.Pos)
+	if err == nil {
+		d.Fixed = append(d.Fixed, graph.Member{Name: "provider", Value: word})
+	}
+	return err
 }
 
 // instance lowers one body, and apart from it the meta-arguments.
-func (p *Program) instance(instance *config.Instance, described *schema.Block, at site) (*body, *node) {
-	kind := instance.Block.Address.Kind
-	meta := newBody()
+func (d *draft) instance(instance *config.Instance, described *schema.Block) graph.Instance {
+	at, kind := d.siteOf(instance), d.Address.Kind
+	meta := &graph.Body{}
 	var args []eval.Attr
 	all := instance.Body().Sorted()
 	if _, set := instance.Arg("providers"); kind == addr.Module && !set {
 		all = append(all, eval.Attr{Name: eval.Intern("providers"), Value: eval.Null{}})
 	}
 	for _, a := range all {
-		name := a.Name.String()
-		if !slices.Contains(metaArguments[kind], name) {
+		if name := a.Name.String(); slices.Contains(metaArguments[kind], name) {
+			d.fail(d.meta(meta, instance, a, at.member(name, d.config.UserPos(a.Pos))))
+		} else {
 			args = append(args, a)
-			continue
-		}
-		inner := at.member(name, p.Config.UserPos(a.Pos))
-		n, err := p.meta(instance, a, inner)
-		if p.fail(at.unit, err); n != nil && err == nil {
-			meta.add(name, n, inner.pos)
 		}
 	}
-	at.indirect = p.mayUseHelpers(at.unit)
-	return p.body(args, described, at), meta
+	body := d.body(args, described, at)
+	if kind == addr.Output && (graph.IsTrue(meta.Argument("sensitive")) || graph.IsTrue(meta.Argument("ephemeral"))) {
+		body = body.Map(asSecret)
+	}
+	return graph.Instance{Key: instance.Key, At: d.place(instance.Pos), Body: body, Meta: meta}
 }
 
-func (p *Program) keepStatic(u *Unit, meta *node) {
-	for _, m := range meta.members {
-		if slices.Contains([]string{"source", "version", "providers", "alias"}, m.name) {
-			u.static.members = append(u.static.members, m)
+// keepFixed notes the meta-arguments that even a stub of the block needs.
+func (d *draft) keepFixed(meta *graph.Body) {
+	for _, m := range meta.Arguments {
+		if slices.Contains([]string{"source", "version", "providers", "alias"}, m.Name) {
+			d.Fixed = append(d.Fixed, m)
 		}
 	}
-}
-
-// repetitionOf is the for_each or count that makes the instances of tf.forEach or tf.count.
-func repetitionOf(b *config.Block) []member {
-	switch b.Repeat {
-	case config.Count:
-		return newBody().add("count", literal(cty.NumberIntVal(int64(len(b.Instances)))), 0).members
-	case config.ForEach:
-		keys := newObject()
-		for _, instance := range b.Instances {
-			keys.add(instance.Key.AsString(), literal(instance.Key), instance.Pos)
-		}
-		return newBody().add("for_each", keys, 0).members
-	}
-	return nil
 }
 
 // inheritDependencies adds the depends_on of the calls that lead to a block of a Nix module.
-func (p *Program) inheritDependencies(u *Unit) error {
-	for s := u.Block.Scope; s.Parent != nil; s = s.Parent {
+func (d *draft) inheritDependencies() error {
+	for s := d.source.Scope; s.Parent != nil; s = s.Parent {
 		if a, ok := s.Call.Arg("depends_on"); ok {
-			if _, err := p.dependencies(s.Parent, a.Value, site{unit: u, path: s.Path + ".depends_on", pos: a.Pos}); err != nil {
+			if _, err := d.dependencies(s.Parent, a.Value, site{path: s.Path + ".depends_on", pos: a.Pos}); err != nil {
 				return err
 			}
 		}

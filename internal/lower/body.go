@@ -2,93 +2,96 @@ package lower
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 
 	"firn/internal/engine/schema"
+	"firn/internal/graph"
 	"firn/internal/nix/eval"
-	"firn/internal/nix/syntax"
 
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 )
-
-// body is the arguments and nested blocks that a provider's schema describes.
-type body struct {
-	pos     syntax.Pos
-	args    []member
-	blocks  map[string]*nested
-	dynamic *node // the user's own dynamic blocks
-}
-
-// nested is all the nested blocks of one name.
-type nested struct {
-	schema *schema.NestedBlock
-	pos    syntax.Pos
-	bodies []*body
-	labels []string // one for each body, if they are a map
-	late   *node    // in place of bodies: an expression that gives them all
-}
 
 // maxDynamicArguments bounds the content written for unknown nested blocks, which names everything
 // in their schema. Past it they are a shape.
 const maxDynamicArguments = 2000
 
-// body lowers arguments. It reports each mistake and goes on. described may be nil.
-func (p *Program) body(args []eval.Attr, described *schema.Block, at site) *body {
-	b := &body{pos: at.pos, blocks: map[string]*nested{}}
+// body lowers arguments and nested blocks. It records each mistake and goes on. described may be nil.
+func (d *draft) body(args []eval.Attr, described *schema.Block, at site) *graph.Body {
+	body := &graph.Body{At: d.origin(at.pos)}
 	if described == nil {
 		described = &schema.Block{}
 	}
+	var dynamic graph.Nested
+	var groups []graph.Nested
 	for _, a := range args {
 		name := a.Name.String()
-		inner := at.member(name, p.Config.UserPos(a.Pos))
+		inner := at.member(name, d.config.UserPos(a.Pos))
 		var err error
-		switch attribute, block := described.Attributes[name], described.Blocks[name]; {
+		switch block := described.Blocks[name]; {
 		case block != nil:
-			b.blocks[name], err = p.nested(a.Value, name, block, inner)
-		case name == "dynamic" && attribute == nil && len(described.Blocks)+len(described.Attributes) > 0:
-			b.dynamic, err = p.dynamic(a.Value, described, inner)
-		case name == "//":
-		default:
-			if attribute != nil {
-				inner.ty = attribute.Type
+			var group graph.Nested
+			if group, err = d.nested(a.Value, name, block, inner); err == nil {
+				groups = append(groups, group)
 			}
-			var n *node
-			// A module's variables tell null from unset.
-			if n, err = p.value(a.Value, inner); err == nil && (!n.isNull() || described.Open) {
-				b.args = append(b.args, member{name: name, value: n, origin: origin{pos: inner.pos}})
-			}
+		case name == graph.DynamicBlock && described.Attributes[name] == nil && len(described.Blocks)+len(described.Attributes) > 0:
+			dynamic, err = d.dynamic(a.Value, described, inner)
+		case name != "//":
+			err = d.argument(body, a, described, inner)
 		}
-		if err != nil {
-			delete(b.blocks, name)
-			p.fail(at.unit, err)
-		}
+		d.fail(err)
 	}
-	return b
+	// Batches number their members in this order, which saved plans rely on.
+	for _, group := range append([]graph.Nested{dynamic}, groups...) {
+		body.Add(group)
+	}
+	return body
 }
 
-func (p *Program) fail(u *Unit, err error) {
-	u.failed = u.failed || err != nil
-	p.report(err)
+func (d *draft) argument(body *graph.Body, a eval.Attr, described *schema.Block, at site) error {
+	name := a.Name.String()
+	attribute := described.Attributes[name]
+	if attribute != nil {
+		at.ty = attribute.Type
+	}
+	value, err := d.value(a.Value, at)
+	switch {
+	case err != nil:
+		return err
+	case graph.IsNull(value) && !described.Open: // only a module's variables tell null from unset
+		return nil
+	case attribute == nil && !hclsyntax.ValidIdentifier(name):
+		if len(described.Attributes) > 0 { // the contract reports it, with the names that there are
+			return nil
+		}
+		return d.errorf(at.pos, "%q cannot be the name of an argument", name).WithFix("Start with a letter, and use only letters, digits, - and _.")
+	case described.HoldsSensitive(name):
+		value = asSecret(value)
+	}
+	body.Arguments = append(body.Arguments, graph.Member{Name: name, Value: value, At: d.origin(at.pos)})
+	return nil
 }
 
-func (p *Program) nested(v eval.Value, name string, described *schema.NestedBlock, at site) (*nested, error) {
-	n := &nested{schema: described, pos: at.pos}
-	tooWide := func() bool { return countArguments(described.Block, 0) > maxDynamicArguments }
-	get := func(v eval.Value) (eval.Value, error) {
-		v, err := p.Config.Plain(v, at.pos)
-		if ns, ok := v.(*eval.Namespace); ok {
-			v, err = p.Config.Members(ns, at.pos)
+// asSecret marks the known strings and numbers in a value as secrets.
+func asSecret(value graph.Expr) graph.Expr {
+	return graph.Rewrite(value, func(e graph.Expr) graph.Expr {
+		if literal, ok := e.(graph.Literal); ok && !literal.Value.IsNull() && literal.Value.Type() != cty.Bool {
+			return graph.Literal{Value: literal.Value, Secret: true}
 		}
-		if _, late := v.(*eval.Unknown); late && tooWide() {
-			return p.shape(v, at)
-		}
-		return v, err
-	}
-	whole, err := get(v)
+		return e
+	})
+}
+
+// nested lowers all the nested blocks of one type.
+func (d *draft) nested(v eval.Value, name string, described *schema.NestedBlock, at site) (graph.Nested, error) {
+	group := graph.Nested{Type: name, At: d.origin(at.pos), Labelled: described.Nesting == schema.NestingMap}
+	whole, err := d.nestedForm(v, described, at)
 	if err != nil {
-		return nil, err
+		return group, err
 	}
 	items := []eval.Attr{{Value: whole}}
-	if set, ok := whole.(*eval.Attrs); ok && described.Nesting == schema.NestingMap {
+	if set, ok := whole.(*eval.Attrs); ok && group.Labelled {
 		items = set.Sorted()
 	} else if list, ok := whole.(*eval.List); ok {
 		items = nil
@@ -97,12 +100,13 @@ func (p *Program) nested(v eval.Value, name string, described *schema.NestedBloc
 		}
 	}
 	for i := range items {
-		if items[i].Value, err = get(items[i].Value); err != nil {
-			return nil, err
+		if items[i].Value, err = d.nestedForm(items[i].Value, described, at); err != nil {
+			return group, err
 		}
-		if _, late := items[i].Value.(*eval.Unknown); late {
-			n.late, err = p.callback(whole, at, func(v cty.Value) (cty.Value, error) { return fitBlocks(v, name, described) })
-			return n, err
+		if isLate(items[i].Value) {
+			group.Fields = allFields(described)
+			group.Late, err = d.callback(&Computation{Value: whole, Finish: func(v cty.Value) (cty.Value, error) { return fitBlocks(v, name, described) }}, at)
+			return group, err
 		}
 	}
 	for i, item := range items {
@@ -110,14 +114,27 @@ func (p *Program) nested(v eval.Value, name string, described *schema.NestedBloc
 		if item.Value == (eval.Null{}) {
 			continue
 		} else if !ok {
-			return nil, p.errorf(at.pos, "%q is a nested block, so it must be a set or a list of sets, not %s", name, eval.TypeName(item.Value))
+			return group, d.errorf(at.pos, "%q is a nested block, so it must be a set or a list of sets, not %s", name, eval.TypeName(item.Value))
 		}
-		if described.Nesting == schema.NestingMap {
-			n.labels = append(n.labels, item.Name.String())
+		body := d.body(set.Sorted(), described.Block, at.item(i))
+		if group.Labelled {
+			body.Label = item.Name.String()
 		}
-		n.bodies = append(n.bodies, p.body(set.Sorted(), described.Block, at.item(i)))
+		group.Bodies = append(group.Bodies, body)
 	}
-	return n, nil
+	return group, nil
+}
+
+// nestedForm gives the outermost form of nested blocks, or of one of them.
+func (d *draft) nestedForm(v eval.Value, described *schema.NestedBlock, at site) (eval.Value, error) {
+	v, err := d.config.Plain(v, at.pos)
+	if ns, ok := v.(*eval.Namespace); ok {
+		v, err = d.config.Members(ns, at.pos)
+	}
+	if isLate(v) && countArguments(described.Block, 0) > maxDynamicArguments {
+		return d.shape(v, at)
+	}
+	return v, err
 }
 
 func countArguments(block *schema.Block, count int) int {
@@ -131,9 +148,9 @@ func countArguments(block *schema.Block, count int) int {
 }
 
 // dynamic passes the engine's own dynamic blocks through.
-func (p *Program) dynamic(v eval.Value, parent *schema.Block, at site) (*node, error) {
-	blocks := newBody()
-	return blocks, p.labelled(v, "dynamic", at, func(label string, set *eval.Attrs, at site) error {
+func (d *draft) dynamic(v eval.Value, parent *schema.Block, at site) (graph.Nested, error) {
+	group := graph.Nested{Type: graph.DynamicBlock, At: d.origin(at.pos), Labelled: true}
+	err := d.labelled(v, graph.DynamicBlock, at, func(label string, set *eval.Attrs, at site) error {
 		var content *schema.Block
 		if described := parent.Blocks[label]; described != nil {
 			content = described.Block
@@ -141,15 +158,41 @@ func (p *Program) dynamic(v eval.Value, parent *schema.Block, at site) (*node, e
 			content = m.Inner.Block
 		}
 		described := &schema.Block{Blocks: map[string]*schema.NestedBlock{"content": {Block: cmp.Or(content, &schema.Block{})}}}
-		appendBlock(blocks, label, p.body(set.Sorted(), described, at).render(0), at.pos)
+		body := d.body(without(set, "iterator"), described, at)
+		body.Label, group.Bodies = label, append(group.Bodies, body)
+		if iterator, ok := set.Get("iterator"); ok {
+			return d.setKeyword(body, iterator, at.member("iterator", iterator.Pos))
+		}
 		return nil
 	})
+	return group, err
 }
 
-func appendBlock(parent *node, name string, block *node, pos syntax.Pos) {
-	if blocks := parent.get(name); blocks != nil {
-		blocks.items = append(blocks.items, block)
-	} else {
-		parent.add(name, list(block), pos)
+// without lists the members of a set, except those of the given names.
+func without(set *eval.Attrs, names ...string) []eval.Attr {
+	return slices.DeleteFunc(slices.Clone(set.Sorted()), func(a eval.Attr) bool { return slices.Contains(names, a.Name.String()) })
+}
+
+// fieldsOf lists the names in a schema that pass the tests, at every depth.
+func fieldsOf(described *schema.NestedBlock, attribute func(*schema.Attribute) bool, block func(*schema.NestedBlock) bool) *graph.Fields {
+	fields := &graph.Fields{Labelled: described.Nesting == schema.NestingMap, Nested: map[string]*graph.Fields{}}
+	for _, name := range slices.Sorted(maps.Keys(described.Attributes)) {
+		if attribute(described.Attributes[name]) {
+			fields.Arguments = append(fields.Arguments, name)
+		}
 	}
+	for name, inner := range described.Blocks {
+		if block(inner) {
+			fields.Nested[name] = fieldsOf(inner, attribute, block)
+		}
+	}
+	return fields
+}
+
+func allFields(described *schema.NestedBlock) *graph.Fields {
+	return fieldsOf(described, func(a *schema.Attribute) bool { return !a.ReadOnly() }, func(*schema.NestedBlock) bool { return true })
+}
+
+func requiredFields(described *schema.NestedBlock) *graph.Fields {
+	return fieldsOf(described, func(a *schema.Attribute) bool { return a.Required }, func(b *schema.NestedBlock) bool { return b.MinItems > 0 })
 }

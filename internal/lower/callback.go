@@ -1,261 +1,153 @@
 package lower
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"firn/internal/addr"
+	"firn/internal/graph"
 	"firn/internal/nix/eval"
 	"firn/internal/nix/syntax"
-	"firn/internal/source/bridge"
 	"firn/internal/source/config"
 
 	"github.com/zclconf/go-cty/cty"
 )
 
-// callback is an opaque value that the engine has firn compute.
-type callback struct {
-	value eval.Value
-	pos   syntax.Pos
-	// decided holds the leaves that were settled as shapes, because the look-ahead needed them.
-	decided map[string]eval.Value
-	inputs  []input
-	finish  func(cty.Value) (cty.Value, error)
-	// secret says that the value itself is one.
-	secret    bool
-	essential bool
+// Computation is the Nix side of a callback.
+type Computation struct {
+	Key   string
+	Value eval.Value
+	Pos   syntax.Pos
+	// Inputs are the leaves that the engine passes, in that order.
+	Inputs []Input
+	// Decided holds, by their identities, the leaves that were settled as shapes.
+	Decided map[string]eval.Value
+	// Finish gives the result the form that the provider expects. It may be nil.
+	Finish func(cty.Value) (cty.Value, error)
+	// Secret says that the value itself is one.
+	Secret bool
+	// ConfiguresProvider says that even destroying needs the value.
+	ConfiguresProvider bool
 }
 
-// input is a leaf that the engine passes, as [VALUE, IS_SENSITIVE], or as [] if computing it failed.
-type input struct {
-	id     string
-	leaf   *eval.Leaf
-	secret bool
+// Input is a leaf that the engine passes.
+type Input struct {
+	Identity string
+	// Secret says that it is one by declaration. The engine may know of more.
+	Secret bool
 }
 
-// identity tells leaves apart. One with arguments is made afresh whenever its code is rerun, so it
-// is known by its place and its arguments. Two that differ only in their opaque parts are ambiguous.
-type identity struct {
-	text   string
-	opaque []*eval.Unknown
+// outlook is what the look-ahead found for a value.
+type outlook struct {
+	// leaves are those that the engine must pass. A job is firn's own, so its arguments stand in for it.
+	leaves, jobs []*eval.Leaf
+	complete     bool
 }
 
-func (p *Program) identify(l *eval.Leaf) identity {
-	if l.Key != "" {
-		return identity{text: l.Key}
-	}
-	var id identity
-	var describe func(v eval.Value, depth int) string
-	leaf := func(l *eval.Leaf) (string, error) {
-		inner := p.identify(l)
-		id.opaque = append(id.opaque, inner.opaque...)
-		return "<" + inner.text + ">", nil
-	}
-	describe = func(v eval.Value, depth int) string {
-		v, err := p.Config.Plain(v, l.Pos)
-		if err != nil || depth > config.MaxDepth {
-			return "!"
-		}
-		var parts []string
-		switch v := v.(type) {
-		case *eval.Unknown:
-			if v.Leaf() != nil {
-				text, _ := leaf(v.Leaf())
-				return text
-			}
-			if text, ok, _ := bridge.Term(p.ev, v, leaf, func(v eval.Value) (string, error) { return describe(v, depth+1), nil }); ok {
-				return text
-			}
-			id.opaque = append(id.opaque, v)
-			return fmt.Sprint("?", v.Pos())
-		case *eval.Namespace:
-			return v.Tag.String()
-		case *eval.List:
-			for _, item := range v.Items() {
-				parts = append(parts, describe(item, depth+1))
-			}
-			return fmt.Sprintf("%q", parts)
-		case *eval.Attrs:
-			if v.IsStringLike() {
-				return describe(config.AsString(v, l.Pos), depth+1)
-			}
-			for _, a := range v.Sorted() {
-				parts = append(parts, a.Name.String(), describe(a.Value, depth+1))
-			}
-			return fmt.Sprintf("set%q", parts)
-		case eval.Float:
-			return fmt.Sprintf("%b", float64(v))
-		}
-		return eval.Show(v)
-	}
-	args := describe(eval.NewList(l.Args), 0)
-	id.text = fmt.Sprint(l.Pos, " ", l.Source, args)
-	return id
-}
-
-// lookAhead lists the leaves that the engine must pass for v. A job is firn's own, so its
-// arguments stand in for it.
-func (p *Program) lookAhead(v eval.Value, k *eval.Knowledge) (leaves, jobs []*eval.Leaf, complete bool) {
-	found, complete := p.ev.Leaves(v, k)
-	seen := map[string]identity{}
+func (l *lowerer) lookAhead(v eval.Value, k *eval.Knowledge) (o outlook) {
+	found, complete := l.config.Ev.Leaves(v, k)
+	seen := map[string]config.Identity{}
 	for i := 0; i < len(found); i++ {
-		l := found[i]
-		if _, isJob := l.Source.(config.Job); isJob {
-			if !slices.Contains(jobs, l) {
-				jobs = append(jobs, l)
-				more, whole := p.ev.Leaves(eval.NewList(l.Args), k)
-				found, complete = append(slices.Clip(found), more...), complete && whole
+		leaf := found[i]
+		if kindOf(leaf) == graph.JobLeaf {
+			if !slices.Contains(o.jobs, leaf) {
+				more, whole := l.config.Ev.Leaves(eval.NewList(leaf.Args), k)
+				o.jobs, found, complete = append(o.jobs, leaf), append(slices.Clip(found), more...), complete && whole
 			}
 			continue
 		}
-		id := p.identify(l)
-		if other, ok := seen[id.text]; ok {
-			complete = complete && slices.Equal(other.opaque, id.opaque)
+		id := l.config.Identify(leaf)
+		if other, ok := seen[id.Text]; ok {
+			complete = complete && !id.Collides(other)
 			continue
 		}
-		seen[id.text] = id
-		leaves = append(leaves, l)
+		seen[id.Text], o.leaves = id, append(o.leaves, leaf)
 	}
-	return leaves, jobs, complete
+	o.complete = complete
+	return o
 }
 
-// callback lowers v as a call into firn. Where the look-ahead cannot list the leaves, or one would
-// close a cycle, it first settles the leaves that v is stuck on as shapes.
-func (p *Program) callback(v eval.Value, at site, finish func(cty.Value) (cty.Value, error)) (*node, error) {
+// callback lowers a value as a call into firn. Where the look-ahead cannot list its leaves, or one
+// would close a cycle, the leaves that it is stuck on are first settled as shapes, one by one.
+func (d *draft) callback(c *Computation, at site) (graph.Expr, error) {
 	if at.destroying {
-		return nil, p.errorf(at.pos, "a destroy provisioner and its connection cannot compute this in Nix, since the engine does not call firn while it destroys").
+		return nil, d.errorf(at.pos, "a destroy provisioner and its connection cannot compute this in Nix, since the engine does not call firn while it destroys").
 			WithFix(`Store the result in the object and read it as it is, or write it in the engine's language: tf.expr "self.ATTRIBUTE".`)
 	}
-	cb := &callback{value: v, pos: at.pos, finish: finish, essential: at.essential}
-	var known *eval.Knowledge
+	avoided := func(l *eval.Leaf) bool { return d.avoids(l, at) }
+	var decided *eval.Knowledge
 	for {
-		leaves, jobs, complete := p.lookAhead(v, known)
-		leaves = append(leaves, p.options.Missed[at.path]...)
-		if i := slices.IndexFunc(leaves, isPending); i >= 0 {
-			_, err := p.leaf(leaves[i], at)
-			return null(), err
+		o := d.lookAhead(c.Value, decided)
+		o.leaves = append(o.leaves, d.Missed[at.path]...)
+		if i := slices.IndexFunc(o.leaves, func(l *eval.Leaf) bool { return kindOf(l) == graph.PendingLeaf }); i >= 0 {
+			return d.leaf(o.leaves[i], at)
 		}
-		if complete && (len(leaves) == 0 || !slices.ContainsFunc(leaves[1:], func(l *eval.Leaf) bool { return p.avoids(l, at) })) {
-			return p.call(cb, leaves, jobs, at)
+		switch {
+		case len(o.leaves) == 0, o.complete && !slices.ContainsFunc(o.leaves[1:], avoided):
+			return d.call(c, o, at)
+		case avoided(o.leaves[0]): // the cycle is certain, and is reported as such
+			o.leaves = o.leaves[:1]
+			return d.call(c, o, at)
 		}
-		if len(leaves) == 0 { // every leaf that it reaches is settled, so the look has no more to find
-			return p.call(cb, nil, jobs, at)
-		} else if p.avoids(leaves[0], at) {
-			return p.call(cb, leaves[:1], jobs, at) // the cycle is certain, and is reported as such
+		next := o.leaves[max(0, slices.IndexFunc(o.leaves, func(l *eval.Leaf) bool { return !isSecret(l) && !avoided(l) }))]
+		if known, err := d.settle(c, next, decided, at); err != nil || !known {
+			return graph.Null, err
 		}
-		next := leaves[max(0, slices.IndexFunc(leaves, func(l *eval.Leaf) bool { return !isSecret(l) && !p.avoids(l, at) }))]
-		var why config.Decision
-		value, err := p.Config.Decide(eval.NewLeaf(next), &why)
-		if err != nil {
-			return nil, err
-		}
-		at.unit.Why = at.unit.Why.With(why)
-		at.unit.Lates = append(at.unit.Lates, Late{Path: at.path, Pos: at.pos, Tier: Round, Leaves: []*eval.Leaf{next}})
-		p.Config.NoteShape(at.path, at.pos, why)
-		if len(why.Missing) > 0 {
-			return null(), nil
-		}
-		if cb.decided == nil {
-			cb.decided = map[string]eval.Value{}
-		}
-		id := p.identify(next)
-		if len(id.opaque) > 0 && slices.ContainsFunc(p.allLeaves(v, known), func(l *eval.Leaf) bool {
-			other := p.identify(l)
-			return other.text == id.text && !slices.Equal(other.opaque, id.opaque)
-		}) {
-			return nil, p.errorf(next.Pos, "firn cannot tell apart the several calls of %s that are made here on late values", next.Source).
+		decided = eval.NewKnowledge(func(l *eval.Leaf) (eval.Value, error) { return c.Decided[d.config.Identify(l).Text], nil })
+		decided.Quiet = true
+	}
+}
+
+// settle decides one leaf of a computation as a shape, and reports whether its value is known.
+func (d *draft) settle(c *Computation, l *eval.Leaf, decided *eval.Knowledge, at site) (bool, error) {
+	var why config.Decision
+	value, err := d.config.Decide(eval.NewLeaf(l), &why)
+	if err != nil {
+		return false, err
+	}
+	d.decided(why, at)
+	d.noteLate(graph.Late{Tier: graph.RoundTier, Leaves: []graph.Leaf{describe(l, nil)}}, at)
+	if len(why.Missing) > 0 {
+		return false, nil
+	}
+	id := d.config.Identify(l)
+	if !id.IsExact() {
+		if all, _ := d.config.Ev.Leaves(c.Value, decided); slices.ContainsFunc(all, func(other *eval.Leaf) bool { return id.Collides(d.config.Identify(other)) }) {
+			return false, d.errorf(l.Pos, "firn cannot tell apart the several calls of %s that are made here on late values", l.Source).
 				WithFix("Compute on its result in Nix only after it has been stored, for example in a terraform_data.")
 		}
-		cb.decided[id.text] = value
-		known = eval.NewKnowledge(func(l *eval.Leaf) (eval.Value, error) { return cb.decided[p.identify(l).text], nil })
-		known.Quiet = true
 	}
+	if c.Decided == nil {
+		c.Decided = map[string]eval.Value{}
+	}
+	c.Decided[id.Text] = value
+	return true, nil
 }
 
-func (p *Program) allLeaves(v eval.Value, k *eval.Knowledge) []*eval.Leaf {
-	leaves, _ := p.ev.Leaves(v, k)
-	return leaves
-}
-
-func isPending(l *eval.Leaf) bool {
-	_, pending := l.Source.(*config.Pending)
-	return pending
-}
-
-// isSecret reports whether a leaf is a secret by declaration. The engine may know of more.
-func isSecret(l *eval.Leaf) bool {
-	r, ok := l.Source.(*config.Reference)
-	return ok && r.Secret || isCall(l, "sensitive")
-}
-
-// call registers a callback and writes the expression that calls it.
-func (p *Program) call(cb *callback, leaves, jobs []*eval.Leaf, at site) (*node, error) {
-	args := make([]string, len(leaves))
-	// A saved plan keeps a missed leaf as text, so its apply could not tell that it was a reference.
-	movable := at.indirect && len(jobs) == 0 && len(p.options.Missed[at.path]) == 0
-	for i, l := range leaves {
+// call registers a computation, and gives the expression that calls it.
+func (d *draft) call(c *Computation, o outlook, at site) (graph.Expr, error) {
+	call := graph.Callback{Key: at.path, Alone: len(o.jobs)+len(d.Missed[at.path]) > 0}
+	late := graph.Late{Tier: graph.CallbackTier, Secret: c.Secret}
+	for _, job := range o.jobs {
+		late.Leaves = append(late.Leaves, describe(job, nil))
+	}
+	for i, l := range o.leaves {
 		inner := at.member("input", 0).item(i)
 		inner.speculative, inner.inner = at.speculative || i > 0, true
-		expr, err := p.leaf(l, inner)
-		_, isReference := l.Source.(*config.Reference)
-		if err != nil && (i == 0 || isReference) {
+		// Past the first, a leaf may lie in a branch that is not taken, where it may rightly fail.
+		mayFail := i > 0 && kindOf(l) != graph.ReferenceLeaf
+		value, err := d.leaf(l, inner)
+		if err != nil && !mayFail {
 			return nil, err
+		} else if err != nil {
+			value = nil
 		}
-		movable = movable && isReference
-		in := input{id: p.identify(l).text, leaf: l, secret: isSecret(l) || p.touchesEphemeral(p.readsWithin(l))}
-		cb.inputs = append(cb.inputs, in)
-		switch {
-		case err != nil:
-			args[i] = "[]"
-			continue
-		case in.secret:
-			args[i] = "[" + expr + ", true]"
-		default: // issensitive sees only the top level, and jsonencode brings every mark there
-			args[i] = "[" + expr + ", issensitive(jsonencode(" + expr + "))]"
-		}
-		if i > 0 && !isReference { // in a branch that is not taken, it may rightly fail
-			args[i] = "try(" + args[i] + ", [])"
-		}
+		described := describe(l, value)
+		secret := isSecret(l) || d.touchesEphemeral(described.Reads)
+		call.Inputs = append(call.Inputs, graph.Input{Value: value, Secret: secret, MayFail: mayFail})
+		c.Inputs, late.Leaves = append(c.Inputs, Input{Identity: d.config.Identify(l).Text, Secret: secret}), append(late.Leaves, described)
 	}
-	p.callbacks[at.path] = cb
-	at.unit.Lates = append(at.unit.Lates, Late{Path: at.path, Pos: at.pos, Tier: Callback, Leaves: slices.Concat(jobs, leaves), Inner: at.inner})
-	n := evalCall(at.path, args...)
-	n.call.movable = movable
-	return n, nil
-}
-
-// readsWithin lists the blocks that a leaf and its arguments read.
-func (p *Program) readsWithin(l *eval.Leaf) []addr.Block {
-	reads := config.ReadBy(l)
-	if len(l.Args) > 0 {
-		for _, inner := range p.allLeaves(eval.NewList(l.Args), nil) {
-			reads = append(slices.Clip(reads), p.readsWithin(inner)...)
-		}
-	}
-	return reads
-}
-
-// The arguments are one tuple, since OpenTofu never passes on a bare null.
-func evalCall(key string, args ...string) *node {
-	c := &call{key: key, args: "[" + strings.Join(args, ", ") + "]"}
-	return &node{kind: codeNode, text: evalText(quote(key), c.args), call: c}
-}
-
-func evalText(key, args string) string { return "provider::firn::eval(" + key + ", " + args + ")" }
-
-// fromState has firn serve a provider's argument from the state. While destroying, the engine would
-// take it from a plan in which the object may be about to be replaced, or made again.
-func (p *Program) fromState(r *config.Reference, at site) string {
-	fact, ok := p.options.State(p.Config, r)
-	if !ok {
-		at.unit.Why = at.unit.Why.With(config.Decision{Missing: []string{r.String()}})
-		return "null"
-	}
-	key := "state " + r.String()
-	p.callbacks[key] = &callback{value: eval.Null{}, pos: at.pos, essential: true, finish: func(cty.Value) (cty.Value, error) { return fact.Value, nil }}
-	if fact.Secret {
-		return "sensitive(" + evalCall(key).text + ")"
-	}
-	return evalCall(key).text
+	c.Key, c.Pos, c.ConfiguresProvider = at.path, at.pos, d.Address.Kind == addr.Provider
+	d.computations[at.path] = c
+	d.noteLate(late, at)
+	return call, nil
 }

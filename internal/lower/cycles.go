@@ -6,125 +6,52 @@ import (
 	"strings"
 
 	"firn/internal/addr"
+	"firn/internal/diag"
+	"firn/internal/graph"
 )
 
-// Needs lists the units that the engine must evaluate before u.
-func (p *Program) Needs(u *Unit) []*Unit {
-	var needed []*Unit
-	for _, b := range u.Reads() {
-		if other := p.units[b]; other != nil {
-			needed = append(needed, other)
-		}
-	}
-	for _, name := range u.Providers {
-		if other := p.units[addr.Block{Kind: addr.Provider, Name: name}]; other != nil {
-			needed = append(needed, other)
-		}
-	}
-	return needed
-}
-
-// cycles finds the groups of units that need each other (Tarjan). The engine looks inside modules
-// and may find no cycle there, so it is left to judge those.
-func (p *Program) cycles() [][]*Unit {
-	index, low := map[*Unit]int{}, map[*Unit]int{}
-	var stack []*Unit
-	var groups [][]*Unit
-	const finished = int(^uint(0) >> 1)
-	var visit func(u *Unit)
-	visit = func(u *Unit) {
-		index[u] = len(index) + 1
-		low[u] = index[u]
-		depth := len(stack)
-		stack = append(stack, u)
-		for _, next := range p.Needs(u) {
-			if next.Address.Kind == addr.Module {
-				continue
-			}
-			if index[next] == 0 {
-				visit(next)
-			}
-			low[u] = min(low[u], low[next])
-		}
-		if low[u] == index[u] {
-			if len(stack) > depth+1 {
-				groups = append(groups, slices.Clone(stack[depth:]))
-			}
-			for _, done := range stack[depth:] {
-				low[done] = finished
-			}
-			stack = stack[:depth]
-		}
-	}
-	for _, u := range p.Units {
-		if index[u] == 0 {
-			visit(u)
-		}
-	}
-	return groups
-}
-
-// breakCycles lowers again the units whose cycle may lie in a branch that is not taken, so that
-// they learn the branch first, and reports the cycles that remain.
-func (p *Program) breakCycles() {
-	groups := p.cycles()
-	for _, group := range groups {
-		for _, u := range group {
+// avoidCycles lowers again the blocks whose cycle may lie in a branch that is not taken, so that they
+// learn the branch first. It reports whether there was any.
+func (l *lowerer) avoidCycles(g *graph.Graph) (changed bool) {
+	for _, group := range g.Cycles() {
+		for _, b := range group {
+			avoiding := map[addr.Block]bool{}
 			for _, other := range group {
-				if u.reads[other.Address].speculative && u.Block != nil {
-					if u.avoiding == nil {
-						u.avoiding = map[addr.Block]bool{}
-					}
-					u.avoiding[other.Address] = true
+				if b.InNix && b.ReadOf(other.Address).Speculative {
+					avoiding[other.Address] = true
 				}
 			}
-			if u.avoiding != nil {
-				p.lowerUnit(u)
+			if len(avoiding) > 0 {
+				d := l.byAddress[b.Address]
+				d.avoiding, changed = avoiding, true
+				d.lower()
 			}
 		}
 	}
-	if len(groups) == 0 {
-		return
-	}
-	for _, group := range p.cycles() {
-		if i := slices.IndexFunc(group, func(u *Unit) bool { return u.Block != nil }); i >= 0 {
-			p.reportCycle(p.loopFrom(group[i], group))
-		}
-	}
+	return changed
 }
 
-// loopFrom is a shortest way from start back to itself.
-func (p *Program) loopFrom(start *Unit, group []*Unit) []*Unit {
-	previous := map[*Unit]*Unit{}
-	for queue := []*Unit{start}; previous[start] == nil; queue = queue[1:] {
-		for _, next := range p.Needs(queue[0]) {
-			if previous[next] == nil && slices.Contains(group, next) {
-				previous[next] = queue[0]
-				queue = append(queue, next)
-			}
+// cycleErrors reports each cycle that goes through a block from Nix. The engine reports the others.
+func cycleErrors(g *graph.Graph) (mistakes diag.List) {
+	for _, group := range g.Cycles() {
+		if i := slices.IndexFunc(group, func(b *graph.Block) bool { return b.InNix }); i >= 0 {
+			mistakes = append(mistakes, cycleError(g.Loop(group[i], group)))
 		}
 	}
-	loop := []*Unit{start}
-	for u := previous[start]; u != start; u = previous[u] {
-		loop = append(loop, u)
-	}
-	slices.Reverse(loop[1:])
-	return loop
+	return mistakes
 }
 
-func (p *Program) reportCycle(loop []*Unit) {
-	var names []string
-	for _, u := range append(slices.Clip(loop), loop[0]) {
-		names = append(names, u.Display)
+func cycleError(loop []*graph.Block) *diag.Diagnostic {
+	next := func(i int) *graph.Block { return loop[(i+1)%len(loop)] }
+	place := func(i int) diag.Range { return cmp.Or(loop[i].ReadOf(next(i).Address).At, loop[i].At) }
+	names := []string{loop[0].Display}
+	for i := range loop {
+		names = append(names, next(i).Display)
 	}
-	problem := p.errorf(cmp.Or(loop[0].reads[loop[1].Address].pos, loop[0].Block.Pos), "cycle: %s", strings.Join(names, " needs ")).
+	problem := diag.Errorf(place(0), "cycle: %s", strings.Join(names, " needs ")).
 		WithFix("Remove one of these references. To reuse a value that you wrote, bind it with let or read it from config.")
-	for i, u := range loop[1:] {
-		next, at := loop[(i+2)%len(loop)], u.Range
-		if pos := u.reads[next.Address].pos; pos != 0 {
-			at = p.ev.Range(pos)
-		}
-		problem.WithNote(at, "%s needs %s", u.Display, next.Display)
+	for i := 1; i < len(loop); i++ {
+		problem.WithNote(place(i), "%s needs %s", loop[i].Display, next(i).Display)
 	}
-	p.report(problem)
+	return problem
 }

@@ -2,6 +2,7 @@ package lower
 
 import (
 	"firn/internal/addr"
+	"firn/internal/graph"
 	"firn/internal/nix/eval"
 	"firn/internal/source/config"
 )
@@ -13,20 +14,19 @@ type target struct {
 	modules []addr.Pattern // in place of both: the contents of Nix modules
 }
 
+// flattener takes the Nix modules out of an address.
+type flattener func(addr.Address) config.Flat
+
 // targets reads a list of objects, references and address strings.
-func (p *Program) targets(scope *config.Scope, v eval.Value, at site) ([]target, error) {
-	peeked, err := p.ev.Peek(v)
-	if err != nil {
-		return nil, err
-	}
-	if u, late := peeked.(*eval.Unknown); late && u.Leaf() != nil {
-		if r, ok := u.Leaf().Source.(*config.Reference); ok && r.Block.Kind != addr.Variable {
+func (d *draft) targets(flatten flattener, scope *config.Scope, v eval.Value, at site) (_ []target, err error) {
+	if l := d.bareLeaf(v); l != nil {
+		if r, ok := l.Source.(*config.Reference); ok && r.Block.Kind != addr.Variable {
 			return []target{{block: r.Block, address: r.String()}}, nil
-		} else if expr, ok := p.bareExpression(u); ok {
-			return []target{{block: addr.BlockOf(expr), address: expr}}, nil
+		} else if code, ok := d.bareCode(v); ok {
+			return []target{{block: addr.BlockOf(code), address: code}}, nil
 		}
 	}
-	if v, err = p.shape(v, at); err != nil {
+	if v, err = d.shape(v, at); err != nil {
 		return nil, err
 	}
 	switch v := v.(type) {
@@ -35,10 +35,10 @@ func (p *Program) targets(scope *config.Scope, v eval.Value, at site) ([]target,
 	case *eval.List:
 		var all []target
 		if at.depth++; at.depth > config.MaxDepth {
-			return nil, p.Config.TooDeep(at.pos)
+			return nil, d.config.TooDeep(at.pos)
 		}
 		for _, item := range v.Items() {
-			inner, err := p.targets(scope, item, at)
+			inner, err := d.targets(flatten, scope, item, at)
 			if err != nil {
 				return nil, err
 			}
@@ -56,18 +56,15 @@ func (p *Program) targets(scope *config.Scope, v eval.Value, at site) ([]target,
 		}
 		return []target{t}, nil
 	case *eval.String:
-		t, err := p.targetAt(scope, v.Text(), at)
+		t, err := d.targetAt(flatten, scope, v.Text(), at)
 		return []target{t}, err
 	}
-	return nil, p.errorf(at.pos, "this must be an object such as resource.TYPE.NAME, or its address as a string, not %s", eval.TypeName(v))
+	return nil, d.errorf(at.pos, "this must be an object such as resource.TYPE.NAME, or its address as a string, not %s", eval.TypeName(v))
 }
 
-func (p *Program) targetAt(scope *config.Scope, text string, at site) (target, error) {
-	if parsed, err := addr.Parse(text); err == nil && len(parsed.Modules) > 0 {
-		flat := scope.Flatten(parsed)
-		if at.stored {
-			flat = scope.FlattenStored(parsed)
-		}
+func (d *draft) targetAt(flatten flattener, scope *config.Scope, text string, at site) (target, error) {
+	if parsed, err := addr.Parse(text); err == nil && (len(parsed.Modules) > 0 || addr.BlockOf(text).Kind.HasType()) {
+		flat := flatten(parsed)
 		if flat.Address == "" {
 			return target{modules: []addr.Pattern{flat.Pattern}}, nil
 		}
@@ -80,30 +77,30 @@ func (p *Program) targetAt(scope *config.Scope, text string, at site) (target, e
 			return target{block: expression.Reads[0], address: expression.Parts[0]}, nil
 		}
 	}
-	return target{}, p.errorf(at.pos, "%q is not an address such as TYPE.NAME or module.NAME", text)
+	return target{}, d.errorf(at.pos, "%q is not an address such as TYPE.NAME or module.NAME", text)
 }
 
 // dependencies reads a depends_on.
-func (p *Program) dependencies(scope *config.Scope, v eval.Value, at site) ([]addr.Block, error) {
-	targets, err := p.targets(scope, v, at)
+func (d *draft) dependencies(scope *config.Scope, v eval.Value, at site) ([]addr.Block, error) {
+	targets, err := d.targets(scope.Flatten, scope, v, at)
 	var blocks []addr.Block
 	for _, t := range targets {
 		if t.modules == nil {
 			blocks = append(blocks, t.block)
 		}
 		for _, pattern := range t.modules {
-			inside, waits := p.Config.Within(pattern)
+			inside, waits := d.config.Within(pattern)
 			for _, b := range inside {
 				blocks = append(blocks, b.Address)
 			}
 			for _, w := range waits {
-				at.unit.Why = at.unit.Why.With(config.Decision{Missing: []string{w.Display}, After: []*config.Wait{w}})
+				d.waitFor(w)
 			}
 		}
 	}
 	for _, b := range blocks {
-		at.unit.read(b, edge{pos: at.pos})
-		at.unit.after = append(at.unit.after, b)
+		d.read(graph.Read{Block: b, At: d.place(at.pos)})
 	}
+	d.DependsOn = append(d.DependsOn, blocks...)
 	return blocks, err
 }

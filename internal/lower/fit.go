@@ -7,11 +7,12 @@ import (
 
 	"firn/internal/diag"
 	"firn/internal/engine/schema"
+	"firn/internal/graph"
 
 	"github.com/zclconf/go-cty/cty"
 )
 
-// The engine's JSON syntax wants every field of an object-typed attribute, and a dynamic block wants
+// The engine wants every field of an object-typed attribute, and a dynamic block wants
 // every argument that its content names. These functions give a callback's result the form that
 // the same value gets when it is known.
 
@@ -38,13 +39,11 @@ func needsFitting(ty cty.Type) bool {
 	return ty.IsObjectType() || ty.IsCollectionType() && needsFitting(ty.ElementType())
 }
 
-func isSet(v cty.Value) bool { return v.Type().IsObjectType() || v.Type().IsMapType() }
-
 func fit(v cty.Value, ty cty.Type) cty.Value {
 	if !needsFitting(ty) || !v.IsKnown() || v.IsNull() || v.Type().IsPrimitiveType() {
 		return v
 	}
-	if !isSet(v) {
+	if !graph.HasNames(v) {
 		items := v.AsValueSlice()
 		for i := range items {
 			items[i] = fit(items[i], elementType(ty))
@@ -78,7 +77,7 @@ func fitBlocks(v cty.Value, name string, nested *schema.NestedBlock) (cty.Value,
 		return v, nil
 	case v.IsNull():
 		return cty.EmptyTupleVal, nil
-	case v.Type().IsPrimitiveType() || nested.Nesting == schema.NestingMap && !isSet(v):
+	case v.Type().IsPrimitiveType() || nested.Nesting == schema.NestingMap && !graph.HasNames(v):
 		return cty.NilVal, fmt.Errorf("%q is a nested block, and cannot be a %s", name, v.Type().FriendlyName())
 	case nested.Nesting == schema.NestingMap:
 		bodies := map[string]cty.Value{}
@@ -92,7 +91,7 @@ func fitBlocks(v cty.Value, name string, nested *schema.NestedBlock) (cty.Value,
 			}
 		}
 		return cty.ObjectVal(bodies), nil
-	case isSet(v):
+	case graph.HasNames(v):
 		v = cty.TupleVal([]cty.Value{v})
 	}
 	var bodies []cty.Value
@@ -112,7 +111,7 @@ func fitBody(v cty.Value, blockName string, block *schema.Block) (cty.Value, err
 	if !v.IsKnown() || v.IsNull() {
 		return v, nil
 	}
-	if !isSet(v) {
+	if !graph.HasNames(v) {
 		return cty.NilVal, fmt.Errorf("each %q block must be a set, not a %s", blockName, v.Type().FriendlyName())
 	}
 	given, fields := v.AsValueMap(), map[string]cty.Value{}

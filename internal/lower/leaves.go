@@ -3,119 +3,166 @@ package lower
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"firn/internal/addr"
+	"firn/internal/graph"
 	"firn/internal/nix/eval"
 	"firn/internal/source/config"
+
+	"github.com/zclconf/go-cty/cty"
 )
 
+func kindOf(l *eval.Leaf) graph.LeafKind {
+	switch l.Source.(type) {
+	case *config.Reference:
+		return graph.ReferenceLeaf
+	case *config.Pending:
+		return graph.PendingLeaf
+	case config.Job:
+		return graph.JobLeaf
+	}
+	return graph.CodeLeaf
+}
+
+// describe gives the graph's account of a leaf. lowered is its expression, or nil if it has none.
+func describe(l *eval.Leaf, lowered graph.Expr) graph.Leaf {
+	described := graph.Leaf{Kind: kindOf(l), Name: l.Source.String(), Key: l.Key, Reads: config.ReadBy(l)}
+	if lowered != nil && len(l.Args) > 0 {
+		described.Reads = graph.Reads(lowered)
+	}
+	if source, ok := l.Source.(interface{ Notes() []string }); ok {
+		described.Notes = source.Notes()
+	}
+	return described
+}
+
+func isCall(l *eval.Leaf, function string) bool {
+	call, ok := l.Source.(*config.Call)
+	return ok && call.Function == function && len(l.Args) == 1
+}
+
+// isSecret reports whether a leaf is a secret by declaration. The engine may know of more.
+func isSecret(l *eval.Leaf) bool {
+	r, ok := l.Source.(*config.Reference)
+	return ok && r.Secret || isCall(l, "sensitive")
+}
+
 // avoids reports whether reading a leaf here would close a cycle.
-func (p *Program) avoids(l *eval.Leaf, at site) bool {
+func (d *draft) avoids(l *eval.Leaf, at site) bool {
 	if r, ok := l.Source.(*config.Reference); ok && r.Instance == at.self {
 		return false
 	}
-	return slices.ContainsFunc(config.ReadBy(l), func(b addr.Block) bool { return b == at.unit.Address || at.unit.avoiding[b] })
+	return slices.ContainsFunc(config.ReadBy(l), func(b addr.Block) bool { return b == d.Address || d.avoiding[b] })
 }
 
-// leaf writes a leaf in the engine's native syntax, and records what it reads.
-func (p *Program) leaf(l *eval.Leaf, at site) (string, error) {
-	u := at.unit
-	args := func() ([]string, error) {
-		texts := make([]string, len(l.Args))
-		for i, arg := range l.Args {
-			n, err := p.value(arg, at.item(i))
-			if err != nil {
-				return nil, err
-			}
-			texts[i] = n.native()
-		}
-		return texts, nil
-	}
+// leaf lowers a leaf, and records what it reads.
+func (d *draft) leaf(l *eval.Leaf, at site) (graph.Expr, error) {
 	switch source := l.Source.(type) {
 	case *config.Reference:
-		return p.reference(source, at)
+		return d.reference(graph.Reference(*source), at)
 	case *config.Pending:
 		why := config.Decision{Missing: []string{source.Name}}
 		if source.Wait != nil {
 			why.After = []*config.Wait{source.Wait}
 		}
-		u.Why = u.Why.With(why)
-		return "null", nil
+		d.why = d.why.With(why)
+		return graph.Null, nil
 	case *config.Expression:
-		for _, read := range source.Reads {
-			u.read(read, edge{pos: at.pos, speculative: at.speculative, byName: true, single: strings.Contains(source.String(), read.String()+".")})
+		for _, b := range source.Reads {
+			d.read(graph.Read{Block: b, At: d.place(at.pos), Speculative: at.speculative, ByName: true})
 		}
-		texts, err := args()
-		return source.With(texts), err
+		args, err := d.values(l.Args, at, cty.NilType)
+		return graph.Code{Parts: source.Parts, Args: args, Reads: source.Reads, JSON: source.Template}, err
 	case *config.Call:
-		if source.Function == "sensitive" && len(l.Args) == 1 {
-			return p.sensitive(l.Args[0], at)
-		} else if source.Function == "nonsensitive" && len(l.Args) == 1 {
-			n, err := p.value(l.Args[0], at.item(0))
-			if err != nil {
-				return "", err
-			}
-			return unmarked(n).native(), nil
+		if isCall(l, "sensitive") {
+			return d.sensitive(l.Args[0], at.item(0))
+		} else if isCall(l, "nonsensitive") {
+			return d.nonsensitive(l.Args[0], at.item(0))
 		}
-		texts, err := args()
-		return source.Function + "(" + strings.Join(texts, ", ") + ")", err
+		args, err := d.values(l.Args, at, cty.NilType)
+		return graph.Call{Function: source.Function, Args: args}, err
 	case config.Job:
-		n, err := p.callback(eval.NewLeaf(l), at, nil)
-		if err != nil {
-			return "", err
-		}
-		return n.native(), nil
+		return d.callback(&Computation{Value: eval.NewLeaf(l)}, at)
 	}
-	return "", p.errorf(at.pos, "%s is not known to the engine here", l.Source)
+	return nil, d.errorf(at.pos, "%s is not known to the engine here", l.Source)
 }
 
-func (p *Program) reference(r *config.Reference, at site) (string, error) {
-	u := at.unit
+func (d *draft) reference(r graph.Reference, at site) (graph.Expr, error) {
 	switch {
-	case r.Block == u.Address && r.Instance == at.self:
-		return "self" + strings.TrimPrefix(r.String(), r.Instance), nil
-	case r.Block == u.Address && r.Instance != r.Block.String():
-		return "", p.errorf(at.pos, "cycle: an instance of %s reads %s, but the instances of one block cannot read each other", u.Display, r.Instance).
+	case r.Block == d.Address && r.Instance == at.self:
+		return graph.Self{Attribute: r.Attribute}, nil
+	case r.Block == d.Address && r.Key() != "":
+		return nil, d.errorf(at.pos, "cycle: an instance of %s reads %s, but the instances of one block cannot read each other", d.Display, r.Instance).
 			WithFix("Use lib.mapAttrs in place of tf.forEach, which makes separate blocks.")
-	case r.Block == u.Address:
-		return "", p.errorf(at.pos, "cycle: %s reads its own %s", u.Display, cmp.Or(r.Attribute, "value")).
+	case r.Block == d.Address:
+		return nil, d.errorf(at.pos, "cycle: %s reads its own %s", d.Display, cmp.Or(r.Attribute, "value")).
 			WithFix("To reuse what you wrote, bind it with let or read it from config.")
 	}
-	u.read(r.Block, edge{pos: at.pos, speculative: at.speculative})
-	if p.options.Destroy && u.Address.Kind == addr.Provider && r.Block.Kind == addr.Resource {
-		return p.fromState(r, at), nil
-	}
-	if at.indirect {
-		return p.gathered(u, r), nil
-	}
-	return r.String(), nil
+	d.read(graph.Read{Block: r.Block, At: d.place(at.pos), Speculative: at.speculative})
+	return r, nil
 }
 
-// sensitive writes tf.sensitive. Its argument is served by a callback, so that no generated file holds it.
-func (p *Program) sensitive(v eval.Value, at site) (string, error) {
-	peeked, err := p.ev.Peek(v)
-	if err != nil {
-		return "", err
+// sensitive lowers tf.sensitive. A callback gives its argument, so that no generated file holds that.
+func (d *draft) sensitive(v eval.Value, at site) (inner graph.Expr, err error) {
+	if _, err := d.config.Ev.Peek(v); err != nil {
+		return nil, err
 	}
-	var n *node
-	if u, late := peeked.(*eval.Unknown); late && u.Leaf() != nil && len(u.Leaf().Args) == 0 {
-		n, err = p.late(u, at.item(0))
-	} else if n, err = p.callback(v, at.item(0), nil); err == nil && p.callbacks[at.item(0).path] != nil {
-		p.callbacks[at.item(0).path].secret = true
+	if l := d.bareLeaf(v); l != nil && len(l.Args) == 0 {
+		inner, err = d.value(v, at)
+	} else {
+		inner, err = d.callback(&Computation{Value: v, Secret: true}, at)
 	}
-	if err != nil {
-		return "", err
-	}
-	return "sensitive(" + n.native() + ")", nil
+	return graph.Call{Function: "sensitive", Args: []graph.Expr{inner}}, err
 }
 
-// unmarked clears the mark of each unknown in n, since nonsensitive itself clears only the outermost.
-func unmarked(n *node) *node {
-	n.walk(func(part *node) {
-		if part.kind == codeNode {
-			part.text, part.template, part.call = "nonsensitive("+part.text+")", "", nil
+// nonsensitive clears the mark of each late part of a value, since the engine's function clears only the outermost.
+func (d *draft) nonsensitive(v eval.Value, at site) (graph.Expr, error) {
+	marked, err := d.value(v, at)
+	if err != nil {
+		return nil, err
+	}
+	cleared := graph.RewriteElements(marked, func(e graph.Expr) graph.Expr {
+		if _, known := e.(graph.Literal); known {
+			return e
 		}
+		return graph.Call{Function: "nonsensitive", Args: []graph.Expr{e}}
 	})
-	return n
+	return graph.Op("@", cleared), nil // it is one leaf, whatever lists and objects it is made of
+}
+
+// touchesEphemeral reports whether a value made from these blocks may be ephemeral. The engine has
+// no way to ask that of a value.
+func (l *lowerer) touchesEphemeral(blocks []addr.Block) bool {
+	var seen map[addr.Block]bool
+	for blocks = slices.Clip(blocks); len(blocks) > 0; blocks = blocks[1:] {
+		switch b := blocks[0]; b.Kind {
+		case addr.Ephemeral:
+			return true
+		case addr.Variable:
+			if slices.ContainsFunc(l.config.Variables, func(v *config.Variable) bool { return v.Name == b.Name && v.Ephemeral }) {
+				return true
+			}
+		case addr.Local:
+			if seen == nil {
+				seen = map[addr.Block]bool{}
+			}
+			if !seen[b] {
+				seen[b], blocks = true, append(blocks, l.readsOfLocal(b)...)
+			}
+		}
+	}
+	return false
+}
+
+func (l *lowerer) readsOfLocal(local addr.Block) (blocks []addr.Block) {
+	if written := l.config.Written(local); written != nil {
+		for _, read := range written.Reads {
+			blocks = append(blocks, addr.BlockOf(read))
+		}
+	} else if d := l.byAddress[local]; d != nil {
+		for b := range d.reads {
+			blocks = append(blocks, b)
+		}
+	}
+	return blocks
 }

@@ -3,12 +3,15 @@ package lower
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"firn/internal/addr"
+	"firn/internal/graph"
 	"firn/internal/nix/eval"
+	"firn/internal/nix/syntax"
 	"firn/internal/source/config"
 
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 )
 
@@ -22,171 +25,165 @@ var metaArguments = map[addr.Kind][]string{
 	addr.Output:    {"description", "sensitive", "ephemeral", "deprecated", "type", "depends_on", "precondition"},
 }
 
-// meta lowers one meta-argument. It gives nil if that is unset.
-func (p *Program) meta(instance *config.Instance, a eval.Attr, at site) (*node, error) {
-	switch name := a.Name.String(); name {
+// meta lowers one meta-argument into a body, unless it is null or waits.
+func (d *draft) meta(into *graph.Body, instance *config.Instance, a eval.Attr, at site) error {
+	name, scope := a.Name.String(), instance.Block.Scope
+	var value graph.Expr
+	var group graph.Nested
+	var err error
+	switch name {
 	case "count", "for_each":
-		return p.repetition(instance, name, a.Value, at)
+		value, err = d.repetition(name, a.Value, at)
 	case "depends_on":
-		blocks, err := p.dependencies(instance.Block.Scope, a.Value, at)
-		if len(blocks) == 0 {
-			return nil, err
+		var blocks []addr.Block
+		if blocks, err = d.dependencies(scope, a.Value, at); len(blocks) > 0 {
+			value = graph.Addresses(blocks)
 		}
-		return rawList(blockNames(blocks)), err
 	case "provider":
-		text, err := p.text(a.Value, name, at)
-		if text == "" {
-			return nil, err
+		var text string
+		if text, err = d.text(a.Value, name, at); text != "" && err == nil {
+			value, err = d.keyword(scope.ProviderFor(text), name, at.pos)
 		}
-		return raw(instance.Block.Scope.ProviderFor(text)), err
 	case "providers":
-		return p.providers(instance, at)
-	case "lifecycle":
-		return p.lifecycle(instance, a.Value, at)
-	case "provisioner":
-		return p.provisioners(instance, a.Value, at)
-	case "connection":
-		at.self = instance.Address()
-		if provisioners, ok := instance.Arg("provisioner"); ok && !strings.Contains(at.path, ".provisioner[") {
-			// Lowering the provisioners reports their mistakes.
-			_ = p.labelled(provisioners.Value, "provisioner", at, func(_ string, body *eval.Attrs, _ site) error {
-				at.destroying = at.destroying || p.isForDestroy(body, at)
-				return nil
-			})
-		}
-		return p.coreBlocks(a.Value, name, at)
-	case "precondition":
-		return p.conditions(a.Value, name, at)
+		value, err = d.providerMap(instance, at)
 	case "sensitive", "ephemeral":
-		return p.constant(a.Value, at)
+		value, err = d.constant(a.Value, at)
+	case "type":
+		return d.setKeyword(into, a, at)
+	case graph.LifecycleBlock:
+		group, err = d.lifecycle(instance, a.Value, at)
+	case graph.ProvisionerBlock:
+		group, err = d.provisioners(instance, a.Value, at, func(site) bool { return true })
+	case graph.ConnectionBlock:
+		group, err = d.sharedConnection(instance, a.Value, at)
+	case "precondition":
+		group, err = d.conditions(a.Value, name, at)
 	default:
-		text, err := p.text(a.Value, name, at)
-		if text == "" {
-			return nil, err
-		}
-		return raw(text), err
-	}
-}
-
-func blockNames(blocks []addr.Block) []string {
-	blocks = slices.Compact(slices.SortedFunc(slices.Values(blocks), addr.Compare))
-	names := make([]string, len(blocks))
-	for i, b := range blocks {
-		names[i] = b.String()
-	}
-	return names
-}
-
-// text gives a string that is a shape, or "" if it is null or waits.
-func (p *Program) text(v eval.Value, name string, at site) (string, error) {
-	if expr, ok := p.bareExpression(v); ok {
-		return expr, nil
-	}
-	v, err := p.shape(v, at)
-	if err != nil || v == (eval.Null{}) {
-		return "", err
-	}
-	if set, ok := v.(*eval.Attrs); ok && set.IsStringLike() {
-		return p.text(config.AsString(v, at.pos), name, at)
-	}
-	text, ok := v.(*eval.String)
-	if !ok {
-		return "", p.errorf(at.pos, "%q must be a string, not %s", name, eval.TypeName(v))
-	}
-	if text.Context() != nil {
-		err = p.Config.Realise(text, at.pos)
-	}
-	return text.Text(), err
-}
-
-// bareExpression gives the code of a tf.expr, for the places where the engine reads a name.
-func (p *Program) bareExpression(v eval.Value) (string, bool) {
-	v, _ = p.ev.Peek(v)
-	if u, ok := v.(*eval.Unknown); ok && u.Leaf() != nil {
-		if expression, ok := u.Leaf().Source.(*config.Expression); ok && len(expression.Parts) == 1 {
-			return expression.Parts[0], true
+		var text string
+		if text, err = d.text(a.Value, name, at); text != "" {
+			value = graph.Constant{Value: cty.StringVal(text)}
 		}
 	}
-	return "", false
+	if err == nil {
+		d.set(into.Add(group), name, value, at)
+	}
+	return err
 }
 
-// constant lowers a value that is a shape in all its parts. It gives nil for null.
-func (p *Program) constant(v eval.Value, at site) (*node, error) {
-	var why config.Decision
-	v, err := p.Config.DecideAll(v, at.pos, &why)
-	if p.decided(why, at); v == nil || v == (eval.Null{}) {
+// set gives a body an argument, unless its value is absent.
+func (d *draft) set(body *graph.Body, name string, value graph.Expr, at site) {
+	if value != nil {
+		body.Arguments = append(body.Arguments, graph.Member{Name: name, Value: value, At: d.origin(at.pos)})
+	}
+}
+
+// keyword is a string that the engine reads as an address or a name. It must be one expression, so
+// that it cannot reach past its place in a generated file.
+func (l *lowerer) keyword(text, name string, pos syntax.Pos) (graph.Expr, error) {
+	if _, problems := hclsyntax.ParseExpression([]byte(text), "", hcl.InitialPos); problems.HasErrors() {
+		return nil, l.errorf(pos, "%q is not valid for %s", text, name).WithDetail("%s", problems[0].Detail).
+			WithFix("Write it as it would stand in a *.tf file, in quotes.")
+	}
+	return graph.Keyword(text), nil
+}
+
+// setKeyword lowers an argument that takes a keyword into a body, unless it is null or waits.
+func (d *draft) setKeyword(body *graph.Body, a eval.Attr, at site) error {
+	name := a.Name.String()
+	text, err := d.text(a.Value, name, at)
+	if text == "" || err != nil {
+		return err
+	}
+	word, err := d.keyword(text, name, at.pos)
+	d.set(body, name, word, at)
+	return err
+}
+
+// keywords lowers a list of keywords. It gives nil for an empty one.
+func (d *draft) keywords(v eval.Value, name string, at site) (graph.Expr, error) {
+	items, err := d.items(v, at)
+	if len(items) == 0 {
 		return nil, err
 	}
-	return p.value(v, at)
+	var words graph.List
+	for _, item := range items {
+		text, err := d.text(item, name, at)
+		if err != nil {
+			return nil, err
+		}
+		word, err := d.keyword(text, name, at.pos)
+		if err != nil {
+			return nil, err
+		}
+		words.Items = append(words.Items, word)
+	}
+	return words, nil
 }
 
 // repetition lowers the engine's own for_each or count.
-func (p *Program) repetition(instance *config.Instance, name string, v eval.Value, at site) (*node, error) {
-	u := at.unit
-	peeked, err := p.ev.Peek(v)
+func (d *draft) repetition(name string, v eval.Value, at site) (graph.Expr, error) {
+	peeked, err := d.config.Ev.Peek(v)
 	if err != nil || peeked == (eval.Null{}) {
 		return nil, err
 	}
-	if instance.Block.Repeat != config.Single {
-		return nil, p.errorf(at.pos, "%s has its instances from tf.forEach or tf.count, and cannot have %s too", u.Display, name)
+	if d.Repeat != graph.Single {
+		return nil, d.errorf(at.pos, "%s has its instances from tf.forEach or tf.count, and cannot have %s too", d.Display, name)
 	}
-	u.counted = name == "count"
-	if late, ok := peeked.(*eval.Unknown); ok && config.EngineDecides(late) {
-		return p.value(v, at)
-	} else if ns, ok := peeked.(*eval.Namespace); ok && ns.Tag != nil {
-		return p.value(v, at)
+	d.Counted = name == "count"
+	if ns, ok := peeked.(*eval.Namespace); ok && ns.Tag != nil || isLate(peeked) && config.EngineDecides(unknownOf(peeked)) {
+		return d.value(v, at)
 	}
-	if v, err = p.shape(v, at); err != nil || v == (eval.Null{}) {
+	if v, err = d.shape(v, at); err != nil || v == (eval.Null{}) {
 		return nil, err
 	}
 	if _, isList := v.(*eval.List); !isList || name == "count" {
-		return p.value(v, at)
+		return d.value(v, at)
 	}
 	var why config.Decision
-	entries, err := p.Config.Entries(v, at.pos, &why)
-	p.decided(why, at)
-	keys := newObject()
+	entries, err := d.config.Entries(v, at.pos, &why)
+	d.decided(why, at)
+	var keys graph.Object
 	for _, entry := range entries {
-		keys.add(entry.Key, literal(cty.StringVal(entry.Key)), 0)
+		keys.Members = append(keys.Members, graph.Member{Name: entry.Key, Value: graph.Text(entry.Key)})
 	}
 	return keys, err
 }
 
-// providers lowers an engine module's providers. One inside a Nix module inherits that module's.
-func (p *Program) providers(call *config.Instance, at site) (*node, error) {
+// providerMap lowers an engine module's providers. One inside a Nix module inherits that module's.
+func (d *draft) providerMap(call *config.Instance, at site) (graph.Expr, error) {
 	var why config.Decision
-	given, err := p.Config.ProviderMap(call, &why)
-	p.decided(why, at)
-	inherited := p.moduleProviders(call.Block.Address.Name, nil)
-	scope := call.Block.Scope
+	given, err := d.config.ProviderMap(call, &why)
+	d.decided(why, at)
+	inherited, scope := d.moduleProviders(nil), call.Block.Scope
 	if given == nil && slices.ContainsFunc(inherited, func(name string) bool { return scope.ProviderFor(name) != name }) {
 		given = map[string]string{}
 		for _, name := range inherited {
 			given[name] = name
 		}
 	}
-	if at.unit.Providers = inherited; given == nil {
+	if d.Providers = inherited; given == nil || err != nil {
 		return nil, err
 	}
-	n := newBody()
-	at.unit.Providers = nil
+	d.Providers = nil
+	providers := graph.ProviderMap{}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
-		outer := scope.ProviderFor(given[name])
-		n.add(name, raw(outer), 0)
-		at.unit.Providers = append(at.unit.Providers, outer)
+		providers[name] = scope.ProviderFor(given[name])
+		for _, word := range []string{name, providers[name]} {
+			if _, err := d.keyword(word, "providers", at.pos); err != nil {
+				return nil, err
+			}
+		}
+		d.Providers = append(d.Providers, providers[name])
 	}
-	return n, err
+	return providers, nil
 }
 
-// coreBlocks lowers blocks of plain arguments that the engine itself defines.
-func (p *Program) coreBlocks(v eval.Value, name string, at site) (*node, error) {
-	sets, err := p.sets(v, name, at)
-	if len(sets) == 0 {
-		return nil, err
-	}
-	blocks := list()
+// plainBlocks lowers nested blocks that the engine itself defines, and that have only arguments.
+func (d *draft) plainBlocks(v eval.Value, name string, at site) (graph.Nested, error) {
+	group := graph.Nested{Type: name, At: d.origin(at.pos)}
+	sets, err := d.sets(v, name, at)
 	for i, set := range sets {
-		blocks.items = append(blocks.items, p.body(set.Sorted(), nil, at.item(i)).render(0))
+		group.Bodies = append(group.Bodies, d.body(set.Sorted(), nil, at.item(i)))
 	}
-	return blocks, nil
+	return group, err
 }

@@ -3,166 +3,152 @@ package lower
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"firn/internal/addr"
 	"firn/internal/engine/schema"
+	"firn/internal/graph"
 	"firn/internal/nix/eval"
+	"firn/internal/source/config"
 
-	"github.com/zclconf/go-cty/cty"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
 
 // A block can matter to the engine when it has no instances, or none that are known: its guards
-// protect the objects in the state, and *.tf files may name it. Its sample supplies both.
+// protect the objects in the state, and *.tf files may name it. Its sample supplies both. That is
+// its body for the engine's own instance key.
 
-// lowerSample gives a block without instances the outline and the guards of its sample.
-func (p *Program) lowerSample(u *Unit, described *schema.Block) {
-	sample := u.Block.Sample
-	if sample == nil {
-		u.body = requiredOutline(described)
+// lowerSample gives a block without instances the names and the guards of its sample.
+func (d *draft) lowerSample(described *schema.Block) {
+	sample := d.source.Sample
+	if d.Body, d.Guards.Unseen = requiredBody(described), sample == nil; sample == nil {
 		return
 	}
-	u.body = p.outlineOf(sample.Body(), described, u.Address.Kind)
-	static := newBody()
-	for _, name := range []string{"source", "version", "providers"} {
-		if a, ok := sample.Arg(name); ok && u.Address.Kind == addr.Module {
-			if n, _ := p.sampleMeta(u, a); n != nil {
-				static.add(name, n, a.Pos)
+	d.addNamesOf(sample.Body(), described)
+	switch d.Address.Kind {
+	case addr.Resource:
+		d.Guards = d.guardsOf(sample)
+	case addr.Module:
+		for _, name := range []string{"source", "version", "providers"} {
+			fixed, trial := &graph.Body{}, d.trial()
+			if a, ok := sample.Arg(name); ok && trial.standsAlone(trial.meta(fixed, sample, a, d.sampleSite(a))) {
+				d.keepFixed(fixed)
 			}
 		}
 	}
-	p.keepStatic(u, static)
-	if u.Address.Kind == addr.Resource {
-		u.guards = p.sampleGuards(u)
-	}
 }
 
-// sampleMeta lowers a meta-argument of a sample, as far as destroying needs it. It is not usable
-// if it needs more than the instance's key.
-func (p *Program) sampleMeta(u *Unit, a eval.Attr) (n *node, usable bool) {
-	s := &Unit{Address: u.Address, Display: u.Display, reads: map[addr.Block]edge{}}
-	at := site{unit: s, path: u.Address.String() + "[*]." + a.Name.String(), pos: a.Pos}
-	mistakes, shapes, sampling := len(p.Diagnostics), len(p.Config.Shapes), p.sampling
-	p.sampling = true
-	n, err := p.meta(u.Block.Sample, a, at)
-	p.Diagnostics, p.Config.Shapes, p.sampling = p.Diagnostics[:mistakes], p.Config.Shapes[:shapes], sampling
-	if err != nil || s.failed || s.Why.IsLate() || len(s.reads) > 0 {
-		return nil, false
-	}
-	return n, true
+// trial makes a draft to lower a part of the sample in, which may fail without harm.
+func (d *draft) trial() *draft {
+	trial := d.newDraft(d.Address)
+	trial.Display = d.Display
+	return trial
 }
 
-// sampleGuards is the guards of a sample.
-func (p *Program) sampleGuards(u *Unit) *node {
-	meta := newBody()
-	for _, name := range []string{"lifecycle", "provisioner", "connection"} {
-		a, ok := u.Block.Sample.Arg(name)
-		if !ok || name == "connection" && meta.get("provisioner") == nil {
-			continue
-		}
-		n, usable := p.sampleMeta(u, a)
-		if u.lostGuards = u.lostGuards || !usable; n != nil {
-			meta.add(name, n, a.Pos)
-		}
-	}
-	return guardsOf(meta)
+func (d *draft) sampleSite(a eval.Attr) site {
+	return site{path: d.Address.String() + "[*]." + a.Name.String(), pos: a.Pos}
 }
 
-// guardsOf is the meta-arguments that the engine needs while it destroys an instance, or nil.
-func guardsOf(meta *node) *node {
-	guards := newBody()
-	if lifecycle := meta.get("lifecycle"); lifecycle != nil {
-		for _, m := range lifecycle.members {
-			if m.name == "prevent_destroy" && m.value.equal(literal(cty.True)) {
-				guards.add("lifecycle", &node{kind: bodyNode, members: []member{m}}, m.origin.pos)
+// standsAlone reports whether what a trial lowered needs nothing but the instance's key.
+func (d *draft) standsAlone(err error) bool {
+	return err == nil && !d.Failed() && len(d.why.Missing) == 0 && len(d.reads) == 0
+}
+
+// guardsOf lowers only the guards of a sample.
+func (d *draft) guardsOf(sample *config.Instance) graph.Guards {
+	meta, unwritable := &graph.Body{}, false
+	add := func(name string, lower func(*draft, eval.Value, site) (graph.Nested, error)) {
+		if a, ok := sample.Arg(name); ok {
+			trial := d.trial()
+			if group, err := lower(trial, a.Value, d.sampleSite(a)); trial.standsAlone(err) {
+				meta.Add(group)
+			} else {
+				unwritable = true
 			}
 		}
 	}
-	if all := meta.get("provisioner"); all != nil && slices.ContainsFunc(all.items, runsOnDestroy) {
-		guards.add("provisioner", list(slices.DeleteFunc(slices.Clone(all.items), func(n *node) bool { return !runsOnDestroy(n) })...), 0)
-		if connection := meta.get("connection"); connection != nil {
-			guards.add("connection", connection, 0)
-		}
+	add(graph.LifecycleBlock, (*draft).preventDestroy)
+	add(graph.ProvisionerBlock, func(trial *draft, v eval.Value, at site) (graph.Nested, error) {
+		return trial.provisioners(sample, v, at, func(at site) bool { return at.destroying })
+	})
+	if meta.First(graph.ProvisionerBlock) != nil {
+		add(graph.ConnectionBlock, func(trial *draft, v eval.Value, at site) (graph.Nested, error) {
+			return trial.sharedConnection(sample, v, at)
+		})
 	}
-	if len(guards.members) == 0 {
-		return nil
-	}
+	guards := graph.GuardsOf(meta)
+	guards.Unwritable = unwritable
 	return guards
+}
+
+// preventDestroy lowers a lifecycle with only its prevent_destroy.
+func (d *draft) preventDestroy(v eval.Value, at site) (graph.Nested, error) {
+	body := &graph.Body{}
+	set, err := d.lifecycleOf(v, at)
+	if set != nil {
+		if a, ok := set.Get("prevent_destroy"); ok {
+			var value graph.Expr
+			at = at.member("prevent_destroy", d.config.UserPos(a.Pos))
+			value, err = d.constant(a.Value, at)
+			d.set(body, "prevent_destroy", value, at)
+		}
+	}
+	return graph.One(graph.LifecycleBlock, body), err
 }
 
 // shareDestroyProvisioners gives all instances the same destroy provisioners. These also run for an
 // instance that is no longer declared, so they may use its key, but nothing else that is its own.
-func (p *Program) shareDestroyProvisioners(u *Unit, metas []*node) error {
-	all := make([]*node, len(metas))
-	for i, meta := range metas {
-		if all[i] = newBody(); guardsOf(meta) != nil {
-			all[i].members = slices.DeleteFunc(guardsOf(meta).members, func(m member) bool { return m.name == "lifecycle" })
-		}
+func (d *draft) shareDestroyProvisioners() error {
+	own := make([]*graph.Body, len(d.Instances))
+	for i, instance := range d.Instances {
+		own[i] = graph.GuardsOf(instance.Meta).Meta().Without(graph.LifecycleBlock)
 	}
-	if !slices.ContainsFunc(all, func(n *node) bool { return len(n.members) > 0 }) {
+	if !slices.ContainsFunc(own, func(b *graph.Body) bool { return len(b.Nested) > 0 }) {
 		return nil
 	}
-	var shared *node
-	if u.Block.Sample != nil {
-		shared = p.sampleGuards(u)
+	var shared graph.Guards
+	if d.source.Sample != nil {
+		shared = d.guardsOf(d.source.Sample)
 	}
-	if shared == nil || shared.get("provisioner") == nil || u.lostGuards {
-		u.lostGuards = false
-		if allEqual(all) && (len(all) > 1 || strings.Contains(all[0].native(), "self")) {
+	if len(shared.Provisioners.Bodies) == 0 || shared.Unwritable {
+		// The sample says nothing, so the instances must show that their values play no part.
+		allEqual := !slices.ContainsFunc(own, func(b *graph.Body) bool { return !b.Equal(own[0]) })
+		if allEqual && (len(own) > 1 || graph.UsesSelf(graph.List{Items: own[0].Values()})) {
 			return nil
 		}
-		a, _ := u.Block.Instances[0].Arg("provisioner")
-		return p.errorf(cmp.Or(a.Pos, u.Block.Pos), "the destroy provisioner of %s depends on the value of its instance, which is gone once the instance is", u.Display).
+		a, _ := d.source.Instances[0].Arg(graph.ProvisionerBlock)
+		return d.errorf(cmp.Or(a.Pos, d.source.Pos), "the destroy provisioner of %s depends on the value of its instance, which is gone once the instance is", d.Display).
 			WithFix(`Use only the instance's key, or store the value in the object and read it with tf.expr "self.ATTRIBUTE".`)
 	}
-	for _, meta := range metas {
-		provisioners := cmp.Or(meta.get("provisioner"), list())
-		kept := slices.Concat(slices.DeleteFunc(slices.Clone(provisioners.items), runsOnDestroy), shared.get("provisioner").items)
-		meta.members = slices.DeleteFunc(meta.members, func(m member) bool { return m.name == "provisioner" || m.name == "connection" })
-		if meta.add("provisioner", list(kept...), 0); shared.get("connection") != nil {
-			meta.add("connection", shared.get("connection"), 0)
-		}
+	for i, instance := range d.Instances {
+		onCreate, _ := instance.Meta.Group(graph.ProvisionerBlock)
+		onCreate.Bodies = slices.DeleteFunc(slices.Clone(onCreate.Bodies), graph.RunsOnDestroy)
+		d.Instances[i].Meta = instance.Meta.Without(graph.ProvisionerBlock, graph.ConnectionBlock).Add(onCreate).Add(shared.Provisioners).Add(shared.Connection)
 	}
+	d.Guards.Provisioners, d.Guards.Connection = shared.Provisioners, shared.Connection
 	return nil
 }
 
-// outlineOf is a body with the names of a sample and no values, for a stub to fill.
-func (p *Program) outlineOf(set *eval.Attrs, described *schema.Block, kind addr.Kind) *node {
-	n := requiredOutline(described)
-	for _, a := range set.Sorted() {
-		name := a.Name.String()
-		v, _ := p.Config.Plain(a.Value, a.Pos)
-		if v == (eval.Null{}) || name == "dynamic" || slices.Contains(metaArguments[kind], name) || n.get(name) != nil {
-			continue
+// addNamesOf adds the names that a sample sets to the block's body, with no values.
+func (d *draft) addNamesOf(set *eval.Attrs, described *schema.Block) {
+	required := d.Body.Clone()
+	dynamic, _ := required.Group(graph.DynamicBlock)
+	for _, a := range without(set, append([]string{graph.DynamicBlock, "//"}, metaArguments[d.Address.Kind]...)...) {
+		name, at := a.Name.String(), d.origin(a.Pos)
+		v, _ := d.config.Plain(a.Value, a.Pos)
+		switch {
+		case v == (eval.Null{}), required.Argument(name) != nil, slices.ContainsFunc(dynamic.Bodies, func(b *graph.Body) bool { return b.Label == name }):
+		case described != nil && described.Blocks[name] != nil:
+			d.Body.Add(graph.Dynamic(name, graph.Null, requiredFields(described.Blocks[name]), at))
+		case hclsyntax.ValidIdentifier(name):
+			d.Body.Arguments = append(d.Body.Arguments, graph.Member{Name: name, Value: graph.Null, At: at})
 		}
-		if described == nil || described.Blocks[name] == nil {
-			n.add(name, code(""), a.Pos)
-			continue
-		}
-		appendBlock(n.at("dynamic"), name, dynamicBlock(code(""), requiredContent(described.Blocks[name]), 0), a.Pos)
 	}
-	return n
 }
 
-// requiredOutline is the least body that the engine accepts for a schema.
-func requiredOutline(described *schema.Block) *node {
+// requiredBody has the names that the engine needs in any body of a schema, with no values.
+func requiredBody(described *schema.Block) *graph.Body {
 	if described == nil {
-		return newBody()
+		return &graph.Body{}
 	}
-	return dynamicBlock(nil, requiredContent(&schema.NestedBlock{Block: described}), 0).get("content")
-}
-
-func requiredContent(described *schema.NestedBlock) *outline {
-	o := newOutline(described)
-	for name, attribute := range described.Attributes {
-		if attribute.Required {
-			o.args[name] = true
-		}
-	}
-	for name, inner := range described.Blocks {
-		if inner.MinItems > 0 {
-			o.blocks[name] = requiredContent(inner)
-		}
-	}
-	return o
+	return graph.Dynamic("", graph.Null, requiredFields(&schema.NestedBlock{Block: described}), graph.Origin{}).Bodies[0].First("content")
 }

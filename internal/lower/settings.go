@@ -1,158 +1,92 @@
 package lower
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
 	"firn/internal/addr"
+	"firn/internal/diag"
+	"firn/internal/graph"
 	"firn/internal/nix/eval"
 	"firn/internal/source/config"
 
 	"github.com/zclconf/go-cty/cty"
-	ctyjson "github.com/zclconf/go-cty/cty/json"
 )
 
-// The blocks that no provider describes: terraform, variable and check.
+// The blocks that no provider describes. Only the engine knows which of their members are nested
+// blocks, so all are lowered as arguments.
 
-// lowerSettings lowers the terraform block. required_providers is written apart, merged from all modules.
-func (p *Program) lowerSettings(u *Unit) error {
-	instance := u.Block.Instances[0]
-	at := p.siteOf(u, instance)
-	for _, a := range instance.Body().Sorted() {
-		if a.Name.String() == "required_providers" {
-			continue
-		}
-		n, err := p.value(a.Value, at.member(a.Name.String(), a.Pos))
-		if err != nil {
+// settings lowers the terraform block. The graph has its required_providers apart, merged from all modules.
+func (d *draft) settings(body *graph.Body, instance *config.Instance, at site) error {
+	for _, a := range without(instance.Body(), "required_providers") {
+		if err := d.setting(body, a, at); err != nil {
 			return err
-		} else if !n.isNull() {
-			u.body.add(a.Name.String(), p.asSettings(n), a.Pos)
 		}
 	}
-	for _, late := range u.Lates {
-		if late.Tier != Native || slices.ContainsFunc(late.Leaves, func(l *eval.Leaf) bool {
-			r, ok := l.Source.(*config.Reference)
-			return isPending(l) || ok && r.Block.Kind != addr.Variable
+	for _, late := range d.Lates {
+		if late.Tier != graph.NativeTier || slices.ContainsFunc(late.Leaves, func(l graph.Leaf) bool {
+			return l.Kind == graph.PendingLeaf || l.Kind == graph.ReferenceLeaf && l.Reads[0].Kind != addr.Variable
 		}) {
-			return p.errorf(late.Pos, "the terraform block is read before anything is applied, so it cannot use a late value").
+			return diag.Errorf(late.At, "the terraform block is read before anything is applied, so it cannot use a late value").
 				WithFix("Use a variable as it is, or give a backend its settings in envs/NAME.tfbackend.")
 		}
 	}
-	clear(u.reads)
+	clear(d.reads)
 	return nil
 }
 
-func withoutNulls(n *node) *node {
-	n.walk(func(part *node) {
-		part.members = slices.DeleteFunc(part.members, func(m member) bool { return m.value.isNull() })
-	})
-	return n
+// setting lowers one member of such a block, without the nulls in it.
+func (d *draft) setting(body *graph.Body, a eval.Attr, at site) error {
+	at = at.member(a.Name.String(), a.Pos)
+	value, err := d.value(a.Value, at)
+	if err == nil && !graph.IsNull(value) {
+		d.set(body, a.Name.String(), withoutNulls(value), at)
+	}
+	return err
 }
 
-// asSettings writes a part of the terraform block, whose strings Terraform reads as they are, and
-// OpenTofu as templates.
-func (p *Program) asSettings(n *node) *node {
-	withoutNulls(n).walk(func(part *node) {
-		if part.kind == literalNode && part.value.Type() == cty.String && !p.options.IsTofu {
-			*part = *raw(part.value.AsString())
-		}
-	})
-	return n
+func withoutNulls(e graph.Expr) graph.Expr {
+	switch e := e.(type) {
+	case graph.Object:
+		set := slices.DeleteFunc(slices.Clone(e.Members), func(m graph.Member) bool { return graph.IsNull(m.Value) })
+		return graph.MapParts(graph.Object{Members: set}, withoutNulls)
+	case graph.List:
+		return graph.MapParts(e, withoutNulls)
+	}
+	return e
 }
 
-// Backend is the JSON of the backend or cloud block that Nix declares, and where; "" if there is none.
-func (p *Program) Backend() (string, []string) {
-	for _, u := range p.Units {
-		if u.Address.Kind != addr.Terraform || u.Block == nil {
-			continue
-		}
-		for _, name := range []string{"backend", "cloud"} {
-			if n := u.body.get(name); n != nil {
-				var files []string
-				for _, pos := range u.Block.Instances[0].Definitions(name) {
-					files = append(files, p.ev.Range(pos).File)
-				}
-				return string(encode(newBody().add(name, n, 0)).out), files
-			}
-		}
-	}
-	return "", nil
-}
-
-// SettingsFailed reports whether the terraform block has a mistake, so that the backend is not known.
-func (p *Program) SettingsFailed() bool {
-	return slices.ContainsFunc(p.Units, func(u *Unit) bool { return u.Address.Kind == addr.Terraform && u.failed })
-}
-
-// EngineModules describes each call of an engine module from Nix, as far as init cares.
-func (p *Program) EngineModules() []string {
-	var calls []string
-	for _, u := range p.Units {
-		if u.Address.Kind == addr.Module && u.Block != nil && u.static.get("source") != nil {
-			calls = append(calls, u.Address.Name+" "+u.static.get("source").text+" "+cmp.Or(u.static.get("version"), raw("")).text)
-		}
-	}
-	return calls
-}
-
-// variableBlock declares a Nix variable to the engine, so that *.tf files and secrets can use it.
-func variableBlock(v *config.Variable) *node {
-	block := newBody()
-	if v.TypeText != "" {
-		block.add("type", raw(v.TypeText), 0)
-	}
-	if v.Description != "" {
-		block.add("description", raw(v.Description), 0)
-	}
-	if v.HasDefault() && !v.IsSecret() {
-		if text, err := (ctyjson.SimpleJSONValue{Value: v.Default}).MarshalJSON(); err == nil {
-			block.add("default", &node{kind: rawNode, text: string(text)}, 0)
-		}
-	}
-	if v.Sensitive {
-		block.add("sensitive", literal(cty.True), 0)
-	}
-	if v.Ephemeral {
-		block.add("ephemeral", literal(cty.True), 0)
-	}
-	if !v.Nullable {
-		block.add("nullable", literal(cty.False), 0)
-	}
-	return block
-}
-
-func (p *Program) lowerCheck(u *Unit) error {
-	instance := u.Block.Instances[0]
-	at := p.siteOf(u, instance)
+func (d *draft) check(body *graph.Body, instance *config.Instance, at site) error {
 	for _, a := range instance.Body().Sorted() {
-		name := a.Name.String()
-		var n *node
 		var err error
-		if name == "assert" {
-			n, err = p.conditions(a.Value, name, at.member(name, a.Pos))
-		} else if n, err = p.value(a.Value, at.member(name, a.Pos)); err == nil {
-			n = withoutNulls(n)
+		if name := a.Name.String(); name == "assert" {
+			var group graph.Nested
+			group, err = d.conditions(a.Value, name, at.member(name, a.Pos))
+			body.Add(group)
+		} else {
+			err = d.setting(body, a, at)
 		}
 		if err != nil {
 			return err
-		} else if !n.isNull() {
-			u.body.add(name, n, a.Pos)
 		}
 	}
 	return nil
 }
 
-// lowerAssertion has the engine check a late condition even if nothing reads what it guards. An
+// addCondition has the engine check a late condition even if nothing reads what it protects. An
 // output that is null is evaluated in every plan and apply, and leaves nothing in the state.
-func (p *Program) lowerAssertion(i int, assertion config.Assertion) {
-	u := p.newUnit(addr.Block{Kind: addr.Output, Name: fmt.Sprint("firn--condition-", i)})
-	u.Display, u.Range, u.condition = assertion.Display, p.ev.Range(assertion.Pos), fmt.Sprintf("%s.condition[%d]", assertion.Display, i)
-	condition, err := p.callback(assertion.Value, site{unit: u, path: u.condition, pos: assertion.Pos}, nil)
-	if p.fail(u, err); err != nil {
+func (l *lowerer) addCondition(i int, assertion config.Assertion) {
+	d := l.add(addr.Block{Kind: addr.Output, Name: fmt.Sprint("firn--condition-", i)})
+	d.InNix, d.Display, d.Module, d.At = true, assertion.Display, assertion.Scope.Path, l.place(assertion.Pos)
+	d.Condition = fmt.Sprintf("%s.condition[%d]", assertion.Display, i)
+	d.ValidatesRoot = assertion.Scope.Parent == nil && !assertion.IsRule
+	holds, err := d.callback(&Computation{Value: assertion.Value}, site{path: d.Condition, pos: assertion.Pos})
+	d.readDeciders()
+	if d.fail(err); err != nil {
 		return
 	}
 	// Its own failure is the callback's, so the result says nothing about a secret.
-	check := newBody().add("condition", code("[path.module, nonsensitive(sensitive("+condition.native()+"))][1]"), assertion.Pos).add("error_message", raw("The condition does not hold."), 0)
-	u.body = newBody().add("value", null(), assertion.Pos).add("precondition", list(check), assertion.Pos)
+	check := (&graph.Body{}).Set("condition", graph.Op("[path.module, nonsensitive(sensitive(@))][1]", holds)).
+		Set("error_message", graph.Constant{Value: cty.StringVal("The condition does not hold.")})
+	d.Instances = []graph.Instance{{At: d.At, Body: (&graph.Body{}).Set("value", graph.Null), Meta: (&graph.Body{}).Add(graph.One("precondition", check))}}
 }

@@ -1,49 +1,92 @@
 package lower
 
 import (
+	"firn/internal/graph"
 	"firn/internal/nix/eval"
 	"firn/internal/source/config"
 )
 
 // shape gives v's outermost form, which the engine needs before it can plan. If that is not known,
-// the unit waits and the result is null.
-func (p *Program) shape(v eval.Value, at site) (eval.Value, error) {
+// the block waits and the result is null.
+func (d *draft) shape(v eval.Value, at site) (eval.Value, error) {
 	var why config.Decision
-	v, err := p.Config.Decide(v, &why)
+	v, err := d.config.Decide(v, &why)
 	if ns, ok := v.(*eval.Namespace); ok && ns.Tag == nil {
-		if v, err = p.Config.Members(ns, at.pos); err == nil {
-			v, err = p.Config.Decide(v, &why)
+		if v, err = d.config.Members(ns, at.pos); err == nil {
+			v, err = d.config.Decide(v, &why)
 		}
 	}
-	p.decided(why, at)
-	if _, late := v.(*eval.Unknown); late {
+	d.decided(why, at)
+	if isLate(v) {
 		return eval.Null{}, err
 	}
 	return v, err
 }
 
-func (p *Program) decided(why config.Decision, at site) {
+// decided records the late values that a part of the block's shape asked for.
+func (d *draft) decided(why config.Decision, at site) {
 	if why.IsLate() {
-		at.unit.Why = at.unit.Why.With(why)
-		p.Config.NoteShape(at.path, at.pos, why)
+		d.why, d.shapes = d.why.With(why), append(d.shapes, config.Shape{Display: at.path, Pos: at.pos, Decision: why})
 	}
 }
 
+// constant lowers a value that is a shape in all its parts. It gives nil if that is null or waits.
+func (d *draft) constant(v eval.Value, at site) (graph.Expr, error) {
+	var why config.Decision
+	v, err := d.config.DecideAll(v, at.pos, &why)
+	if d.decided(why, at); v == nil || v == (eval.Null{}) {
+		return nil, err
+	}
+	return d.value(v, at)
+}
+
+// text gives a string that is a shape, or "" if it is null or waits.
+func (d *draft) text(v eval.Value, name string, at site) (string, error) {
+	if code, ok := d.bareCode(v); ok {
+		return code, nil
+	}
+	v, err := d.shape(v, at)
+	if err != nil || v == (eval.Null{}) {
+		return "", err
+	}
+	if set, ok := v.(*eval.Attrs); ok && set.IsStringLike() {
+		return d.text(config.AsString(v, at.pos), name, at)
+	}
+	text, ok := v.(*eval.String)
+	if !ok {
+		return "", d.errorf(at.pos, "%q must be a string, not %s", name, eval.TypeName(v))
+	}
+	if text.Context() != nil {
+		err = d.config.Realise(text, at.pos)
+	}
+	return text.Text(), err
+}
+
+// bareCode gives the code of a tf.expr, for the places where the engine reads a name.
+func (d *draft) bareCode(v eval.Value) (string, bool) {
+	if l := d.bareLeaf(v); l != nil {
+		if expression, ok := l.Source.(*config.Expression); ok && len(expression.Parts) == 1 {
+			return expression.Parts[0], true
+		}
+	}
+	return "", false
+}
+
 // items gives the elements of a list, or a single value as one, without nulls. All are shapes.
-func (p *Program) items(v eval.Value, at site) ([]eval.Value, error) {
-	v, err := p.shape(v, at)
+func (d *draft) items(v eval.Value, at site) ([]eval.Value, error) {
+	v, err := d.shape(v, at)
 	list, isList := v.(*eval.List)
 	if err != nil || v == (eval.Null{}) {
 		return nil, err
 	} else if !isList {
 		return []eval.Value{v}, nil
 	} else if at.depth > config.MaxDepth {
-		return nil, p.Config.TooDeep(at.pos)
+		return nil, d.config.TooDeep(at.pos)
 	}
 	var items []eval.Value
 	at.depth++
 	for _, item := range list.Items() {
-		inner, err := p.items(item, at)
+		inner, err := d.items(item, at)
 		if err != nil {
 			return nil, err
 		}
@@ -53,25 +96,25 @@ func (p *Program) items(v eval.Value, at site) ([]eval.Value, error) {
 }
 
 // sets gives the bodies of a block that the engine itself defines, and so cannot be dynamic.
-func (p *Program) sets(v eval.Value, name string, at site) ([]*eval.Attrs, error) {
-	items, err := p.items(v, at)
+func (d *draft) sets(v eval.Value, name string, at site) ([]*eval.Attrs, error) {
+	items, err := d.items(v, at)
 	sets := make([]*eval.Attrs, len(items))
 	for i, item := range items {
 		var ok bool
 		if sets[i], ok = item.(*eval.Attrs); !ok {
-			return nil, p.errorf(at.pos, "%q is a block, so it must be a set or a list of sets, not %s", name, eval.TypeName(item))
+			return nil, d.errorf(at.pos, "%q is a block, so it must be a set or a list of sets, not %s", name, eval.TypeName(item))
 		}
 	}
 	return sets, err
 }
 
 // labelled calls visit for each body in blocks that take one label: a set of them, or a list of such sets.
-func (p *Program) labelled(v eval.Value, name string, at site, visit func(label string, body *eval.Attrs, at site) error) error {
-	groups, err := p.sets(v, name, at)
+func (d *draft) labelled(v eval.Value, name string, at site, visit func(label string, body *eval.Attrs, at site) error) error {
+	groups, err := d.sets(v, name, at)
 	for i := 0; err == nil && i < len(groups); i++ {
 		for _, a := range groups[i].Sorted() {
-			inner := at.item(i).member(a.Name.String(), p.Config.UserPos(a.Pos))
-			bodies, err := p.sets(a.Value, a.Name.String(), inner)
+			inner := at.item(i).member(a.Name.String(), d.config.UserPos(a.Pos))
+			bodies, err := d.sets(a.Value, a.Name.String(), inner)
 			for j := 0; err == nil && j < len(bodies); j++ {
 				err = visit(a.Name.String(), bodies[j], inner.item(j))
 			}

@@ -39,7 +39,6 @@ func check(t *testing.T, set *schema.Set, bindings string) []string {
 		Ev: ev, Modules: []eval.Value{module}, Lib: func(eval.Value) eval.Value { return library }, Files: &tffiles.Files{}, Schemas: set,
 		EngineModule: func(string) *config.EngineModule { return nil },
 		Variable:     func(*vars.Declaration) (cty.Value, string, error) { return cty.DynamicVal, "", nil },
-		Know:         func(l *eval.Leaf) (eval.Value, string, error) { return nil, l.Key, nil },
 	})
 	cfg.Load()
 	var found []string

@@ -14,12 +14,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/zclconf/go-cty/cty"
-
 	"firn/internal/engine"
 	"firn/internal/engine/functions"
+	"firn/internal/graph"
 	"firn/internal/source/bridge"
 	"firn/internal/testenv"
+
+	"github.com/zclconf/go-cty/cty"
 )
 
 // randomCalls gives the same argument lists for a function in every run.
@@ -43,7 +44,7 @@ func randomCalls(t *testing.T, name string) (calls [][]cty.Value) {
 func code(name string, args []cty.Value) string {
 	texts := make([]string, len(args))
 	for i, arg := range args {
-		texts[i] = bridge.TypedLiteral(arg)
+		texts[i] = graph.Native(graph.Typed(arg))
 	}
 	if name == "templatestring" && len(args) > 1 { // Terraform takes only a reference as the template
 		return "[for t in [{ text = " + texts[0] + " }] : templatestring(t.text, " + strings.Join(texts[1:], ", ") + ")][0]"
@@ -81,7 +82,7 @@ func TestAgainstTheEngines(t *testing.T) {
 				}
 				want, same := "fails", "false"
 				if err == nil {
-					want, succeeded = bridge.TypedLiteral(result), true
+					want, succeeded = graph.Native(graph.Typed(result)), true
 					same = "[r] == [" + want + "]"
 				}
 				calls, wants = append(calls, code(name, args)), append(wants, want)

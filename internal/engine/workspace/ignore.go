@@ -41,7 +41,7 @@ func keepOutOfGit(ctx context.Context, dir string) error {
 		_, err := addPatterns(filepath.Join(dir, ".gitignore"), generatedPatterns+secretPatterns)
 		return err
 	}
-	if git.Ignores(ctx, dir, mainFiles...) {
+	if git.Ignores(ctx, dir, append(slices.Clone(mainFiles), blocksFile)...) {
 		return nil
 	}
 	exclude, err := git.Run(ctx, dir, "rev-parse", "--git-path", "info/exclude")
@@ -59,7 +59,7 @@ func addPatterns(path, patterns string) (changed bool, err error) {
 		return false, err
 	}
 	text := string(content)
-	if slices.Contains(strings.Fields(text), mainFiles[0]) {
+	if slices.Contains(strings.Fields(text), blocksFile) {
 		return false, nil
 	}
 	if text != "" {

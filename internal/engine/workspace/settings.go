@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/zclconf/go-cty/cty"
-
-	"firn/internal/source/bridge"
+	"firn/internal/graph"
 	"firn/internal/source/hclfile"
+
+	"github.com/zclconf/go-cty/cty"
 )
 
 // settings are the arguments of a backend.
@@ -65,7 +65,7 @@ func (s settings) describe(names []string) []string {
 		case v.Type() == cty.String:
 			lines = append(lines, name+"="+withhold(v.AsString(), secretsIn(name, v.AsString())))
 		default:
-			lines = append(lines, name+"="+bridge.Literal(v))
+			lines = append(lines, name+"="+graph.Format(v))
 		}
 	}
 	return lines

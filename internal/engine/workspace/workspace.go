@@ -35,6 +35,10 @@ type Options struct {
 // configuration.
 var mainFiles = []string{"firn.tf.json", "firn_override.tf.json"}
 
+// blocksFile does not stay, since it would be in the way of whoever deletes the main files to use the
+// engine alone. The last one is kept in the cache folder, for those who want to read it.
+const blocksFile = "firn_blocks.tf"
+
 // noEncryption is for the runs of the engine that touch no state, and so need no key.
 const noEncryption = "TF_ENCRYPTION="
 
@@ -88,6 +92,9 @@ func (w *Workspace) Close() (err error) {
 	if w.stateless {
 		err = w.Write(w.found)
 	} else {
+		if tffiles.IsGenerated(w.path(blocksFile)) {
+			_ = os.Rename(w.path(blocksFile), w.path(cacheFolder, blocksFile)) // if it stays, it is removed below
+		}
 		err = errors.Join(w.removeGenerated(func(name string) bool { return slices.Contains(mainFiles, name) }), w.editStoredSettings(withhold))
 	}
 	err = errors.Join(err, w.lock.Close(), os.RemoveAll(w.shadow))

@@ -12,11 +12,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/zclconf/go-cty/cty"
-
+	"firn/internal/emit"
+	"firn/internal/graph"
 	"firn/internal/nix/eval"
 	"firn/internal/source/bridge"
 	"firn/internal/testenv"
+
+	"github.com/zclconf/go-cty/cty"
 )
 
 // engineCase is an expression, and what it must give: a list of its value, or "fails".
@@ -24,7 +26,7 @@ type engineCase struct{ program, expr, want string }
 
 // typed writes a value so that the engine gives it its very type.
 func typed(v cty.Value) string {
-	ty, text := v.Type(), bridge.Literal(v)
+	ty, text := v.Type(), graph.Format(v)
 	switch {
 	case ty.IsPrimitiveType():
 		return "to" + ty.FriendlyName() + "(" + text + ")"
@@ -38,11 +40,19 @@ func typed(v cty.Value) string {
 	return text
 }
 
+// written is the text of an unknown's term, or "" if it has none.
+func written(write bridge.TermWriter, u *eval.Unknown, name func(*eval.Leaf) string) string {
+	term := must(write(u, bridge.Parts{Leaf: func(l *eval.Leaf) (graph.Expr, error) { return graph.Code{Parts: []string{name(l)}}, nil }}))
+	if term == nil {
+		return ""
+	}
+	return graph.Native(term)
+}
+
 func termCases(t *testing.T, locals map[string]any) (cases []engineCase) {
 	rules := slices.DeleteFunc(grammar(), func(r rule) bool { return r.class != "atom" && r.class != "term" })
 	b := newBench("")
 	converter := &bridge.Converter{Ev: b.ev}
-	known := func(v eval.Value) (string, error) { return bridge.Literal(must(converter.ToCty(v, 0))), nil }
 	worlds := make([]world, 24)
 	for n := range worlds {
 		worlds[n] = generator{Rand: rand.New(rand.NewPCG(0, uint64(n)))}.world()
@@ -60,18 +70,16 @@ func termCases(t *testing.T, locals map[string]any) (cases []engineCase) {
 			if !ok || u.Leaf() != nil {
 				continue
 			}
-			leaf := func(l *eval.Leaf) (string, error) {
-				return fmt.Sprintf("local.w%d_%s", w, strings.ReplaceAll(l.Key, ".", "_")), nil
-			}
-			expr, ok, err := bridge.WideTerm(b.ev, u, leaf, known)
-			if narrow, isNarrow, _ := bridge.Term(b.ev, u, leaf, known); err != nil || isNarrow && narrow != expr {
-				t.Fatalf("%s: %v\nTerm     %s\nWideTerm %s", program, err, narrow, expr)
+			name := func(l *eval.Leaf) string { return fmt.Sprintf("local.w%d_%s", w, strings.ReplaceAll(l.Key, ".", "_")) }
+			expr := written(bridge.WideTerm, u, name)
+			if narrow := written(bridge.Term, u, name); narrow != "" && narrow != expr {
+				t.Fatalf("%s\nTerm     %s\nWideTerm %s", program, narrow, expr)
 			}
 			want := `"fails"`
 			if value, err := converter.ToCty(b.load(t, program, worlds[w]), 0); err == nil {
-				want = bridge.Literal(cty.TupleVal([]cty.Value{value}))
+				want = graph.Format(cty.TupleVal([]cty.Value{value}))
 			}
-			if ok {
+			if expr != "" {
 				cases = append(cases, engineCase{program, expr, want})
 			}
 		}
@@ -97,10 +105,10 @@ func TestTermsOnTheEngine(t *testing.T) {
 		g := generator{Rand: rand.New(rand.NewPCG(1, uint64(n)))}
 		var text strings.Builder
 		for range 1 + g.IntN(7) {
-			text.WriteString(pick(g, "$", "$", "%", "{", "{", "}", "~", "\\", "\"", "\n", "\r", "a", "\uFEFF"))
+			text.WriteString(pick(g, "$", "$", "%", "{", "{", "}", "~", "\\", "\"", "\n", "\r", "\r $${", "a", "\uFEFF"))
 		}
 		want := `base64decode("` + base64.StdEncoding.EncodeToString([]byte(text.String())) + `")`
-		for _, template := range []string{bridge.EscapeTemplate(text.String()), "${" + bridge.Literal(cty.StringVal(text.String())) + "}"} {
+		for _, template := range []string{emit.EscapeTemplate(text.String()), "${" + graph.Format(cty.StringVal(text.String())) + "}"} {
 			pairs = append(pairs, [2]string{template, "${" + want + "}"})
 			cases = append(cases, engineCase{text.String(), template, want})
 		}

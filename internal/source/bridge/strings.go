@@ -9,14 +9,14 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"firn/internal/graph"
 	"firn/internal/nix/eval"
 )
 
-// templateBuilder joins text and strings into one quoted template.
-type templateBuilder struct {
-	out     strings.Builder
-	pending string // text that is not written yet, since its escaping depends on what follows
-	pieces  int
+// joiner joins text and strings into one interpolation.
+type joiner struct {
+	parts   []code
+	pending string // text that is not a part yet, since more may follow
 	// Joining normal strings gives a normal one unless a mark meets what it combines with.
 	abnormal, endsOpen bool
 }
@@ -24,7 +24,7 @@ type templateBuilder struct {
 // inert are characters that combine with no mark after them.
 const inert = " \n\t!\"#$%&'()*+,-./0123456789:;?@[\\]^_`{|}~"
 
-func (b *templateBuilder) addText(text string) {
+func (b *joiner) addText(text string) {
 	if text == "" {
 		return
 	}
@@ -33,37 +33,33 @@ func (b *templateBuilder) addText(text string) {
 	b.pending += text
 }
 
-func (b *templateBuilder) add(f *form) {
+func (b *joiner) add(f *form) {
 	b.abnormal, b.endsOpen = b.abnormal || !f.normal || b.endsOpen, true
-	b.flush("${")
-	b.out.WriteString("${" + f.text + "}")
-	b.pieces++
+	b.flush()
+	b.parts = append(b.parts, f.code)
 }
 
-func (b *templateBuilder) flush(next string) {
+func (b *joiner) flush() {
 	if b.pending != "" {
-		b.out.WriteString(escapeQuoted(b.pending, next))
-		b.pending, b.pieces = "", b.pieces+2
+		b.parts, b.pending = append(b.parts, quoted(b.pending)), ""
 	}
 }
 
-func (b *templateBuilder) form() *form {
-	if b.flush(""); b.pieces == 1 {
-		// Alone, an interpolation would keep the type of its value, and let null through.
-		b.out.WriteString(`${""}`)
-	}
-	return &form{text: `"` + b.out.String() + `"`, typ: eval.StringType, notNull: true, normal: !b.abnormal}
+func (b *joiner) form() *form {
+	b.flush()
+	parts, size := unpack(b.parts)
+	return &form{code: code{graph.Interpolation{Parts: parts}, size}, typ: eval.StringType, notNull: true, normal: !b.abnormal}
 }
 
-func (w *writer) template(parts []*eval.Term) *form {
-	var b templateBuilder
+func (w *writer) interpolation(parts []*eval.Term) *form {
+	var b joiner
 	if !w.addParts(&b, parts) {
 		return nil
 	}
 	return b.form()
 }
 
-func (w *writer) addParts(b *templateBuilder, parts []*eval.Term) bool {
+func (w *writer) addParts(b *joiner, parts []*eval.Term) bool {
 	for _, part := range parts {
 		if part.Op == eval.TermInterpolate {
 			if !w.addParts(b, part.Args) {
@@ -83,17 +79,18 @@ func (w *writer) addParts(b *templateBuilder, parts []*eval.Term) bool {
 		if !utf8.ValidString(s.Text()) || s.Context() != nil && w.branches > 0 {
 			return false
 		}
-		if written := w.text(s); written == quote(cty.NormalizeString(s.Text())) {
+		written := w.text(s)
+		if _, isText := graph.StringOf(written.Expr); isText {
 			b.addText(s.Text())
 		} else {
-			b.add(&form{text: written})
+			b.add(&form{code: written})
 		}
 	}
 	return true
 }
 
-func text(expr string, normal bool) *form {
-	return &form{text: expr, typ: eval.StringType, notNull: true, normal: normal}
+func text(c code, normal bool) *form {
+	return &form{code: c, typ: eval.StringType, notNull: true, normal: normal}
 }
 
 // plainText is the text of a known string that refers to nothing.
@@ -125,15 +122,15 @@ func (w *writer) stringCall(t *eval.Term) *form {
 	case "hashString":
 		algorithm, _ := plainText(first)
 		if s := w.normalString(last); s != nil && slices.Contains([]string{"md5", "sha1", "sha256", "sha512"}, algorithm) {
-			return text(algorithm+"("+s.text+")", true)
+			return text(op(algorithm+"(@)", s.code), true)
 		}
 	case "stringLength":
 		// Nix counts bytes, and the engine characters. Four digits of base64 are three bytes.
 		if s := w.normalString(first); s != nil && w.wide {
-			return count("floor(length(replace(base64encode(" + s.text + `), "=", "")) * 3 / 4)`)
+			return count(op(`floor(length(replace(base64encode(@), "=", "")) * 3 / 4)`, s.code))
 		}
 	case "toJSON":
-		var b templateBuilder
+		var b joiner
 		if w.wide && w.json(&b, first) {
 			return b.form().onlyNormalIf(false)
 		}
@@ -147,9 +144,9 @@ func (w *writer) toString(f *form) *form {
 	case f.typ == eval.StringType && f.notNull:
 		return f
 	case f.typ == eval.StringType:
-		return text("("+f.text+` == null ? "" : `+f.text+")", f.normal)
+		return text(op(`(@ == null ? "" : @)`, f.code, f.code), f.normal)
 	case f.typ == eval.BoolType:
-		return text("("+f.text+` == true ? "1" : "")`, true)
+		return text(op(`(@ == true ? "1" : "")`, f.code), true)
 	case f.typ == eval.NumberType:
 		return w.numberText(f)
 	}
@@ -165,10 +162,10 @@ func (w *writer) join(separator, list *eval.Term) *form {
 		for _, item := range list.Args {
 			parts = append(parts, separator, item)
 		}
-		return w.template(parts[min(1, len(parts)):])
+		return w.interpolation(parts[min(1, len(parts)):])
 	}
 	if s, l := w.term(separator), w.ordered(list); s != nil && l != nil && l.ofStrings {
-		return text("join("+s.text+", "+l.text+")", false)
+		return text(op("join(@, @)", s.code, l.code), false)
 	}
 	return nil
 }
@@ -179,7 +176,7 @@ func (w *writer) replace(from, to *eval.Term, s *form) *form {
 	if s == nil || from.Op != eval.TermList || to.Op != eval.TermList || len(from.Args) != len(to.Args) || len(from.Args) == 0 {
 		return nil
 	}
-	expr, several, written := s.text, len(from.Args) > 1, ""
+	expr, several, written := s.code, len(from.Args) > 1, ""
 	for i := range from.Args {
 		pattern, _ := plainText(from.Args[i])
 		replacement, ok := plainText(to.Args[i])
@@ -188,17 +185,17 @@ func (w *writer) replace(from, to *eval.Term, s *form) *form {
 			several && (!w.wide || len(pattern) > 1 || replacement == "" || strings.Contains(written, pattern)) {
 			return nil
 		}
-		expr, written = "replace("+expr+", "+quote(pattern)+", "+quote(replacement)+")", written+replacement
+		expr, written = op("replace(@, @, @)", expr, quoted(pattern), quoted(replacement)), written+replacement
 	}
 	return text(expr, false)
 }
 
-// jsonString encodes the string that it is formatted with. The engine's jsonencode escapes five
-// characters that Nix does not, and older engines write two others differently, so those go round it.
-const jsonString = `"\"${join("", [for p in regexall("([<>&\u2028\u2029]*)(\u0008?)(\u000c?)([^<>&\u2028\u2029\u0008\u000c]*)", %s) : ` +
+// jsonString encodes the string in the variable s. The engine's jsonencode escapes five characters
+// that Nix does not, and older engines write two others differently, so those go round it.
+const jsonString = `s == null ? "null" : "\"${join("", [for p in regexall("([<>&\u2028\u2029]*)(\u0008?)(\u000c?)([^<>&\u2028\u2029\u0008\u000c]*)", s) : ` +
 	`"${p[0]}${p[1] == "" ? "" : "\\b"}${p[2] == "" ? "" : "\\f"}${trimsuffix(trimprefix(jsonencode(p[3]), "\""), "\"")}"])}\""`
 
-func (w *writer) json(b *templateBuilder, t *eval.Term) bool {
+func (w *writer) json(b *joiner, t *eval.Term) bool {
 	if t.Op == eval.TermList || t.Op == eval.TermSet {
 		return w.jsonCollection(b, t)
 	}
@@ -210,24 +207,23 @@ func (w *writer) json(b *templateBuilder, t *eval.Term) bool {
 		if s, ok := plainText(t); ok {
 			b.addText(jsonQuote(s))
 		} else {
-			b.addText(f.text)
+			b.addText(graph.Native(f.code.Expr))
 		}
 	case f.typ == eval.BoolType:
-		b.add(text("jsonencode("+f.text+")", true))
+		b.add(text(op("jsonencode(@)", f.code), true))
 	case f.isWhole():
 		b.add(w.numberText(f))
 	case f.typ == eval.StringType:
-		b.add(text("[for s in ["+f.text+`] : s == null ? "null" : `+fmt.Sprintf(jsonString, "s")+"][0]", false))
+		b.add(text(op("[for s in [@] : "+jsonString+"][0]", f.code), false))
 	case f.ofStrings:
-		item := `s == null ? "null" : ` + fmt.Sprintf(jsonString, "s")
-		b.add(text("[for l in ["+f.text+`] : l == null ? "null" : "[${join(",", [for s in l : `+item+`])}]"][0]`, false))
+		b.add(text(op(`[for l in [@] : l == null ? "null" : "[${join(",", [for s in l : `+jsonString+`])}]"][0]`, f.code), false))
 	default:
 		return false
 	}
 	return true
 }
 
-func (w *writer) jsonCollection(b *templateBuilder, t *eval.Term) bool {
+func (w *writer) jsonCollection(b *joiner, t *eval.Term) bool {
 	brackets := "[]"
 	if t.Op == eval.TermSet {
 		brackets = "{}"

@@ -2,36 +2,39 @@ package bridge
 
 import (
 	"math"
-	"regexp"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/zclconf/go-cty/cty"
 
+	"firn/internal/graph"
 	"firn/internal/nix/eval"
 )
 
-// maxExpression bounds the text of a term, since some forms repeat their operands.
-const maxExpression = 16 << 20
-
-// Term writes an unknown as an expression in the engine's native syntax. leaf writes its leaves, and
-// known the known values in it. ok is false unless the engine gives exactly Nix's value, and fails
-// wherever Nix does.
-func Term(_ *eval.Evaluator, u *eval.Unknown, leaf func(*eval.Leaf) (string, error), known func(eval.Value) (string, error)) (expr string, ok bool, err error) {
-	return (&writer{leaf: leaf, known: known}).top(u)
+// Parts writes the parts of a term that are not operations.
+type Parts struct {
+	Leaf func(*eval.Leaf) (graph.Expr, error)
+	// Text writes a known string. If it is nil, each is written as it is.
+	Text func(*eval.String) (graph.Expr, error)
 }
+
+// TermWriter writes an unknown as an expression of the engine. It gives nil unless the engine
+// computes exactly Nix's value, and fails wherever Nix does.
+type TermWriter func(*eval.Unknown, Parts) (graph.Expr, error)
+
+// Term is the TermWriter with the forms that are short to read.
+func Term(u *eval.Unknown, parts Parts) (graph.Expr, error) { return (&writer{Parts: parts}).top(u) }
 
 // WideTerm is Term with more forms, for when there can be no callback. They are just as exact, but
 // long to read, and where they fail the engine's message says less than Nix's.
-func WideTerm(_ *eval.Evaluator, u *eval.Unknown, leaf func(*eval.Leaf) (string, error), known func(eval.Value) (string, error)) (expr string, ok bool, err error) {
-	return (&writer{leaf: leaf, known: known, wide: true}).top(u)
+func WideTerm(u *eval.Unknown, parts Parts) (graph.Expr, error) {
+	return (&writer{Parts: parts, wide: true}).top(u)
 }
 
-// form is a term in the engine's syntax, with what is certain about its value. The text can stand
-// as an operand. Methods take and give nil for a term that has no exact form.
+// form is a term in the engine's language, with what is certain about its value. Methods take and
+// give nil for a term that has no exact form.
 type form struct {
-	text     string
+	code     code
 	typ      eval.Type
 	constant eval.Value
 	notNull  bool
@@ -49,39 +52,37 @@ type form struct {
 }
 
 type writer struct {
-	leaf  func(*eval.Leaf) (string, error)
-	known func(eval.Value) (string, error)
-	wide  bool
-	err   error
+	Parts
+	wide bool
+	err  error
 	// branches counts the conditionals around what is being written. A store object in one would be
 	// built even if its branch is not taken.
 	branches int
 }
 
-func (w *writer) top(u *eval.Unknown) (string, bool, error) {
+func (w *writer) top(u *eval.Unknown) (graph.Expr, error) {
 	t := u.Term()
 	if t == nil {
-		return "", false, nil
+		return nil, nil
 	}
 	if t.Op == eval.TermLeaf {
-		text, err := w.leaf(t.Leaf)
-		return text, err == nil, err
+		return w.Leaf(t.Leaf)
 	}
 	// A first pass decides, so that the caller hears only of the leaves and values that are written.
-	dry := writer{wide: w.wide, leaf: func(*eval.Leaf) (string, error) { return "x", nil }}
+	dry := writer{wide: w.wide, Parts: Parts{Leaf: func(*eval.Leaf) (graph.Expr, error) { return graph.Self{}, nil }}}
 	if dry.term(t) == nil {
-		return "", false, nil
+		return nil, nil
 	}
 	f := w.term(t)
 	if f == nil || w.err != nil {
-		return "", false, w.err
+		return nil, w.err
 	}
-	return f.text, true, nil
+	return f.code.Expr, nil
 }
 
 func (w *writer) term(t *eval.Term) *form {
 	f := w.form(t)
-	if f == nil || len(f.text) > maxExpression {
+	if f == nil || f.code.size > maxExpression {
 		return nil
 	}
 	return f
@@ -99,12 +100,12 @@ func (w *writer) form(t *eval.Term) *form {
 		return w.selection(t)
 	case eval.TermHas:
 		if set := w.term(t.Args[0]); set != nil && w.wide && set.typ == eval.SetType && isASCII(t.Name) {
-			return boolean("(" + set.text + " == null ? false : contains(keys(" + set.text + "), " + quote(t.Name) + "))")
+			return boolean(op("(@ == null ? false : contains(keys(@), @))", set.code, set.code, quoted(t.Name)))
 		}
 	case eval.TermIf:
 		return w.conditional(t)
 	case eval.TermInterpolate:
-		return w.template(t.Args)
+		return w.interpolation(t.Args)
 	case eval.TermCall:
 		return w.call(t)
 	case eval.TermSet:
@@ -112,35 +113,30 @@ func (w *writer) form(t *eval.Term) *form {
 	return nil
 }
 
-var plainReference = regexp.MustCompile(`^[A-Za-z_][\w-]*(\.[A-Za-z_][\w-]*|\[\d+\]|\["[\w./-]*"\])*$`)
-
 func (w *writer) leafForm(t *eval.Term) *form {
-	text, err := w.leaf(t.Leaf)
+	leaf, err := w.Leaf(t.Leaf)
 	if err != nil {
 		w.err = err
 		return nil
 	}
-	if !plainReference.MatchString(text) {
-		text = "(" + text + ")"
-	}
-	f := fromEngine(text, t)
+	f := fromEngine(operand(leaf), t)
 	f.notNull = t.Leaf.NotNull
 	return f
 }
 
 // fromEngine is the form of a leaf or a part of one.
-func fromEngine(text string, t *eval.Term) *form {
-	f := &form{text: text, typ: t.Type, normal: true}
+func fromEngine(c code, t *eval.Term) *form {
+	f := &form{code: c, typ: t.Type, normal: true}
 	if s, ok := t.Shape.(shape); ok && (s.ty.IsListType() || s.ty.IsSetType()) {
 		f.ofStrings = s.ty.ElementType() == cty.String
 	}
 	if t.Type == eval.NumberType {
-		f.split = splitNumber(text)
+		f.split = splitNumber(c)
 	}
 	return f
 }
 
-func boolean(text string) *form { return &form{text: text, typ: eval.BoolType, notNull: true} }
+func boolean(c code) *form { return &form{code: c, typ: eval.BoolType, notNull: true} }
 
 func isASCII(text string) bool {
 	return !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf })
@@ -150,31 +146,32 @@ func (w *writer) constant(v eval.Value) *form {
 	f := &form{constant: v, notNull: true}
 	switch v := v.(type) {
 	case eval.Null:
-		f.text, f.notNull = "null", false
+		f.code, f.notNull = codeOf(graph.Null), false
 	case eval.Bool:
-		f.text, f.typ = strconv.FormatBool(bool(v)), eval.BoolType
+		f.code, f.typ = codeOf(graph.Bool(bool(v))), eval.BoolType
 	case eval.Int:
-		f.text, f.typ, f.bound = strconv.FormatInt(int64(v), 10), eval.NumberType, math.Abs(float64(v))+1
+		f.code, f.typ, f.bound = codeOf(graph.Literal{Value: cty.NumberIntVal(int64(v))}), eval.NumberType, math.Abs(float64(v))+1
 	case *eval.String:
 		if v.Context() != nil || !utf8.ValidString(v.Text()) {
 			return nil
 		}
-		f.text, f.typ, f.normal = w.text(v), eval.StringType, cty.NormalizeString(v.Text()) == v.Text()
+		f.code, f.typ, f.normal = w.text(v), eval.StringType, cty.NormalizeString(v.Text()) == v.Text()
 	default:
 		return nil
 	}
 	return f
 }
 
-func (w *writer) text(s *eval.String) string {
-	if w.known == nil {
-		return quote(cty.NormalizeString(s.Text()))
+func (w *writer) text(s *eval.String) code {
+	if w.Text == nil {
+		return quoted(s.Text())
 	}
-	text, err := w.known(s)
+	written, err := w.Text(s)
 	if err != nil {
 		w.err = err
+		return quoted("")
 	}
-	return text
+	return code{written, len(s.Text())}
 }
 
 var conversions = map[eval.Type]string{eval.StringType: "tostring", eval.NumberType: "tonumber", eval.BoolType: "tobool"}
@@ -189,7 +186,7 @@ func (w *writer) as(t *eval.Term, want eval.Type) *form {
 	case f.typ != eval.AnyType || f.constant != nil || !w.wide || conversions[want] == "":
 		return nil
 	}
-	return fromEngine("[for v in ["+f.text+"] : v if v == "+conversions[want]+"(v)][0]", &eval.Term{Type: want}).onlyNormalIf(f.normal)
+	return fromEngine(op("[for v in [@] : v if v == "+conversions[want]+"(v)][0]", f.code), &eval.Term{Type: want}).onlyNormalIf(f.normal)
 }
 
 func (f *form) onlyNormalIf(normal bool) *form {
@@ -197,16 +194,14 @@ func (f *form) onlyNormalIf(normal bool) *form {
 	return f
 }
 
-var attributeName = regexp.MustCompile(`^[A-Za-z_][\w-]*$`)
-
 func (w *writer) selection(t *eval.Term) *form {
 	set := w.term(t.Args[0])
 	switch {
 	case set == nil:
 	case attributeName.MatchString(t.Name):
-		return fromEngine(set.text+"."+t.Name, t)
+		return fromEngine(code{graph.Select{Of: set.code.Expr, Name: t.Name}, set.code.size + len(t.Name)}, t)
 	case set.typ == eval.SetType && isASCII(t.Name): // on a list, the engine would take "0" for an index
-		return fromEngine(set.text+"["+quote(t.Name)+"]", t)
+		return fromEngine(op("@[@]", set.code, quoted(t.Name)), t)
 	}
 	return nil
 }
@@ -218,24 +213,25 @@ func (w *writer) ordered(t *eval.Term) *form {
 		return f
 	}
 	if s, ok := t.Shape.(shape); !ok {
-		f.text = "[for v in " + f.text + " : v]"
+		f.code = op("[for v in @ : v]", f.code)
 	} else if s.ty.IsSetType() {
-		f.text = "tolist(" + f.text + ")"
+		f.code = op("tolist(@)", f.code)
 	}
 	return f
 }
 
 // list takes only strings, since the engine converts the elements of a list to one type.
 func (w *writer) list(items []*eval.Term) *form {
-	texts := make([]string, len(items))
+	codes := make([]code, len(items))
 	for i, item := range items {
 		f := w.term(item)
 		if f == nil || f.typ != eval.StringType {
 			return nil
 		}
-		texts[i] = f.text
+		codes[i] = f.code
 	}
-	return &form{text: "[" + strings.Join(texts, ", ") + "]", typ: eval.ListType, notNull: true, ofStrings: true}
+	exprs, size := unpack(codes)
+	return &form{code: code{graph.List{Items: exprs}, size}, typ: eval.ListType, notNull: true, ofStrings: true}
 }
 
 // conditional needs branches of one type, since the engine converts both to a common one.
@@ -247,7 +243,7 @@ func (w *writer) conditional(t *eval.Term) *form {
 		return nil
 	}
 	f := &form{
-		text: "(" + cond.text + " ? " + then.text + " : " + otherwise.text + ")",
+		code: op("(@ ? @ : @)", cond.code, then.code, otherwise.code),
 		typ:  t.Type, notNull: then.notNull && otherwise.notNull, normal: t.Type != eval.ListType, ofStrings: t.Type == eval.ListType,
 	}
 	for _, branch := range []*form{then, otherwise} {
@@ -270,7 +266,7 @@ func (w *writer) call(t *eval.Term) *form {
 	switch t.Name {
 	case "!":
 		if f := w.as(args[0], eval.BoolType); f != nil {
-			return boolean("(!" + f.text + ")")
+			return boolean(op("(!@)", f.code))
 		}
 	case "==":
 		return equal(w.term(args[0]), w.term(args[1]))
@@ -282,7 +278,7 @@ func (w *writer) call(t *eval.Term) *form {
 		return less(w.as(args[0], eval.NumberType), w.as(args[1], eval.NumberType))
 	case "+":
 		if args[1].Type == eval.StringType {
-			return w.template(args)
+			return w.interpolation(args)
 		}
 		if args[1].Type == eval.NumberType {
 			return w.arithmetic("add", args)
@@ -291,21 +287,26 @@ func (w *writer) call(t *eval.Term) *form {
 		return w.arithmetic(t.Name, args)
 	case "elemAt":
 		list, index := w.ordered(args[0]), w.term(args[1])
-		if list != nil && list.typ == eval.ListType && !strings.HasPrefix(index.text, "-") {
-			return fromEngine(list.text+"["+index.text+"]", t)
+		if list != nil && list.typ == eval.ListType && index != nil && !isNegative(index.constant) {
+			return fromEngine(op("@[@]", list.code, index.code), t)
 		}
 	case "length":
 		if list := w.engineList(args[0]); list != nil {
-			return count("length(" + list.text + ")")
+			return count(op("length(@)", list.code))
 		}
 	case "++":
 		if a, b := w.ordered(args[0]), w.ordered(args[1]); a != nil && b != nil && a.ofStrings && b.ofStrings {
-			return &form{text: "concat(" + a.text + ", " + b.text + ")", typ: eval.ListType, notNull: true, ofStrings: true}
+			return &form{code: op("concat(@, @)", a.code, b.code), typ: eval.ListType, notNull: true, ofStrings: true}
 		}
 	default:
 		return w.stringCall(t)
 	}
 	return nil
+}
+
+func isNegative(v eval.Value) bool {
+	n, ok := v.(eval.Int)
+	return ok && n < 0
 }
 
 // engineList is a list that is a leaf or a part of one. The engine would evaluate the elements of
@@ -328,7 +329,7 @@ func equal(a, b *form) *form {
 	switch {
 	case a == nil || b == nil || isBuilt(a) || isBuilt(b):
 	case decides(a, b) || decides(b, a):
-		return boolean("(" + a.text + " == " + b.text + ")")
+		return boolean(op("(@ == @)", a.code, b.code))
 	case a.isWhole():
 		return equalNumber(a, b)
 	case b.isWhole():
@@ -341,20 +342,20 @@ func (w *writer) elem(item, list *eval.Term) *form {
 	x := w.term(item)
 	if list.Op != eval.TermList {
 		if l := w.engineList(list); l != nil && l.ofStrings && x != nil && x.constant != nil && x.normal {
-			return boolean("contains(" + l.text + ", " + x.text + ")")
+			return boolean(op("contains(@, @)", l.code, x.code))
 		}
 		return nil
 	}
-	var tests []string
+	var tests []code
 	for _, candidate := range list.Args {
 		test := equal(x, w.term(candidate))
 		if test == nil || candidate.Op != eval.TermValue {
 			return nil
 		}
-		tests = append(tests, test.text)
+		tests = append(tests, test.code)
 	}
 	if tests == nil {
 		return nil
 	}
-	return boolean("(" + strings.Join(tests, " || ") + ")")
+	return boolean(op("(@"+strings.Repeat(" || @", len(tests)-1)+")", tests...))
 }

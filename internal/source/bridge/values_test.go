@@ -4,11 +4,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/zclconf/go-cty/cty"
-
+	"firn/internal/graph"
 	"firn/internal/nix/eval"
 	"firn/internal/nix/syntax"
 	"firn/internal/source/bridge"
+
+	"github.com/zclconf/go-cty/cty"
 )
 
 func TestFromCty(t *testing.T) {
@@ -35,7 +36,7 @@ func TestFromCty(t *testing.T) {
 				if attr, ok := step.(cty.GetAttrStep); ok {
 					text += "." + attr.Name
 				} else {
-					text += "[" + bridge.Literal(step.(cty.IndexStep).Key) + "]"
+					text += "[" + graph.Format(step.(cty.IndexStep).Key) + "]"
 				}
 			}
 			return eval.NewString(text)
@@ -62,7 +63,7 @@ func TestToCty(t *testing.T) {
 		`let x = { y = x; }; in x`:        "too large",
 	} {
 		v, err := converter.ToCty(b.load(t, program, nil), 0)
-		if err != nil && !strings.Contains(err.Error(), want) || err == nil && bridge.Literal(cty.UnknownAsNull(v)) != want {
+		if err != nil && !strings.Contains(err.Error(), want) || err == nil && graph.Format(cty.UnknownAsNull(v)) != want {
 			t.Errorf("%s\n got %#v, %v\nwant %s", program, v, err, want)
 		}
 	}
@@ -74,8 +75,6 @@ func TestToCty(t *testing.T) {
 // TestNativeTier pins what ordinary code becomes; "" is a callback.
 func TestNativeTier(t *testing.T) {
 	b := newBench("")
-	leaf := func(l *eval.Leaf) (string, error) { return l.Key, nil }
-	known := func(v eval.Value) (string, error) { return bridge.Literal(cty.StringVal(v.(*eval.String).Text())), nil }
 	for program, want := range map[string]string{
 		`"http://${one.id}/" + two.tags.a`:            `"http://${one.id}/${two.tags.a}"`,
 		`"${one.name}"`:                               `"${one.name}${""}"`,
@@ -90,9 +89,9 @@ func TestNativeTier(t *testing.T) {
 		`if one.enabled then 1 else "a"`:              "",
 		`if one.enabled then throw "no" else "a"`:     "",
 	} {
-		got, _, err := bridge.Term(b.ev, must(b.ev.Peek(b.load(t, program, nil))).(*eval.Unknown), leaf, known)
-		if err != nil || got != want {
-			t.Errorf("%s\n got %s, %v\nwant %s", program, got, err, want)
+		got := written(bridge.Term, must(b.ev.Peek(b.load(t, program, nil))).(*eval.Unknown), func(l *eval.Leaf) string { return l.Key })
+		if got != want {
+			t.Errorf("%s\n got %s\nwant %s", program, got, want)
 		}
 	}
 	if must(b.ev.Peek(b.load(t, `if one.enabled then lib.mkForce 1 else 2`, nil))).(*eval.Unknown).IsTerm() {

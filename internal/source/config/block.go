@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"firn/internal/addr"
+	"firn/internal/graph"
 	"firn/internal/nix/eval"
 	"firn/internal/nix/syntax"
 
@@ -12,13 +13,13 @@ import (
 )
 
 // Repeat says which helper, if any, made a block's instances.
-type Repeat uint8
+type Repeat = graph.Repeat
 
-// The ways to repeat a block. The engine's own for_each and count are arguments of a Single block.
+// The ways to repeat a block.
 const (
-	Single Repeat = iota
-	ForEach
-	Count
+	Single  = graph.Single
+	ForEach = graph.ForEach
+	Count   = graph.Count
 )
 
 // Block is a top-level block, or one local.

@@ -1,8 +1,8 @@
 // Package config turns a project's Nix modules into blocks.
 //
-// A Config is the project as it reads under one set of values for its shapes, which Input.Know
-// supplies. Whatever needs a value that Know lacks is a Wait. Arguments are never resolved here:
-// they stay Nix values that may be unknown.
+// A Config is the project as it reads under one table of facts. Each leaf that a shape looks up there
+// is a Question, and whatever needs a fact that the table lacks is a Wait. Arguments are never
+// resolved here: they stay Nix values that may be unknown.
 //
 // The words of this package:
 //
@@ -19,6 +19,7 @@ import (
 	"firn/internal/diag"
 	"firn/internal/engine/functions"
 	"firn/internal/engine/schema"
+	"firn/internal/graph"
 	"firn/internal/nix/eval"
 	"firn/internal/nix/syntax"
 	"firn/internal/source/tffiles"
@@ -69,8 +70,10 @@ type Input struct {
 	EngineModule func(name string) *EngineModule
 	// Variable gives a root variable's value, which may be unknown, and where it came from.
 	Variable func(*vars.Declaration) (cty.Value, string, error)
-	// Know gives a leaf's value for a shape, or nil, and the name under which it can be observed.
-	Know func(*eval.Leaf) (value eval.Value, name string, err error)
+	// Facts are the values for shapes, by the keys of their questions.
+	Facts graph.Facts
+	// Guess looks a reference that has no fact up in the state. It may be nil.
+	Guess func(*Config, graph.Reference) (graph.Fact, bool)
 	// Realise puts what a string refers to into the Nix store.
 	Realise func(*eval.String, syntax.Pos) error
 	// Stored lists the root blocks that the state has objects of.
@@ -89,6 +92,8 @@ type Config struct {
 	Blocks []*Block
 	// Waits are the definitions whose very names are not known.
 	Waits []*Wait
+	// Questions are the leaves that shapes have asked for, in that order.
+	Questions []*Question
 	// Shapes are the places whose shape is late, whether it is known by now or not.
 	Shapes []Shape
 	// Assertions are the conditions that cannot be decided while evaluating.
@@ -101,20 +106,23 @@ type Config struct {
 	// Uninstalled says that a provider or engine module was needed and is not installed.
 	Uninstalled bool
 
-	byAddress map[addr.Block]*Block
-	written   map[addr.Block]*tffiles.Block
-	required  map[string]tffiles.Requirement
-	literals  []string
-	typed     map[eval.Value]cty.Value     // see Typed
-	described map[*schema.Block]eval.Value // see argumentsOf
-	targets   []addr.Pattern
-	sealed    bool
-	endless   error // modules were found to call each other without end
+	asked      map[string]*Question
+	timesAsked map[string]int
+	byAddress  map[addr.Block]*Block
+	written    map[addr.Block]*tffiles.Block
+	required   map[string]tffiles.Requirement
+	literals   []string
+	typed      map[eval.Value]cty.Value     // see Typed
+	described  map[*schema.Block]eval.Value // see argumentsOf
+	targets    []addr.Pattern
+	sealed     bool
+	endless    error // modules were found to call each other without end
 }
 
 // New makes a configuration in which nothing is loaded yet.
 func New(in Input) *Config {
 	c := &Config{Input: in, byAddress: map[addr.Block]*Block{}, written: map[addr.Block]*tffiles.Block{}, typed: map[eval.Value]cty.Value{}}
+	c.asked, c.timesAsked = map[string]*Question{}, map[string]int{}
 	for _, b := range in.Files.Blocks {
 		if b.Kind != string(addr.Import) {
 			c.written[addr.BlockOf(b.Address)] = b

@@ -38,7 +38,7 @@ func (s *Scope) expression(code string, pos syntax.Pos, reader *Scope) (*eval.Un
 	slices.SortFunc(traversals, func(a, b hcl.Traversal) int { return a.SourceRange().Start.Byte - b.SourceRange().Start.Byte })
 	text, from := "", 0
 	for _, t := range traversals {
-		local, steps := blockAt(t)
+		local, steps := addr.BlockAt(t)
 		if steps == 0 || s.isIterator(local) {
 			continue
 		}
@@ -92,25 +92,4 @@ func (s *Scope) isIterator(local addr.Block) bool {
 	}
 	sources, _ := s.root.child("resource").sources(local.Type)
 	return len(sources) == 0
-}
-
-// blockAt gives the block that a traversal starts at and how many steps name it, or 0 for
-// each.key, path.module and the like.
-func blockAt(t hcl.Traversal) (addr.Block, int) {
-	names, steps := []string{t.RootName()}, 2
-	switch names[0] {
-	case "each", "count", "self", "path", "terraform", "tofu":
-		return addr.Block{}, 0
-	case "data", "ephemeral", "resource":
-		steps = 3
-	}
-	for _, step := range t[1:min(steps, len(t))] {
-		if attr, ok := step.(hcl.TraverseAttr); ok {
-			names = append(names, attr.Name)
-		}
-	}
-	if len(names) < steps {
-		return addr.Block{}, 0
-	}
-	return addr.BlockOf(strings.Join(names, ".")), steps
 }

@@ -8,7 +8,6 @@ import (
 	"firn/internal/diag"
 	"firn/internal/nix/eval"
 	"firn/internal/nix/syntax"
-	"firn/internal/source/bridge"
 )
 
 var functionName = regexp.MustCompile(`^[A-Za-z_][\w-]*(::[A-Za-z_][\w-]*)*$`)
@@ -105,16 +104,18 @@ func (c *Config) call(pos syntax.Pos, args []eval.Value) (eval.Value, error) {
 // literal gives its argument back, and notes that the text in it is meant as text.
 func (c *Config) literal(_ syntax.Pos, args []eval.Value) (eval.Value, error) {
 	v, err := c.Ev.Peek(args[0])
-	note := func(v eval.Value) (string, error) {
-		if text, ok := v.(*eval.String); ok {
-			c.NoteLiteral(text.Text())
-		}
-		return `""`, nil
-	}
+	whole := &eval.Term{Value: v}
 	if u, late := v.(*eval.Unknown); late {
-		_, _, _ = bridge.Term(c.Ev, u, func(*eval.Leaf) (string, error) { return "x", nil }, note) // only the walk matters
-	} else {
-		_, _ = note(v)
+		whole = u.Term()
+	}
+	seen := map[*eval.Term]bool{nil: true}
+	for terms := []*eval.Term{whole}; len(terms) > 0; terms = terms[1:] {
+		if t := terms[0]; !seen[t] {
+			if text, ok := t.Value.(*eval.String); ok {
+				c.NoteLiteral(text.Text())
+			}
+			seen[t], terms = true, append(terms, t.Args...)
+		}
 	}
 	return v, err
 }

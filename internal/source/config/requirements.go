@@ -32,19 +32,6 @@ func (c *Config) SourceOf(configuration string) string {
 	return "hashicorp/" + name
 }
 
-// NameOf is the name by which the project knows the provider with a full source address.
-func (c *Config) NameOf(source string) string {
-	c.SourceOf("")
-	for _, stated := range []map[string]tffiles.Requirement{c.required, c.Files.RequiredProviders} {
-		for _, name := range slices.Sorted(maps.Keys(stated)) {
-			if r := stated[name]; r.Source != "" && strings.HasSuffix("/"+source, "/"+strings.ToLower(r.Source)) {
-				return name
-			}
-		}
-	}
-	return source[strings.LastIndex(source, "/")+1:]
-}
-
 // require adds a scope's required_providers. Versions add up, as they do between engine modules.
 func (c *Config) require(s *Scope) {
 	settings, err := s.settings()

@@ -10,7 +10,7 @@ import (
 
 // Decision records the late values that a shape was resolved with, and those that it lacked.
 type Decision struct {
-	Used    []string // the names that Know gave, of known and unknown leaves alike
+	Used    []string // the keys of its questions, answered or not
 	Missing []string // what it stopped on, as the user would write it
 	After   []*Wait  // the waiting declarations that it read
 }
@@ -54,7 +54,7 @@ type Shape struct {
 	Decision
 }
 
-// Decide gives v's outermost form with the values that Know has, or an *eval.Unknown if they are
+// Decide gives v's outermost form with the facts at hand, or an *eval.Unknown if they are
 // not enough. It adds what it read to why.
 func (c *Config) Decide(v eval.Value, why *Decision) (eval.Value, error) {
 	v, err := c.Ev.Peek(v)
@@ -71,7 +71,7 @@ func (c *Config) Decide(v eval.Value, why *Decision) (eval.Value, error) {
 			}
 			return nil, nil
 		}
-		value, name, err := c.Know(l)
+		value, name, err := c.answer(l)
 		if err == nil && !used[name] {
 			used[name] = true
 			read.Used = append(read.Used, name)
@@ -100,7 +100,7 @@ func (c *Config) askForData(stopped eval.Value) {
 	leaves, _ := c.Ev.Leaves(stopped, nil)
 	for _, l := range leaves {
 		if r, ok := l.Source.(*Reference); ok && r.Block.Kind == addr.Data && !r.Secret {
-			_, _, _ = c.Know(l) // a mistake here counts only if the shape does read it
+			_, _, _ = c.answer(l) // a mistake here counts only if the shape does read it
 		}
 	}
 }

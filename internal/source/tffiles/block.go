@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
+	"firn/internal/addr"
 	"firn/internal/diag"
 )
 
@@ -18,12 +19,13 @@ type Block struct {
 	Kind        string // resource, data, ephemeral, module, output, local, provider, import or check
 	Address     string // T.N, data.T.N, module.N, local.N, provider.NAME[.ALIAS]...; an import's to
 	Type, Name  string
-	Repeat      string   // "", "count" or "for_each"
-	Provider    string   // NAME[.ALIAS], explicit or implied
-	Providers   []string // those that a module is given
-	Reads       []string // the addresses that it refers to, variables and depends_on included
-	RepeatReads []string // the traversals in count or for_each, as written
-	Triggers    []string // the addresses in replace_triggered_by
+	Repeat      string       // "", "count" or "for_each"
+	Provider    string       // NAME[.ALIAS], explicit or implied
+	Providers   []string     // those that a module is given
+	Reads       []string     // the addresses that it refers to, variables and depends_on included
+	RepeatReads []string     // the traversals in count or for_each, as written
+	Triggers    []string     // the references in replace_triggered_by, as written
+	Selects     []addr.Block // the blocks that it takes an attribute from, with no instance key
 	Settings    []Setting
 	Range       diag.Range
 	Layer       bool // it comes from a .tflocals or .tfoverride file, is changed by one, or has NoBase
@@ -39,7 +41,7 @@ type Setting struct {
 	Reads    []string
 	Expr     hcl.Expression // nil for a nested block
 
-	traversals []string
+	references []hcl.Traversal
 }
 
 func newLocal(src *file, attr *hcl.Attribute) *Block {
@@ -101,7 +103,7 @@ func (b *Block) override(by *Block) {
 
 // summarize derives the block's fields from its settings.
 func (b *Block) summarize() *Block {
-	b.Reads, b.Providers = nil, nil
+	b.Reads, b.Providers, b.Selects = nil, nil, nil
 	if b.Type != "" {
 		b.Provider, _, _ = strings.Cut(b.Type, "_")
 	}
@@ -119,9 +121,14 @@ func (b *Block) summarize() *Block {
 		case s.Name == "lifecycle.ignore_changes":
 			continue
 		case s.Name == "lifecycle.replace_triggered_by":
-			b.Triggers = s.Reads
+			b.Triggers = s.referenceTexts()
 		case s.Name == "count" || s.Name == "for_each":
-			b.Repeat, b.RepeatReads = s.Name, s.traversals
+			b.Repeat, b.RepeatReads = s.Name, s.referenceTexts()
+		}
+		for _, t := range s.references {
+			if selected, ok := addr.SelectedFrom(t); ok {
+				b.Selects = append(b.Selects, selected)
+			}
 		}
 		b.Reads = append(b.Reads, s.Reads...)
 	}
@@ -156,7 +163,8 @@ func settingsOf(src *file, body hcl.Body) []Setting {
 			if block.Type == "lifecycle" {
 				continue
 			}
-			s := Setting{Name: block.Type, Text: src.Slice(hcl.RangeBetween(block.OpenBraceRange, block.CloseBraceRange)), Range: src.Range(block.DefRange()), Reads: nestedReads(src, block, nil)}
+			s := Setting{Name: block.Type, Text: src.Slice(hcl.RangeBetween(block.OpenBraceRange, block.CloseBraceRange)), Range: src.Range(block.DefRange())}
+			s.addNested(src, block, nil)
 			if block.Type == "dynamic" && len(block.Labels) == 1 {
 				s.Name = block.Labels[0]
 			}
@@ -182,13 +190,21 @@ func argument(src *file, name string, attr *hcl.Attribute, bound []string) Setti
 	for _, t := range traversals {
 		if address := addressOf(t); address != "" && !slices.Contains(bound, t.RootName()) {
 			s.Reads = append(s.Reads, address)
-			s.traversals = append(s.traversals, traversalText(t))
+			s.references = append(s.references, t)
 		}
 	}
 	return s
 }
 
-func nestedReads(src *file, block *hclsyntax.Block, bound []string) []string {
+func (s Setting) referenceTexts() (texts []string) {
+	for _, t := range s.references {
+		texts = append(texts, traversalText(t))
+	}
+	return texts
+}
+
+// addNested adds what a nested block refers to.
+func (s *Setting) addNested(src *file, block *hclsyntax.Block, bound []string) {
 	if block.Type == "dynamic" && len(block.Labels) == 1 {
 		iterator := block.Labels[0]
 		if named := block.Body.Attributes["iterator"]; named != nil {
@@ -196,17 +212,16 @@ func nestedReads(src *file, block *hclsyntax.Block, bound []string) []string {
 		}
 		bound = append(slices.Clone(bound), iterator)
 	}
-	var reads []string
 	for name, attr := range block.Body.Attributes {
 		// The data block inside a check names its provider.
 		if name != "provider" || block.Type != "data" {
-			reads = append(reads, argument(src, name, attr.AsHCLAttribute(), bound).Reads...)
+			inner := argument(src, name, attr.AsHCLAttribute(), bound)
+			s.Reads, s.references = append(s.Reads, inner.Reads...), append(s.references, inner.references...)
 		}
 	}
 	for _, inner := range block.Body.Blocks {
-		reads = append(reads, nestedReads(src, inner, bound)...)
+		s.addNested(src, inner, bound)
 	}
-	return reads
 }
 
 // attributes gives a body's arguments and ignores its blocks. JSON does not tell the two apart.

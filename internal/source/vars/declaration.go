@@ -7,14 +7,14 @@ import (
 	"fmt"
 	"strings"
 
+	"firn/internal/diag"
+	"firn/internal/graph"
+	"firn/internal/source/hclfile"
+
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/ext/typeexpr"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
-
-	"firn/internal/diag"
-	"firn/internal/source/bridge"
-	"firn/internal/source/hclfile"
 )
 
 // Declaration is a variable block, from Nix or from a *.tf file.
@@ -142,7 +142,7 @@ func (d *Declaration) describe(err error) string {
 			path.WriteString("." + step.Name)
 		case cty.IndexStep:
 			if step.Key.IsWhollyKnown() {
-				path.WriteString("[" + bridge.Literal(step.Key) + "]")
+				path.WriteString("[" + graph.Format(step.Key) + "]")
 			}
 		}
 	}

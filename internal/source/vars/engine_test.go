@@ -10,11 +10,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/zclconf/go-cty/cty"
-
 	"firn/internal/engine"
-	"firn/internal/source/bridge"
+	"firn/internal/graph"
 	"firn/internal/testenv"
+
+	"github.com/zclconf/go-cty/cty"
 )
 
 // generator makes types and values as text. A value usually fits its type.
@@ -184,13 +184,13 @@ func TestConversionAgreesWithTheEngine(t *testing.T) {
 		good["firn.tfvars"] = string(File(ours))
 		write(t, s.Dir, good)
 		for name, theirs := range engineValues(t, s) {
-			if bridge.Literal(theirs) != bridge.Literal(ours[name]) || !theirs.Type().Equals(ours[name].Type()) {
+			if graph.Format(theirs) != graph.Format(ours[name]) || !theirs.Type().Equals(ours[name].Type()) {
 				t.Errorf("%s\nfirn:   %#v\nengine: %#v", cases[name], ours[name], theirs)
 			}
 		}
 		for name, theirs := range engineValues(t, s, "-var-file=firn.tfvars") {
-			if bridge.Literal(theirs) != bridge.Literal(ours[name]) {
-				t.Errorf("%s\nfirn passes %s\nthe engine gets %s", cases[name], bridge.Literal(ours[name]), bridge.Literal(theirs))
+			if graph.Format(theirs) != graph.Format(ours[name]) {
+				t.Errorf("%s\nfirn passes %s\nthe engine gets %s", cases[name], graph.Format(ours[name]), graph.Format(theirs))
 			}
 		}
 

@@ -5,9 +5,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/zclconf/go-cty/cty"
+	"firn/internal/graph"
 
-	"firn/internal/source/bridge"
+	"github.com/zclconf/go-cty/cty"
 )
 
 // File is a .tfvars file that gives the engine these values. Unknown ones are left out.
@@ -15,7 +15,7 @@ func File(values map[string]cty.Value) []byte {
 	var text []byte
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		if v, _ := values[name].UnmarkDeep(); v.IsWhollyKnown() {
-			text = fmt.Appendf(text, "%s = %s\n", name, bridge.Literal(v))
+			text = fmt.Appendf(text, "%s = %s\n", name, graph.Format(v))
 		}
 	}
 	return text

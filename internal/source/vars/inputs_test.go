@@ -4,10 +4,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/zclconf/go-cty/cty"
-
 	"firn/internal/diag"
-	"firn/internal/source/bridge"
+	"firn/internal/graph"
+
+	"github.com/zclconf/go-cty/cty"
 )
 
 func TestMistakesNameTheirSourceAndHideSecrets(t *testing.T) {
@@ -58,7 +58,7 @@ func TestPromptIsAskedOnceAndPinWins(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		return bridge.Literal(v)
+		return graph.Format(v)
 	}
 	if first, second := value(), value(); first != "7" || second != "7" || asked != 1 {
 		t.Errorf("got %s after %d questions", value(), asked)

@@ -4,11 +4,12 @@ import (
 	"context"
 	"errors"
 
-	"github.com/spf13/cobra"
-
-	"firn/internal/converge"
 	"firn/internal/diag"
-	"firn/internal/project"
+	"firn/internal/rounds"
+	"firn/internal/run"
+	"firn/internal/run/folder"
+
+	"github.com/spf13/cobra"
 )
 
 func init() {
@@ -84,8 +85,8 @@ func (a *app) apply(ctx context.Context, flags *applyFlags) error {
 	}
 	defer p.Close()
 	flags.request.Unattended = flags.autoApprove
-	return a.converge(ctx, p, flags, func(ui converge.UI) ([]converge.Deferred, error) {
-		return nil, converge.Apply(ctx, p, flags.request, ui)
+	return a.converge(ctx, p, flags, func(ui run.UI) ([]rounds.Deferred, error) {
+		return nil, run.NewLoop(p, flags.request, ui).Converge(ctx)
 	})
 }
 
@@ -96,25 +97,25 @@ func (a *app) applySaved(ctx context.Context, flags *applyFlags, path string) er
 	}
 	defer p.Close()
 	flags.autoApprove = true // which rounds a saved plan approves is for converge to say
-	return a.converge(ctx, p, flags, func(ui converge.UI) ([]converge.Deferred, error) {
-		return converge.ApplySaved(ctx, p, saved, flags.goOn, flags.request.Common, ui)
+	return a.converge(ctx, p, flags, func(ui run.UI) ([]rounds.Deferred, error) {
+		return run.ApplySaved(ctx, p, saved, flags.goOn, flags.request.Common, ui)
 	})
 }
 
 // converge runs the rounds of an apply, and reports how they ended.
-func (a *app) converge(ctx context.Context, p *project.Project, flags *applyFlags, run func(converge.UI) ([]converge.Deferred, error)) error {
+func (a *app) converge(ctx context.Context, p *folder.Folder, flags *applyFlags, steps func(run.UI) ([]rounds.Deferred, error)) error {
 	human := a.newHumanUI(p, &flags.planFlags)
 	human.autoApprove = flags.autoApprove
-	var ui converge.UI = human
+	var ui run.UI = human
 	report, stream := a.view.Applied, a.view.Stream()
 	if flags.json {
 		ui, report = streamUI{human, stream}, stream.Applied
 	} else {
 		a.nameEnvironment(p)
 	}
-	waiting, err := run(ui)
+	waiting, err := steps(ui)
 	human.progress.Clear()
-	if errors.Is(err, converge.ErrDeclined) {
+	if errors.Is(err, run.ErrDeclined) {
 		a.view.Printf("\nCancelled. %s\n", human.whatWasDone())
 		return exitFailed
 	}

@@ -3,10 +3,10 @@ package cli
 import (
 	"context"
 
-	"github.com/spf13/cobra"
-
 	"firn/internal/diag"
-	"firn/internal/project"
+	"firn/internal/run/folder"
+
+	"github.com/spf13/cobra"
 )
 
 func init() { register(groupMain, newCheckCommand) }
@@ -43,7 +43,7 @@ func newCheckCommand(a *app) *cobra.Command {
 }
 
 // stateless keeps a command away from the backend. It gives no warnings of itself.
-func stateless(o *project.Options) {
+func stateless(o *folder.Options) {
 	withoutVariables(o)
 	o.NoBackend, o.Warn = true, func(*diag.Diagnostic) {}
 }
@@ -54,7 +54,7 @@ func (a *app) check(ctx context.Context, static bool) (diag.List, error) {
 		return nil, err
 	}
 	defer p.Close()
-	return p.Check(ctx, static)
+	return p.Findings(ctx, static)
 }
 
 func (a *app) showFindings(found diag.List) {

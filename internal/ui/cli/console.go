@@ -34,7 +34,7 @@ func (a *app) console(ctx context.Context) error {
 		return err
 	}
 	defer p.Close()
-	console := inspect.NewConsole(p, prepared.Pass)
+	console := inspect.NewConsole(p, prepared.Evaluation)
 	interactive := term.IsTerminal(int(a.stdin.Fd()))
 	next := a.lineReader(interactive)
 	var outcome error

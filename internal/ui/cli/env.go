@@ -10,10 +10,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/spf13/cobra"
-
-	"firn/internal/project"
+	"firn/internal/run/folder"
 	"firn/internal/source/envs"
+	"firn/internal/ui/inspect"
+
+	"github.com/spf13/cobra"
 )
 
 func init() { register(groupInspect, newEnvCommand) }
@@ -76,22 +77,22 @@ func (a *app) listEnvironments() error {
 	return nil
 }
 
-func (a *app) describeEnvironment(ctx context.Context, env string) (project.Description, error) {
+func (a *app) describeEnvironment(ctx context.Context, env string) (inspect.Description, error) {
 	o := a.options(ctx)
 	o.Env, o.NoBackend, o.VariablesOptional = env, true, true
-	p, err := project.Open(ctx, o)
+	p, err := folder.Open(ctx, o)
 	if err != nil {
 		return nil, err
 	}
-	description, err := p.Describe(ctx)
+	description, err := inspect.Describe(ctx, p)
 	return description, errors.Join(err, p.Close())
 }
 
 // differences gives, for each block that differs, an empty line and then its settings that do.
-func differences(left, right project.Description) (lines []string) {
+func differences(left, right inspect.Description) (lines []string) {
 	for _, block := range namesIn(left, right) {
 		var changed []string
-		add := func(sign string, side project.Description, path string) {
+		add := func(sign string, side inspect.Description, path string) {
 			if s, ok := side[block][path]; ok {
 				changed = append(changed, sign+block+path+" = "+strings.ReplaceAll(s.Text, "\n", "\n"+sign))
 			}

@@ -3,13 +3,12 @@ package cli
 import (
 	"context"
 
-	"github.com/spf13/cobra"
-
-	"firn/internal/converge"
 	"firn/internal/diag"
-	"firn/internal/lower"
-	"firn/internal/project"
+	"firn/internal/run"
+	"firn/internal/run/folder"
 	"firn/internal/ui/inspect"
+
+	"github.com/spf13/cobra"
 )
 
 func init() {
@@ -18,23 +17,23 @@ func init() {
 }
 
 // prepareWhole evaluates the project against its state, and fails on any mistake. The caller closes it.
-func (a *app) prepareWhole(ctx context.Context) (*project.Project, *converge.Prepared, error) {
+func (a *app) prepareWhole(ctx context.Context) (*folder.Folder, *run.Prepared, error) {
 	p, prepared, err := a.prepare(ctx, withoutVariables)
-	if err == nil && prepared.Pass.Diagnostics.HasErrors() {
+	if err == nil && prepared.Diagnostics.HasErrors() {
 		p.Close()
-		return nil, nil, prepared.Pass.Diagnostics
+		return nil, nil, prepared.Diagnostics
 	}
 	return p, prepared, err
 }
 
 // describe prints what render makes of the project.
-func (a *app) describe(ctx context.Context, render func(*lower.Layout) (string, error)) error {
+func (a *app) describe(ctx context.Context, render func(*run.Prepared) (string, error)) error {
 	p, prepared, err := a.prepareWhole(ctx)
 	if err != nil {
 		return err
 	}
 	defer p.Close()
-	text, err := render(prepared.Layout)
+	text, err := render(prepared)
 	a.view.Printf("%s", text)
 	return err
 }
@@ -48,8 +47,8 @@ func newExplainCommand(a *app) *cobra.Command {
 		Example: "  firn explain\n  firn explain aws_instance.web\n  firn explain 'module.site[\"shop\"]'",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.describe(cmd.Context(), func(layout *lower.Layout) (string, error) {
-				return inspect.Explain(layout, append(args, "")[0], a.view.Place)
+			return a.describe(cmd.Context(), func(p *run.Prepared) (string, error) {
+				return inspect.Explain(p.Layout, p.Config, append(args, "")[0], a.view.Place)
 			})
 		},
 	}
@@ -67,7 +66,7 @@ func newGraphCommand(a *app) *cobra.Command {
 			if write == nil {
 				return diag.Errorf(diag.Range{}, "there is no graph format %q", format).WithFix("Use -format=dot or -format=mermaid.")
 			}
-			return a.describe(cmd.Context(), func(layout *lower.Layout) (string, error) { return write(inspect.NewGraph(layout)), nil })
+			return a.describe(cmd.Context(), func(p *run.Prepared) (string, error) { return write(inspect.NewGraph(p.Layout, p.Config)), nil })
 		},
 	}
 	cmd.Flags().StringVar(&format, "format", "dot", "write `FORMAT`: dot or mermaid")

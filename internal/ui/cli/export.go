@@ -8,18 +8,18 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/spf13/cobra"
-
 	"firn/internal/diag"
 	"firn/internal/nix/heap"
-	"firn/internal/project"
+	"firn/internal/run/export"
 	"firn/internal/source/hclfile"
+
+	"github.com/spf13/cobra"
 )
 
 func init() { register(groupInspect, newExportCommand) }
 
 func newExportCommand(a *app) *cobra.Command {
-	var folder string
+	var out string
 	cmd := &cobra.Command{
 		Use:   "export",
 		Short: "Print engine JSON that runs without firn",
@@ -29,7 +29,7 @@ func newExportCommand(a *app) *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			heap.Batch()
-			exported, err := project.Export(cmd.Context(), a.options(cmd.Context()))
+			exported, err := export.Export(cmd.Context(), a.options(cmd.Context()))
 			if err != nil {
 				return err
 			}
@@ -38,10 +38,10 @@ func newExportCommand(a *app) *cobra.Command {
 				return err
 			}
 			text.WriteByte('\n')
-			if folder != "" {
+			if out != "" {
 				files := map[string][]byte{"exported.tf.json": text.Bytes()}
 				maps.Copy(files, exported.Overrides)
-				return writeNewFiles(hclfile.In(a.dir, folder), files)
+				return writeNewFiles(hclfile.In(a.dir, out), files)
 			}
 			if len(exported.Overrides) > 0 {
 				return diag.Errorf(diag.Range{}, "this project's overrides need files of their own").WithFix("Pass -out=DIR.")
@@ -50,7 +50,7 @@ func newExportCommand(a *app) *cobra.Command {
 			return err
 		},
 	}
-	cmd.Flags().StringVar(&folder, "out", "", "write the JSON, and the override files that it needs, into `DIR`")
+	cmd.Flags().StringVar(&out, "out", "", "write the JSON, and the override files that it needs, into `DIR`")
 	return cmd
 }
 

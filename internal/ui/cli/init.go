@@ -9,13 +9,14 @@ import (
 	"slices"
 	"time"
 
-	"github.com/spf13/cobra"
-
 	"firn/internal/engine"
 	"firn/internal/engine/workspace"
-	"firn/internal/project"
+	"firn/internal/run/folder"
 	"firn/internal/source/nclfile"
+	"firn/internal/source/project"
 	"firn/internal/source/tffiles"
+
+	"github.com/spf13/cobra"
 )
 
 func init() { register(groupMain, newInitCommand) }
@@ -71,7 +72,7 @@ func (a *app) initialise(ctx context.Context, options engine.InitOptions) error 
 	} else if changed {
 		a.view.Printf("Added generated files, states and plans to .gitignore.\n")
 	}
-	p, err := a.open(ctx, withoutVariables, func(o *project.Options) { o.LockTimeout, o.NoBackend = options.LockTimeout, options.NoBackend })
+	p, err := a.open(ctx, withoutVariables, func(o *folder.Options) { o.LockTimeout, o.NoBackend = options.LockTimeout, options.NoBackend })
 	if err != nil {
 		return err
 	}

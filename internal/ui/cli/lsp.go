@@ -10,12 +10,12 @@ import (
 	"os/exec"
 	"strings"
 
-	"github.com/spf13/cobra"
-
 	"firn/internal/diag"
 	"firn/internal/engine/schema"
-	"firn/internal/project"
+	"firn/internal/run/folder"
 	"firn/internal/ui/lsp"
+
+	"github.com/spf13/cobra"
 )
 
 func init() { register(groupInspect, newLSPCommand) }
@@ -59,11 +59,11 @@ func newLSPCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func (a *app) inspect(ctx context.Context, dir string) (*project.Inspection, error) {
+func (a *app) inspect(ctx context.Context, dir string) (*folder.Inspection, error) {
 	o := a.options(ctx)
 	o.Dir = dir
 	anyEnvironment(&o)
-	return project.Inspect(ctx, o)
+	return folder.Inspect(ctx, o.Options)
 }
 
 // startDir is where firn was started, which is what the flags of a child are relative to.
@@ -105,7 +105,7 @@ func (a *app) analyze(ctx context.Context) error {
 		os.Exit(int(exitFailed))
 	}()
 	inspection, err := a.inspect(ctx, request.Dir)
-	var pass *project.Pass
+	var pass *folder.Evaluation
 	if err == nil {
 		pass, err = inspection.Evaluate(ctx, request.Unsaved)
 	}

@@ -4,9 +4,9 @@ import (
 	"context"
 	"os"
 
-	"github.com/spf13/cobra"
+	"firn/internal/run"
 
-	"firn/internal/converge"
+	"github.com/spf13/cobra"
 )
 
 func init() { register(groupMain, newPlanCommand) }
@@ -41,7 +41,7 @@ func newPlanCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func (a *app) plan(ctx context.Context, flags *planFlags, out string) (*converge.Round, error) {
+func (a *app) plan(ctx context.Context, flags *planFlags, out string) (*run.Round, error) {
 	if err := flags.finish(); err != nil {
 		return nil, err
 	}
@@ -53,8 +53,8 @@ func (a *app) plan(ctx context.Context, flags *planFlags, out string) (*converge
 	ui := a.newHumanUI(p, flags)
 	defer ui.progress.Clear()
 	if flags.json {
-		return converge.Plan(ctx, p, flags.request, out, documentUI{silentUI{ui}})
+		return run.Plan(ctx, p, flags.request, out, documentUI{silentUI{ui}})
 	}
 	a.nameEnvironment(p)
-	return converge.Plan(ctx, p, flags.request, out, ui)
+	return run.Plan(ctx, p, flags.request, out, ui)
 }

@@ -3,16 +3,16 @@ package cli
 import (
 	"time"
 
-	"github.com/spf13/cobra"
-
-	"firn/internal/converge"
 	"firn/internal/diag"
-	"firn/internal/project"
+	"firn/internal/run"
+	"firn/internal/run/folder"
+
+	"github.com/spf13/cobra"
 )
 
 // planFlags are the flags that plan, apply and destroy share.
 type planFlags struct {
-	request       converge.Request
+	request       run.Request
 	lock, refresh bool
 	lockTimeout   time.Duration
 	json          bool
@@ -67,4 +67,4 @@ func (f *planFlags) finish() error {
 	return nil
 }
 
-func (f *planFlags) waitForLock(o *project.Options) { o.LockTimeout = f.request.Common.LockTimeout }
+func (f *planFlags) waitForLock(o *folder.Options) { o.LockTimeout = f.request.Common.LockTimeout }

@@ -6,13 +6,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/spf13/cobra"
-
 	"firn/internal/diag"
 	"firn/internal/engine/schema"
-	"firn/internal/project"
+	"firn/internal/run/folder"
 	"firn/internal/source/nickel/contracts"
 	"firn/internal/ui/schemadoc"
+
+	"github.com/spf13/cobra"
 )
 
 func init() { register(groupInspect, newSchemaCommand) }
@@ -60,7 +60,7 @@ func newSchemaCommand(a *app) *cobra.Command {
 
 // schemas gives the project's schemas, which are the same in every environment.
 func (a *app) schemas(ctx context.Context) (*schema.Set, error) {
-	p, err := a.open(ctx, stateless, anyEnvironment, func(o *project.Options) { o.LockTimeout = "1s" })
+	p, err := a.open(ctx, stateless, anyEnvironment, func(o *folder.Options) { o.LockTimeout = "1s" })
 	if err != nil {
 		// The project may be locked by a long apply, which is no reason to withhold its documentation.
 		if set := a.cachedSchemas(ctx, a.dir); slices.ContainsFunc(set.Sources(), schema.NeedsInstalling) {
@@ -83,7 +83,7 @@ func (a *app) cachedSchemas(ctx context.Context, dir string) *schema.Set {
 }
 
 // anyEnvironment lets a command that changes nothing do without -env.
-func anyEnvironment(o *project.Options) {
+func anyEnvironment(o *folder.Options) {
 	if o.Env == "" && os.Getenv("FIRN_ENV") == "" {
 		o.Env = "default"
 	}

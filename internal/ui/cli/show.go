@@ -3,12 +3,12 @@ package cli
 import (
 	"context"
 
-	"github.com/spf13/cobra"
-
-	"firn/internal/converge"
 	"firn/internal/diag"
 	"firn/internal/engine"
 	"firn/internal/engine/redact"
+	"firn/internal/run"
+
+	"github.com/spf13/cobra"
 )
 
 func init() { register(groupInspect, newShowCommand) }
@@ -50,7 +50,7 @@ func (a *app) showState(ctx context.Context, flags showFlags) error {
 		if err != nil {
 			return err
 		}
-		return a.view.PlanJSON(&converge.Round{Deferred: prepared.Deferred}, document)
+		return a.view.PlanJSON(&run.Round{Deferred: prepared.Deferred}, document)
 	}
 	text, err := showText(ctx, p.Session(), "", a.view.Color(), flags.sensitive)
 	if err != nil {
@@ -92,7 +92,7 @@ func (a *app) showPlan(ctx context.Context, path string, flags showFlags) error 
 }
 
 // roundText is the engine's diff of a round. An empty plan does not pay for starting the providers again.
-func roundText(ctx context.Context, session *engine.Session, round *converge.Round, color, sensitive bool) (string, error) {
+func roundText(ctx context.Context, session *engine.Session, round *run.Round, color, sensitive bool) (string, error) {
 	if !round.Result.HasChanges {
 		return "", nil
 	}

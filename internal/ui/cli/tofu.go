@@ -5,12 +5,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/spf13/cobra"
-
-	"firn/internal/converge"
 	"firn/internal/diag"
 	"firn/internal/engine"
-	"firn/internal/project"
+	"firn/internal/rounds"
+	"firn/internal/run"
+	"firn/internal/run/folder"
+
+	"github.com/spf13/cobra"
 )
 
 func init() {
@@ -84,7 +85,7 @@ func (a *app) runEngine(ctx context.Context, args []string) error {
 	if len(args) > 1 && args[0] == "providers" && (args[1] == "lock" || args[1] == "mirror") {
 		return a.fetchProviders(ctx, args)
 	}
-	p, prepared, err := a.prepare(ctx, func(o *project.Options) {
+	p, prepared, err := a.prepare(ctx, func(o *folder.Options) {
 		if !slices.Contains(needVariables, args[0]) {
 			withoutVariables(o)
 		}
@@ -95,7 +96,7 @@ func (a *app) runEngine(ctx context.Context, args []string) error {
 	defer p.Close()
 	waiting := prepared.Deferred
 	if args[0] == "apply" || args[0] == "refresh" { // the state only suggests what waits; a plan knows
-		round, err := converge.Plan(ctx, p, converge.Request{}, "", silentUI{a.newHumanUI(p, &planFlags{})})
+		round, err := run.Plan(ctx, p, run.Request{}, "", silentUI{a.newHumanUI(p, &planFlags{})})
 		if err != nil {
 			return err
 		}
@@ -110,7 +111,7 @@ func (a *app) runEngine(ctx context.Context, args []string) error {
 	return a.passThrough(ctx, p.Session(), args)
 }
 
-func waitingNotes(d *diag.Diagnostic, waiting []converge.Deferred) *diag.Diagnostic {
+func waitingNotes(d *diag.Diagnostic, waiting []rounds.Deferred) *diag.Diagnostic {
 	for _, w := range waiting {
 		d.WithNote(w.Position, "%s waits for %s", w.Address, strings.Join(w.WaitsFor, ", "))
 	}

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"firn/internal/converge"
 	"firn/internal/diag"
-	"firn/internal/project"
+	"firn/internal/run"
+	"firn/internal/run/folder"
 	"firn/internal/source/vars"
 )
 
@@ -18,12 +18,12 @@ func (a *app) runEngineTests(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	p, err := a.open(ctx, func(o *project.Options) { o.LateVariables, o.Vars = tests.Names, slices.Concat(tests.Files, o.Vars) })
+	p, err := a.open(ctx, func(o *folder.Options) { o.LateVariables, o.Vars = tests.Names, slices.Concat(tests.Files, o.Vars) })
 	if err != nil {
 		return err
 	}
 	defer p.Close()
-	waiting, err := converge.PrepareWithoutState(ctx, p)
+	waiting, err := run.PrepareWithoutState(ctx, p)
 	if err != nil {
 		return err
 	}

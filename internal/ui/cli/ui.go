@@ -9,17 +9,17 @@ import (
 	"path/filepath"
 	"strings"
 
-	"firn/internal/converge"
 	"firn/internal/diag"
 	"firn/internal/engine"
-	"firn/internal/project"
+	"firn/internal/run"
+	"firn/internal/run/folder"
 	"firn/internal/ui/view"
 )
 
 // humanUI shows rounds to a person, and asks for their approval.
 type humanUI struct {
 	app         *app
-	project     *project.Project
+	project     *folder.Folder
 	flags       *planFlags
 	autoApprove bool
 	progress    *view.Progress
@@ -27,7 +27,7 @@ type humanUI struct {
 	applying    bool // the engine has begun to change something
 }
 
-func (a *app) newHumanUI(p *project.Project, flags *planFlags) *humanUI {
+func (a *app) newHumanUI(p *folder.Folder, flags *planFlags) *humanUI {
 	if _, err := os.Stat(filepath.Join(a.dir, "errored.tfstate")); err == nil {
 		a.warn(diag.Warnf(diag.Range{File: "errored.tfstate"}, "an earlier apply could not save its state").
 			WithDetail("Until that state is in the backend, a plan can create objects that exist already.").
@@ -43,7 +43,7 @@ func (u *humanUI) Event(e engine.Event) {
 
 func (u *humanUI) Warn(d *diag.Diagnostic) { u.app.warn(d) }
 
-func (u *humanUI) Planned(ctx context.Context, round *converge.Round) error {
+func (u *humanUI) Planned(ctx context.Context, round *run.Round) error {
 	u.progress.Clear()
 	diff, err := roundText(ctx, u.project.Session(), round, u.app.view.Color(), u.flags.showSensitive)
 	if err != nil {
@@ -56,7 +56,7 @@ func (u *humanUI) Planned(ctx context.Context, round *converge.Round) error {
 	return nil
 }
 
-func (u *humanUI) Approve(ctx context.Context, round *converge.Round) (bool, error) {
+func (u *humanUI) Approve(ctx context.Context, round *run.Round) (bool, error) {
 	if u.autoApprove {
 		if !u.flags.json {
 			u.app.view.Printf("\n")
@@ -75,7 +75,7 @@ func (u *humanUI) Approve(ctx context.Context, round *converge.Round) (bool, err
 	return strings.TrimSpace(answer) == "yes", err
 }
 
-func (u *humanUI) question(round *converge.Round) string {
+func (u *humanUI) question(round *run.Round) string {
 	question := "Apply these changes to the environment %q?"
 	switch request := u.flags.request; {
 	case request.Destroy:
@@ -88,7 +88,7 @@ func (u *humanUI) question(round *converge.Round) string {
 	return fmt.Sprintf("\n"+question+"\n  Only 'yes' approves: ", u.project.Env.Name)
 }
 
-func (u *humanUI) Applied(round *converge.Round, result *engine.Result) {
+func (u *humanUI) Applied(round *run.Round, result *engine.Result) {
 	u.progress.Clear()
 	u.totals.Add(round, result)
 }
@@ -103,7 +103,7 @@ func (u *humanUI) whatWasDone() string {
 // silentUI writes nothing on standard output.
 type silentUI struct{ *humanUI }
 
-func (silentUI) Planned(context.Context, *converge.Round) error { return nil }
+func (silentUI) Planned(context.Context, *run.Round) error { return nil }
 
 func (u silentUI) Event(e engine.Event) {
 	if e.Kind == engine.Stopping || e.Kind == engine.Notice {
@@ -114,7 +114,7 @@ func (u silentUI) Event(e engine.Event) {
 // documentUI is `plan -json`: one document, and nothing else on standard output.
 type documentUI struct{ silentUI }
 
-func (u documentUI) Planned(ctx context.Context, round *converge.Round) error {
+func (u documentUI) Planned(ctx context.Context, round *run.Round) error {
 	for _, d := range round.Warnings {
 		u.Warn(d)
 	}
@@ -134,7 +134,7 @@ type streamUI struct {
 func (u streamUI) Event(e engine.Event)    { u.stream.Event(e) }
 func (u streamUI) Warn(d *diag.Diagnostic) { u.stream.Diagnostic(d) }
 
-func (u streamUI) Planned(_ context.Context, round *converge.Round) error {
+func (u streamUI) Planned(_ context.Context, round *run.Round) error {
 	u.stream.Plan(round)
 	for _, d := range round.Warnings {
 		u.Warn(d)

@@ -4,10 +4,10 @@ import (
 	"context"
 	"strings"
 
-	"firn/internal/lower"
+	"firn/internal/graph"
 	"firn/internal/nix/eval"
 	"firn/internal/nix/syntax"
-	"firn/internal/project"
+	"firn/internal/run/folder"
 	"firn/internal/source/bridge"
 	"firn/internal/source/config"
 )
@@ -17,14 +17,14 @@ const ConsoleSource = "<console>"
 
 // Console evaluates expressions in a project's scope, with late values from its state.
 type Console struct {
-	project *project.Project
+	project *folder.Folder
 	config  *config.Config
-	facts   map[*eval.Leaf]lower.Fact
+	facts   map[*eval.Leaf]graph.Fact
 }
 
 // NewConsole makes a console for a prepared project.
-func NewConsole(p *project.Project, pass *project.Pass) *Console {
-	return &Console{project: p, config: pass.Config}
+func NewConsole(p *folder.Folder, e *folder.Evaluation) *Console {
+	return &Console{project: p, config: e.Config}
 }
 
 // Evaluate gives an expression's value as Nix text. A secret stays unknown to it, so none can show.
@@ -33,7 +33,7 @@ func (c *Console) Evaluate(ctx context.Context, text string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	c.facts = map[*eval.Leaf]lower.Fact{}
+	c.facts = map[*eval.Leaf]graph.Fact{}
 	var out strings.Builder
 	err = c.print(ctx, &out, v, config.Depth{})
 	return out.String(), err

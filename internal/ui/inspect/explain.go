@@ -8,8 +8,8 @@ import (
 
 	"firn/internal/addr"
 	"firn/internal/diag"
-	"firn/internal/lower"
-	"firn/internal/nix/eval"
+	"firn/internal/graph"
+	"firn/internal/rounds"
 	"firn/internal/source/config"
 	"firn/internal/source/tffiles"
 )
@@ -17,17 +17,17 @@ import (
 // explainer writes where each argument comes from. It never shows a value, so it shows no secret.
 type explainer struct {
 	strings.Builder
-	layout *lower.Layout
-	config *config.Config
-	rounds *rounds
-	place  func(diag.Range) string
-	filter string
-	names  []string
+	layout   *rounds.Layout
+	config   *config.Config
+	schedule *schedule
+	place    func(diag.Range) string
+	filter   string
+	names    []string
 }
 
 // Explain describes the blocks within an address, or all if it is empty. place names a range.
-func Explain(layout *lower.Layout, address string, place func(diag.Range) string) (string, error) {
-	e := &explainer{layout: layout, config: layout.Program.Config, rounds: newRounds(layout), place: place, filter: address}
+func Explain(layout *rounds.Layout, c *config.Config, address string, place func(diag.Range) string) (string, error) {
+	e := &explainer{layout: layout, config: c, schedule: newSchedule(layout), place: place, filter: address}
 	for _, v := range e.config.Variables {
 		e.variable(v)
 	}
@@ -39,17 +39,17 @@ func Explain(layout *lower.Layout, address string, place func(diag.Range) string
 			}
 		}
 	}
-	for _, u := range layout.Program.Units {
-		if !u.IsInternal() {
-			e.unit(u)
+	for _, b := range layout.Graph.Blocks {
+		if !b.IsInternal() {
+			e.block(b)
 		}
 	}
-	for _, w := range layout.AllWaits() {
+	for _, w := range layout.All {
 		matches := slices.ContainsFunc(w.Patterns, func(p addr.Pattern) bool {
-			return p.Matches(addr.BlockOf(address)) && layout.Program.Unit(addr.BlockOf(address)) == nil
+			return p.Matches(addr.BlockOf(address)) && layout.Graph.Block(addr.BlockOf(address)) == nil
 		})
-		if w.Unit == nil && (e.wanted(w.Display) || matches) {
-			e.line(0, "%s  %s  round %d", w.Display, e.place(w.Range), e.rounds.ofWait(w))
+		if w.Block == nil && (e.wanted(w.Display) || matches) {
+			e.line(0, "%s  %s  round %d", w.Display, e.place(w.At), e.schedule.ofWait(w))
 			e.line(1, "its names wait for %s (tier: round)", strings.Join(w.For, ", "))
 		}
 	}
@@ -90,60 +90,61 @@ func (e *explainer) variable(v *config.Variable) {
 	}
 }
 
-func (e *explainer) unit(u *lower.Unit) {
-	if !e.wanted(u.Display, u.Address.String()) {
+func (e *explainer) block(b *graph.Block) {
+	if !e.wanted(b.Display, b.Address.String()) {
 		return
 	}
-	at := u.Range
-	if u.Address.Kind == addr.Local && u.Written != nil {
-		at = u.Written.Range
+	at, inNix, written := b.At, e.source(b), e.config.Written(b.Address)
+	if b.Address.Kind == addr.Local && written != nil {
+		at = written.Range
 	}
-	e.line(0, "%s  %s  round %d", u.Display, e.place(at), e.rounds.ofUnit(u))
-	if u.Display != u.Address.String() && u.Address.Name != "" {
-		e.line(1, "in the state as %s", u.Address)
+	e.line(0, "%s  %s  round %d", b.Display, e.place(at), e.schedule.ofBlock(b))
+	if b.Display != b.Address.String() && b.Address.Name != "" {
+		e.line(1, "in the state as %s", b.Address)
 	}
-	if w := e.layout.Waiting(u); w != nil {
+	if w := e.layout.DeferralOf(b); w != nil {
 		e.line(1, "waits for %s (tier: round)", strings.Join(w.For, ", "))
-	} else if len(u.Why.Used) > 0 {
-		e.line(1, "its shape comes from %s (tier: round)", strings.Join(e.decidedBy(u), ", "))
+	} else if len(b.Needs.Probes) > 0 {
+		e.line(1, "its shape comes from %s (tier: round)", strings.Join(e.decidedBy(b), ", "))
 	}
-	if u.Block != nil {
-		for _, instance := range u.Block.Instances {
-			if u.Block.Repeat == config.Single {
-				e.arguments(u, instance, 1)
+	if inNix != nil {
+		for _, instance := range inNix.Instances {
+			if inNix.Repeat == config.Single {
+				e.arguments(b, instance, 1)
 			} else if e.wanted(instance.Display(), instance.Address()) {
 				e.line(1, "%s", instance.Display())
-				e.arguments(u, instance, 2)
+				e.arguments(b, instance, 2)
 			}
 		}
 	}
-	if u.Written != nil {
-		for _, setting := range u.Written.Settings {
-			e.setting(u, setting)
+	if written != nil {
+		for _, setting := range written.Settings {
+			e.setting(b, setting)
 		}
 	}
 }
 
-func (e *explainer) decidedBy(u *lower.Unit) []string {
+func (e *explainer) decidedBy(b *graph.Block) []string {
 	var names []string
-	for _, name := range u.Why.Used {
-		if probe := e.layout.Program.Probes[name]; probe != nil && probe.Reference != nil {
-			names = append(names, e.layout.Program.Display(name))
-		} else if probe != nil {
-			for _, b := range probe.Reads {
-				names = append(names, e.layout.Program.Display(b.String()))
-			}
+	g := e.layout.Graph
+	for _, probe := range g.ProbesOf(b.Needs) {
+		if _, isReference := probe.Reference(); isReference {
+			names = append(names, g.Display(probe.Name))
+			continue
+		}
+		for _, read := range probe.Reads {
+			names = append(names, g.Display(read.String()))
 		}
 	}
 	return names
 }
 
-// arguments lists what Nix sets in an instance. u is nil for the call of a Nix module.
-func (e *explainer) arguments(u *lower.Unit, instance *config.Instance, depth int) {
+// arguments lists what Nix sets in an instance. b is nil for the call of a Nix module.
+func (e *explainer) arguments(b *graph.Block, instance *config.Instance, depth int) {
 	for _, a := range instance.Body().Sorted() {
 		name := a.Name.String()
-		if u != nil && u.Written != nil {
-			if _, overridden := u.Written.Setting(name); overridden {
+		if b != nil && b.Written != nil {
+			if _, overridden := e.config.Written(b.Address).Setting(name); overridden {
 				continue
 			}
 		}
@@ -153,14 +154,14 @@ func (e *explainer) arguments(u *lower.Unit, instance *config.Instance, depth in
 				e.line(depth+1, "also defined at %s", e.place(e.config.Ev.Range(pos)))
 			}
 		}
-		if u == nil {
+		if b == nil {
 			continue
 		}
 		path := instance.Address() + "." + name
-		if u.Address.Kind == addr.Local {
+		if b.Address.Kind == addr.Local {
 			path = instance.Address()
 		}
-		for _, late := range u.Lates {
+		for _, late := range b.Lates {
 			if addr.Within(late.Path, path) && !late.Inner {
 				e.late(late, name+strings.TrimPrefix(late.Path, path), depth+1)
 			}
@@ -168,33 +169,36 @@ func (e *explainer) arguments(u *lower.Unit, instance *config.Instance, depth in
 	}
 }
 
-func (e *explainer) late(late lower.Late, path string, depth int) {
+func (e *explainer) late(late graph.Late, path string, depth int) {
 	var needs []string
 	for _, l := range late.Leaves {
-		if name := e.layout.Program.Display(l.Source.String()); !slices.Contains(needs, name) {
+		if name := e.layout.Graph.Display(l.Name); !slices.Contains(needs, name) {
 			needs = append(needs, name)
 		}
 	}
 	e.line(depth, "%s is known after apply (tier: %s): it needs %s", path, late.Tier, cmp.Or(strings.Join(needs, ", "), "nothing"))
 	for _, l := range late.Leaves {
-		e.notes(l, depth+1)
-	}
-}
-
-// notes lists what a leaf has to say of itself, such as the values that nix.public dropped.
-func (e *explainer) notes(l *eval.Leaf, depth int) {
-	if source, ok := l.Source.(interface{ Notes() []string }); ok {
-		for _, note := range source.Notes() {
-			e.line(depth, "%s", note)
+		for _, note := range l.Notes {
+			e.line(depth+1, "%s", note)
 		}
 	}
 }
 
-func (e *explainer) setting(u *lower.Unit, s tffiles.Setting) {
+// source is the Nix block behind a block of the graph, or nil. One without a name is found by its place.
+func (e *explainer) source(b *graph.Block) *config.Block {
+	if b.Address.Name != "" || !b.InNix {
+		return e.config.Loaded(b.Address)
+	}
+	return e.config.Blocks[slices.IndexFunc(e.config.Blocks, func(other *config.Block) bool {
+		return other.Address == b.Address && e.config.Ev.Range(other.Pos) == b.At
+	})]
+}
+
+func (e *explainer) setting(b *graph.Block, s tffiles.Setting) {
 	e.line(1, "%s  %s", s.Name, e.place(s.Range))
 	replaced := s.Replaced
-	if u.Block != nil && len(u.Block.Instances) > 0 {
-		if a, ok := u.Block.Instances[0].Arg(s.Name); ok {
+	if inNix := e.config.Loaded(b.Address); inNix != nil && len(inNix.Instances) > 0 {
+		if a, ok := inNix.Instances[0].Arg(s.Name); ok {
 			replaced = append([]diag.Range{e.config.Ev.Range(a.Pos)}, replaced...)
 		}
 	}

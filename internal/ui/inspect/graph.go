@@ -7,8 +7,9 @@ import (
 	"strings"
 
 	"firn/internal/addr"
-	"firn/internal/lower"
+	"firn/internal/graph"
 	"firn/internal/nix/eval"
+	"firn/internal/rounds"
 	"firn/internal/source/config"
 )
 
@@ -34,39 +35,39 @@ type Graph struct {
 }
 
 // NewGraph draws a project.
-func NewGraph(layout *lower.Layout) *Graph {
+func NewGraph(layout *rounds.Layout, c *config.Config) *Graph {
 	g := &Graph{vertices: map[string]vertex{}, arrows: map[[2]string]bool{}}
-	program, rounds := layout.Program, newRounds(layout)
-	for _, u := range program.Units {
-		v := vertex{label: u.Display, round: rounds.ofUnit(u)}
-		switch kind := u.Address.Kind; {
-		case u.IsInternal() || u.Address.Name == "":
+	program, schedule := layout.Graph, newSchedule(layout)
+	for _, block := range program.Blocks {
+		v := vertex{label: block.Display, round: schedule.ofBlock(block)}
+		switch kind := block.Address.Kind; {
+		case block.IsInternal() || block.Address.Name == "":
 			continue
-		case layout.Waiting(u) != nil:
+		case layout.DeferralOf(block) != nil:
 			v.shape = waitingShape
 		case !kind.HasType() && kind != addr.Module:
 			v.shape = valueShape
 		}
-		g.vertices[u.Display] = v
-		for _, needed := range program.Needs(u) {
-			g.arrow(u.Display, needed.Display, false)
+		g.vertices[block.Display] = v
+		for _, needed := range program.Before(block) {
+			g.arrow(block.Display, needed.Display, false)
 		}
-		for _, name := range u.Why.Used {
-			g.decides(program, u.Display, program.Probes[name])
+		for _, name := range block.Needs.Probes {
+			g.decides(program, block.Display, program.Probes[name])
 		}
 	}
-	for _, w := range layout.AllWaits() {
-		if w.Unit == nil {
-			g.vertices[w.Display] = vertex{label: w.Display, shape: waitingShape, round: rounds.ofWait(w)}
+	for _, w := range layout.All {
+		if w.Block == nil {
+			g.vertices[w.Display] = vertex{label: w.Display, shape: waitingShape, round: schedule.ofWait(w)}
 		}
 		for _, probe := range w.Probes {
 			g.decides(program, nameOf(w), probe)
 		}
 		for _, earlier := range w.After {
-			g.arrow(nameOf(w), nameOf(earlier), w.IsShape)
+			g.arrow(nameOf(w), nameOf(earlier), w.Wait != nil)
 		}
 	}
-	for _, b := range program.Config.Blocks {
+	for _, b := range c.Blocks {
 		for _, call := range b.Instances {
 			if b.IsNixCall && call.Scope() != nil {
 				g.addVariables(program, call.Scope())
@@ -76,9 +77,9 @@ func NewGraph(layout *lower.Layout) *Graph {
 	return g
 }
 
-func nameOf(w *lower.Wait) string {
-	if w.Unit != nil {
-		return w.Unit.Display
+func nameOf(w *rounds.Deferral) string {
+	if w.Block != nil {
+		return w.Block.Display
 	}
 	return w.Display
 }
@@ -89,7 +90,7 @@ func (g *Graph) arrow(from, to string, decides bool) {
 	}
 }
 
-func (g *Graph) decides(program *lower.Program, name string, probe *lower.Probe) {
+func (g *Graph) decides(program *graph.Graph, name string, probe *graph.Probe) {
 	if probe != nil {
 		for _, b := range probe.Reads {
 			g.arrow(name, program.Display(b.String()), true)
@@ -98,13 +99,13 @@ func (g *Graph) decides(program *lower.Program, name string, probe *lower.Probe)
 }
 
 // addVariables draws a module's variables, with what their values need.
-func (g *Graph) addVariables(program *lower.Program, scope *config.Scope) {
+func (g *Graph) addVariables(program *graph.Graph, scope *config.Scope) {
 	for _, v := range scope.Variables {
 		name := scope.Path + ".var." + v.Name
 		g.vertices[name] = vertex{label: name, shape: noteShape}
 		var add func(eval.Value)
 		add = func(value eval.Value) {
-			leaves, _ := program.Config.Ev.Leaves(value, nil)
+			leaves, _ := scope.Config().Ev.Leaves(value, nil)
 			for _, l := range leaves {
 				for _, b := range config.ReadBy(l) {
 					g.arrow(name, program.Display(b.String()), false)

@@ -4,10 +4,11 @@ import (
 	"encoding/json"
 	"time"
 
-	"firn/internal/converge"
 	"firn/internal/diag"
 	"firn/internal/engine"
 	"firn/internal/engine/redact"
+	"firn/internal/rounds"
+	"firn/internal/run"
 )
 
 // account is the "firn" member of JSON output: what the engine's plan leaves out.
@@ -24,7 +25,7 @@ type deferredJSON struct {
 	Held     []string `json:"held"`
 }
 
-func (v *View) account(deferred []converge.Deferred, goFirst []string) *account {
+func (v *View) account(deferred []rounds.Deferred, goFirst []string) *account {
 	a := &account{Complete: len(deferred) == 0, Deferred: []deferredJSON{}, GoFirst: goFirst}
 	for _, d := range deferred {
 		a.Deferred = append(a.Deferred, deferredJSON{d.Address, v.Place(d.Position), append([]string{}, d.WaitsFor...), append([]string{}, d.Held...)})
@@ -33,7 +34,7 @@ func (v *View) account(deferred []converge.Deferred, goFirst []string) *account 
 }
 
 // PlanJSON writes the engine's document of a plan, with the account of what waits.
-func (v *View) PlanJSON(round *converge.Round, document redact.Document) error {
+func (v *View) PlanJSON(round *run.Round, document redact.Document) error {
 	document["firn"] = v.account(round.Deferred, round.GoFirst)
 	return v.JSON(document, false)
 }
@@ -111,7 +112,7 @@ func (s Stream) Event(e engine.Event) {
 }
 
 // Plan writes a round's changes, and what waits.
-func (s Stream) Plan(round *converge.Round) {
+func (s Stream) Plan(round *run.Round) {
 	for _, c := range round.Result.Changes {
 		s.write(streamLine{Type: "planned_change", Message: c.Address + ": Plan to " + c.Action, Round: round.Number,
 			Change: &changeJSON{addressJSON{c.Address}, addressJSON{c.PreviousAddress}, c.Action, c.Reason}})
@@ -121,7 +122,7 @@ func (s Stream) Plan(round *converge.Round) {
 }
 
 // Applied writes the totals and the outputs.
-func (s Stream) Applied(totals *Totals, destroy bool, waiting []converge.Deferred) error {
+func (s Stream) Applied(totals *Totals, destroy bool, waiting []rounds.Deferred) error {
 	operation := "apply"
 	if destroy {
 		operation = "destroy"

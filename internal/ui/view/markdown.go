@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"firn/internal/converge"
 	"firn/internal/engine"
+	"firn/internal/run"
 )
 
 // A comment on GitHub holds 65,536 characters. These shares, in bytes, keep a plan of any size within that.
@@ -15,7 +15,7 @@ const listBudget, diffBudget = 9_000, 36_000
 
 // Markdown writes a plan as a comment for a pull request. Text from the project appears only inside
 // code, where it cannot be markup, a link or a mention.
-func (v *View) Markdown(round *converge.Round, environment, diff string) {
+func (v *View) Markdown(round *run.Round, environment, diff string) {
 	v.Printf("### Plan for %s\n\n", code(environment))
 	switch {
 	case !round.Complete():
@@ -54,7 +54,7 @@ func (v *View) Markdown(round *converge.Round, environment, diff string) {
 var changeMark = regexp.MustCompile(`(?m)^( +)([-+~]) `)
 
 // changeItems lists the changes, with those that destroy first, so that a cut never hides them.
-func changeItems(round *converge.Round) []string {
+func changeItems(round *run.Round) []string {
 	var destructive, others []string
 	for _, c := range round.Result.Changes {
 		if c.Action == "delete" || c.Action == "replace" {
@@ -69,7 +69,7 @@ func changeItems(round *converge.Round) []string {
 	return append(destructive, others...)
 }
 
-func changeNote(round *converge.Round, c engine.Change) string {
+func changeNote(round *run.Round, c engine.Change) string {
 	switch {
 	case slices.Contains(round.GoFirst, c.Address):
 		return ": destroyed now, created again next round if still declared"

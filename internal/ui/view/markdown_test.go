@@ -5,11 +5,12 @@ import (
 	"strings"
 	"testing"
 
-	"firn/internal/converge"
 	"firn/internal/engine"
+	"firn/internal/rounds"
+	"firn/internal/run"
 )
 
-func markdown(round *converge.Round, diff string) string {
+func markdown(round *run.Round, diff string) string {
 	var text strings.Builder
 	New(&text, &text, "/", true).Markdown(round, "prod", diff)
 	return text.String()
@@ -28,11 +29,11 @@ func TestCodeSpansCannotBeClosed(t *testing.T) {
 }
 
 func TestAHugePlanFitsACommentAndLeadsWithItsDeletions(t *testing.T) {
-	round := &converge.Round{Result: &engine.Result{HasChanges: true}}
+	round := &run.Round{Result: &engine.Result{HasChanges: true}}
 	for i := range 10_000 {
 		address := fmt.Sprintf("aws_instance.web[%d]", i)
 		round.Result.Changes = append(round.Result.Changes, engine.Change{Address: address, Action: "create"})
-		round.Deferred = append(round.Deferred, converge.Deferred{Address: address, WaitsFor: []string{address}, Held: []string{address}})
+		round.Deferred = append(round.Deferred, rounds.Deferred{Address: address, WaitsFor: []string{address}, Held: []string{address}})
 	}
 	round.Result.Changes = append(round.Result.Changes, engine.Change{Address: "aws_db_instance.main", Action: "delete"})
 	got := markdown(round, strings.Repeat("  + a = \"`````\"\n", 100_000))
@@ -47,7 +48,7 @@ func TestAHugePlanFitsACommentAndLeadsWithItsDeletions(t *testing.T) {
 }
 
 func TestNoChangesIsNeverSaidWhileSomethingWaits(t *testing.T) {
-	round := &converge.Round{Number: 1, Result: &engine.Result{}, Deferred: []converge.Deferred{{Address: "a.*", WaitsFor: []string{"b.c.id"}}}}
+	round := &run.Round{Number: 1, Result: &engine.Result{}, Deferred: []rounds.Deferred{{Address: "a.*", WaitsFor: []string{"b.c.id"}}}}
 	const diff = "\n\x1b[1mNo changes.\x1b[0m Your infrastructure matches the configuration.\n"
 	var text strings.Builder
 	New(&text, &text, "/", true).Plan(round, diff)

@@ -4,14 +4,15 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/charmbracelet/x/ansi"
-
-	"firn/internal/converge"
 	"firn/internal/engine"
+	"firn/internal/rounds"
+	"firn/internal/run"
+
+	"github.com/charmbracelet/x/ansi"
 )
 
 // Plan writes a round: the engine's diff, which is "" if nothing changes, and then what waits.
-func (v *View) Plan(round *converge.Round, diff string) {
+func (v *View) Plan(round *run.Round, diff string) {
 	ink := v.outInk
 	if round.Number > 1 && (round.Result.HasChanges || !round.Complete()) {
 		v.Printf("\n%s\n", ink.bold(fmt.Sprintf("Round %d", round.Number)))
@@ -62,7 +63,7 @@ const (
 )
 
 // Waiting writes one entry for each definition that waits.
-func (v *View) Waiting(deferred []converge.Deferred) {
+func (v *View) Waiting(deferred []rounds.Deferred) {
 	if len(deferred) == 0 {
 		return
 	}
@@ -97,7 +98,7 @@ type Totals struct {
 }
 
 // Add counts one more round, and takes its outputs.
-func (t *Totals) Add(round *converge.Round, r *engine.Result) {
+func (t *Totals) Add(round *run.Round, r *engine.Result) {
 	t.Added += r.Added
 	t.Changed += r.Changed
 	t.Destroyed += r.Destroyed
@@ -124,7 +125,7 @@ func (t *Totals) String() string {
 }
 
 // Applied ends an apply or a destroy that did all that it was approved to do.
-func (v *View) Applied(totals *Totals, destroy bool, waiting []converge.Deferred) error {
+func (v *View) Applied(totals *Totals, destroy bool, waiting []rounds.Deferred) error {
 	switch {
 	case len(waiting) > 0:
 		v.Printf("\n%s Resources: %s.\n", v.outInk.colored(ansi.Yellow, "The plan is applied, but more is left to do."), totals)

@@ -1,0 +1,145 @@
+package emit
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"firn/internal/graph"
+)
+
+// The engine makes each call three times for a plan. So callbacks with the same inputs become a
+// batch: one call, in a local that their objects only index. The same inputs give them the same
+// dependencies and the same sensitivity as calls of their own would.
+//
+// Saved plans call a batch by a hash of its entries. So which callbacks form a batch, and in which
+// order, must stay as it is from one release to the next.
+
+// manyCalls is the least number of callbacks in a batch.
+const manyCalls = 10
+
+type batcher struct {
+	batches map[string][]graph.BatchEntry
+}
+
+// batchCalls batches the callbacks that the instances of one block have in the same place, and then
+// the others across all blocks.
+func batchCalls(g *graph.Graph) *graph.Graph {
+	t := batcher{map[string][]graph.BatchEntry{}}
+	g = t.acrossBlocks(g.Map(t.withinBlock))
+	g.Batches = t.batches
+	return g
+}
+
+// add registers a batch, and gives the local that calls it.
+func (t batcher) add(entries []graph.BatchEntry, arguments graph.Expr) graph.Helper {
+	entries = slices.SortedFunc(slices.Values(entries), func(a, b graph.BatchEntry) int { return cmp.Compare(a.Index, b.Index) })
+	hash := sha256.New()
+	for _, entry := range entries {
+		fmt.Fprintf(hash, "%q %q\n", entry.Index, entry.Key)
+	}
+	key := fmt.Sprintf("firn--%x", hash.Sum(nil)[:8])
+	t.batches[key] = entries
+	return graph.Helper{Name: key, Value: graph.Eval(graph.Text(key), arguments)}
+}
+
+// inputsOf gives a text that is equal for callbacks with the same inputs. ok is false if a local
+// cannot make the call, which takes plain references.
+func inputsOf(call graph.Callback) (text string, ok bool) {
+	for _, input := range call.Inputs {
+		r, isReference := input.Value.(graph.Reference)
+		if !isReference {
+			return "", false
+		}
+		text += strconv.FormatBool(input.Secret) + r.String() + "\n"
+	}
+	return text, !call.Alone
+}
+
+func (t batcher) withinBlock(b *graph.Block) {
+	if !mayUseHelpers(b) || len(b.Instances) < manyCalls {
+		return
+	}
+	rewriteSharedCalls(b, func(column graph.PerInstance, calls []graph.Callback) graph.Expr {
+		first, _ := inputsOf(calls[0])
+		entries := make([]graph.BatchEntry, len(calls))
+		for i, call := range calls {
+			if inputs, ok := inputsOf(call); !ok || inputs != first {
+				return column
+			}
+			entries[i] = graph.BatchEntry{Index: keyText(b, i), Key: call.Key}
+		}
+		results := t.add(entries, calls[0].Arguments())
+		addHelper(b, results)
+		return graph.Batched{Local: results.Name, Index: graph.InstanceKey{Counted: b.Counted}, Keys: mapped(calls, func(c graph.Callback) string { return c.Key })}
+	})
+}
+
+func (t batcher) acrossBlocks(g *graph.Graph) *graph.Graph {
+	byInputs := map[string][]graph.Callback{}
+	for _, b := range g.Blocks {
+		for _, call := range ownCalls(b) {
+			if inputs, ok := inputsOf(call); ok {
+				byInputs[inputs] = append(byInputs[inputs], call)
+			}
+		}
+	}
+	type result struct {
+		of    graph.Helper
+		index int
+	}
+	results := map[string]result{}
+	for _, calls := range byInputs {
+		if len(calls) < manyCalls {
+			continue
+		}
+		entries := make([]graph.BatchEntry, len(calls))
+		for i, call := range calls {
+			entries[i] = graph.BatchEntry{Index: strconv.Itoa(i), Key: call.Key}
+		}
+		batch := t.add(entries, calls[0].Arguments())
+		for i, call := range calls {
+			results[call.Key] = result{batch, i}
+		}
+	}
+	if len(results) == 0 {
+		return g
+	}
+	return g.Map(func(b *graph.Block) {
+		b.Body = b.Body.Rewrite(func(e graph.Expr) graph.Expr {
+			call, _ := e.(graph.Callback)
+			r, isBatched := results[call.Key]
+			if !isBatched {
+				return e
+			}
+			addHelper(b, r.of)
+			return graph.Batched{Local: r.of.Name, Index: graph.Int(r.index), Keys: []string{call.Key}}
+		})
+	})
+}
+
+// ownCalls lists the callbacks that are whole elements of a block's arguments, and that its instances
+// do not share: first those of the body, then those of each instance in turn.
+func ownCalls(b *graph.Block) (calls []graph.Callback) {
+	if !mayUseHelpers(b) {
+		return nil
+	}
+	var columns []graph.PerInstance
+	collect := func(e graph.Expr) graph.Expr {
+		if call, ok := e.(graph.Callback); ok {
+			calls = append(calls, call)
+		} else if column, ok := e.(graph.PerInstance); ok && callsOf(column.Values) == nil {
+			columns = append(columns, column)
+		}
+		return e
+	}
+	graph.RewriteElements(graph.List{Items: b.Body.Values()}, collect)
+	for i := range b.Instances {
+		for _, column := range columns {
+			graph.RewriteElements(column.Values[i], collect)
+		}
+	}
+	return calls
+}

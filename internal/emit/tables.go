@@ -1,0 +1,57 @@
+package emit
+
+import (
+	"slices"
+
+	"firn/internal/graph"
+)
+
+// makeTables replaces each PerInstance. The values go into the block's table, which is a local with
+// a row for each instance, and the block reads its own row by each.key or count.index.
+func makeTables(g *graph.Graph) *graph.Graph {
+	return g.Map(func(b *graph.Block) {
+		if len(b.Instances) < 2 {
+			return
+		}
+		name, key := "firn"+helperName(b.Address), graph.InstanceKey{Counted: b.Counted}
+		rows := make([]graph.Object, len(b.Instances))
+		toColumn := func(e graph.Expr) graph.Expr {
+			column, ok := e.(graph.PerInstance)
+			if !ok {
+				return e
+			} else if slices.ContainsFunc(column.Values, graph.NeedsInstance) {
+				return choice(b, column.Values)
+			}
+			for i, value := range column.Values {
+				rows[i].Members = append(rows[i].Members, graph.Member{Name: column.Name, Value: value, At: graph.Origin{Range: column.Places[i]}})
+			}
+			return graph.Op("@[@][@]", local(name), key, graph.Text(column.Name))
+		}
+		b.Body, b.Meta = b.Body.Rewrite(toColumn), b.Meta.Rewrite(toColumn)
+		if len(rows[0].Members) > 0 {
+			addHelper(b, graph.Helper{Name: name, Value: tableOf(b, rows)})
+		}
+	})
+}
+
+func tableOf(b *graph.Block, rows []graph.Object) graph.Expr {
+	if b.Counted {
+		return graph.List{Items: mapped(rows, func(row graph.Object) graph.Expr { return row })}
+	}
+	byKey := make([]graph.Member, len(rows))
+	for i, instance := range b.Instances {
+		byKey[i] = graph.Member{Name: instance.Key.AsString(), Value: rows[i], At: graph.Origin{Range: instance.At}}
+	}
+	return graph.Object{Members: byKey}
+}
+
+// choice picks an instance's value by a chain of conditionals. It is for values that use self or
+// the instance's key, which mean nothing in a local.
+func choice(b *graph.Block, values []graph.Expr) graph.Expr {
+	last := len(values) - 1
+	chain := graph.Op("(@)", values[last])
+	for i, value := range slices.Backward(values[:last]) {
+		chain = graph.Op("@ == @ ? (@) : @", graph.InstanceKey{Counted: b.Counted}, graph.Literal{Value: b.Instances[i].Key}, value, chain)
+	}
+	return chain
+}

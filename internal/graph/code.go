@@ -1,0 +1,39 @@
+package graph
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"firn/internal/addr"
+)
+
+// Code is an expression that a user wrote in the engine's language. Args stand between its Parts.
+type Code struct {
+	Parts []string
+	Args  []Expr
+	Reads []addr.Block
+	// JSON, if set, is the same expression as the user wrote it in a string of the JSON syntax.
+	JSON string
+}
+
+// variables lists the names that the code itself refers to. Few callers ask, so it is parsed on demand.
+func (c Code) variables() []hcl.Traversal {
+	parsed, _ := hclsyntax.ParseExpression([]byte(strings.Join(c.Parts, "null")), "", hcl.InitialPos)
+	return parsed.Variables() // it has been parsed before, when the user's file was read
+}
+
+// Uses reports whether the code refers to one of the given names, such as self.
+func (c Code) Uses(roots ...string) bool {
+	return slices.ContainsFunc(c.variables(), func(t hcl.Traversal) bool { return slices.Contains(roots, t.RootName()) })
+}
+
+// Selects reports whether the code takes an attribute straight from a block, with no instance key.
+func (c Code) Selects(b addr.Block) bool {
+	return slices.Contains(c.Reads, b) && slices.ContainsFunc(c.variables(), func(t hcl.Traversal) bool {
+		selected, ok := addr.SelectedFrom(t)
+		return ok && selected == b
+	})
+}

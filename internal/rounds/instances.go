@@ -1,0 +1,81 @@
+package rounds
+
+import (
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"firn/internal/addr"
+	"firn/internal/diag"
+	"firn/internal/engine"
+)
+
+// A for_each or count in the engine's own language is only known to wait when a plan fails on it.
+
+var quotedWord = regexp.MustCompile(`"([^"]*)"`)
+
+// blockOfContext reads `resource "a" "b"`, or resource.a.b as the engine writes it for JSON.
+func blockOfContext(context string) addr.Block {
+	if kind, labels, native := strings.Cut(context, " "); native {
+		context = kind
+		for _, label := range quotedWord.FindAllStringSubmatch(labels, -1) {
+			context += "." + label[1]
+		}
+	}
+	return addr.BlockOf(context)
+}
+
+// Module is an engine module that init has installed.
+type Module struct {
+	Key string // the names of the calls that lead to it, joined by dots
+	Dir string // relative to the project
+}
+
+// AwaitInstances makes the blocks wait whose instances a failed plan could not tell. It gives nil if
+// there is no new one. place gives a diagnostic's place in the user's files.
+func (a *Attempt) AwaitInstances(modules []Module, place func(engine.Diagnostic) diag.Range) *Amendments {
+	next := a.clone()
+	for _, d := range a.Result.Diagnostics {
+		if d.Kind != engine.UnknownInstances {
+			continue
+		}
+		address := blockOfContext(d.Context)
+		if dir := filepath.Dir(d.Range.File); dir != "." {
+			for _, inner := range a.innerAddresses(address, dir, modules) {
+				if !slices.ContainsFunc(next.Inner, func(known Deferred) bool { return known.Address == inner }) {
+					next.Inner = append(next.Inner, Deferred{Address: inner, Position: place(d), WaitsFor: []string{"its " + d.Subject}})
+					next.Reachable = a.Result.Changes
+				}
+			}
+		} else if b := a.Layout.Graph.Block(address); b != nil {
+			if next.Forced[address.String()] = b.RepeatedOver(); len(b.RepeatedOver()) == 0 {
+				next.Forced[address.String()] = []string{"its for_each or count"}
+			}
+		}
+	}
+	if len(next.Forced) == len(a.Forced) && len(next.Inner) == len(a.Inner) {
+		return nil
+	}
+	return next
+}
+
+// innerAddresses names a block of the module in dir. The engine does not say which call it meant,
+// so this is each call for which the plan did not get past the block.
+func (a *Attempt) innerAddresses(b addr.Block, dir string, modules []Module) []string {
+	var all, unplanned []string
+	for _, module := range modules {
+		if filepath.Clean(module.Dir) != dir {
+			continue
+		}
+		address := "module." + strings.ReplaceAll(module.Key, ".", ".module.") + "." + b.String()
+		all = append(all, address)
+		if !slices.ContainsFunc(a.Result.Changes, func(c engine.Change) bool { return addr.Within(addr.WithoutKeys(c.Address), address) }) && !a.Refreshed[address] {
+			unplanned = append(unplanned, address)
+		}
+	}
+	if len(unplanned) > 0 {
+		return unplanned
+	}
+	return all
+}

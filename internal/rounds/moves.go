@@ -1,0 +1,80 @@
+package rounds
+
+import (
+	"slices"
+
+	"firn/internal/addr"
+	"firn/internal/graph"
+)
+
+// moves is what the moved and removed blocks do, from Nix and from *.tf files.
+type moves struct {
+	now []graph.Move
+	// later are put off, because their destination waits.
+	later map[graph.Move]*Deferral
+}
+
+func (l *Layout) moves() moves {
+	var all []graph.Move
+	for _, b := range l.Graph.Blocks {
+		all = append(all, b.Moves...)
+	}
+	m := moves{later: map[graph.Move]*Deferral{}}
+	for _, b := range l.Graph.Blocks {
+		for _, move := range b.Moves {
+			if d := l.deferralOfMove(b, move, all); d != nil {
+				m.later[move] = d
+			} else {
+				m.now = append(m.now, move)
+			}
+		}
+	}
+	m.now = append(m.now, l.Graph.WrittenMoves...)
+	return m
+}
+
+func (l *Layout) deferralOfMove(b *graph.Block, move graph.Move, all []graph.Move) *Deferral {
+	if l.ofBlock[b] != nil || move.To == "" || len(l.All) == 0 {
+		return l.ofBlock[b]
+	}
+	to := addr.BlockOf(move.To)
+	// In a chain of moves, the last destination decides.
+	for range all {
+		i := slices.IndexFunc(all, func(next graph.Move) bool {
+			return next.To != "" && addr.BlockOf(next.From) == to && addr.BlockOf(next.To) != to
+		})
+		if i < 0 || l.Graph.Block(to) != nil {
+			break
+		}
+		to = addr.BlockOf(all[i].To)
+	}
+	if destination := l.Graph.Block(to); destination != nil {
+		return l.ofBlock[destination]
+	}
+	if i := slices.IndexFunc(l.All, func(d *Deferral) bool { return d.matches(to) }); i >= 0 {
+		return l.All[i]
+	}
+	// Nothing declares the destination. A held object may need the source kept, and the engine
+	// refuses to move what is left out of a plan.
+	if len(l.Relevant) > 0 {
+		return l.Relevant[0]
+	}
+	return nil
+}
+
+// destination is where a list of moves takes an address, and whether a removed block names it.
+func destination(address string, moves []graph.Move) (_ string, removed bool) {
+	for range moves {
+		i := slices.IndexFunc(moves, func(m graph.Move) bool {
+			// A move to one instance of the same block applies once.
+			return addr.Within(address, m.From) && (m.To == "" || !addr.Within(m.To, m.From) || address == m.From)
+		})
+		if i < 0 {
+			break
+		} else if moves[i].To == "" {
+			return address, true
+		}
+		address = moves[i].To + address[len(moves[i].From):]
+	}
+	return address, false
+}

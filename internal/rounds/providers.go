@@ -1,0 +1,83 @@
+package rounds
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"firn/internal/addr"
+	"firn/internal/engine"
+	"firn/internal/graph"
+)
+
+// AwaitProviders makes each provider that is configured from late values wait until these are known.
+// The engine would configure it with unknowns, and most providers then fall back to a default such as
+// localhost. answer gives a probe its fact, if there is one.
+func AwaitProviders(g *graph.Graph, answer func(*graph.Probe)) *graph.Graph {
+	probes, shapes := maps.Clone(g.Probes), slices.Clone(g.Shapes)
+	g = g.Map(func(b *graph.Block) {
+		reads := slices.DeleteFunc(b.ReadBlocks(), func(read addr.Block) bool { return read.Kind == addr.Variable })
+		if b.Address.Kind != addr.Provider || len(reads) == 0 || !b.IsComplete() {
+			return
+		}
+		probe := &graph.Probe{Name: b.Address.String(), Expr: lateSettings(b), Reads: reads, At: b.At, Fact: graph.NoFact, OfProvider: true}
+		answer(probe)
+		needs := graph.Needs{Probes: []string{probe.Name}}
+		if !probe.Fact.Value.IsKnown() {
+			needs.Missing = lateNames(b, reads)
+		}
+		b.Needs.Probes, b.Needs.Missing = slices.Concat(b.Needs.Probes, needs.Probes), needs.Missing
+		probes[probe.Name], shapes = probe, append(shapes, graph.Shape{Display: b.Display, At: b.At, Needs: needs})
+	})
+	g.Probes, g.Shapes = probes, shapes
+	return g
+}
+
+// lateSettings lists the parts of a provider's configuration that are not literals.
+func lateSettings(provider *graph.Block) (parts graph.List) {
+	instance := provider.Instances[0]
+	graph.RewriteElements(graph.List{Items: slices.Concat(instance.Body.Values(), instance.Meta.Values())}, func(e graph.Expr) graph.Expr {
+		if len(graph.Reads(e)) > 0 && !graph.NeedsInstance(e) {
+			parts.Items = append(parts.Items, e)
+		}
+		return e
+	})
+	return parts
+}
+
+// lateNames names what a provider's configuration waits for.
+func lateNames(provider *graph.Block, reads []addr.Block) (names []string) {
+	for _, late := range provider.Lates {
+		for _, leaf := range late.Leaves {
+			if isVariable := leaf.Kind == graph.ReferenceLeaf && leaf.Reads[0].Kind == addr.Variable; !isVariable && !slices.Contains(names, leaf.Name) {
+				names = append(names, leaf.Name)
+			}
+		}
+	}
+	if len(names) == 0 {
+		return []string{reads[0].String()}
+	}
+	return names
+}
+
+// providerOf is the root's provider configuration that made an object. Its name is empty if the
+// configuration lies inside a module.
+func providerOf(g *graph.Graph, object engine.Object) addr.Block {
+	quoted, alias, _ := strings.Cut(strings.TrimPrefix(object.Provider, "provider["), "]")
+	source, err := strconv.Unquote(quoted)
+	if err != nil {
+		return addr.Block{Kind: addr.Provider}
+	}
+	alias, _, _ = strings.Cut(alias, "[")
+	return addr.Block{Kind: addr.Provider, Name: g.Providers.NameOf(source) + alias}
+}
+
+// deferralOfProvider is what keeps an object's provider from being configured in this round, or nil.
+func (l *Layout) deferralOfProvider(object engine.Object) *Deferral {
+	provider := providerOf(l.Graph, object)
+	if b := l.Graph.Block(provider); b != nil {
+		return l.ofBlock[b]
+	}
+	return l.ofWait[l.waitFor(provider)]
+}

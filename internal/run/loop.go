@@ -1,0 +1,202 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"firn/internal/diag"
+	"firn/internal/engine"
+	"firn/internal/nix/eval"
+	"firn/internal/rounds"
+	"firn/internal/run/folder"
+)
+
+// ErrDeclined says that a round was not approved.
+var ErrDeclined = errors.New("the plan was not approved")
+
+// maxRounds stops a configuration that declares another layer with each one.
+const maxRounds = 100
+
+// Request is what to plan.
+type Request struct {
+	Destroy, RefreshOnly, NoRefresh bool
+	Targets, Replace                []string
+	Common                          engine.Common
+	// Unattended says that nobody is asked to approve a round.
+	Unattended bool
+}
+
+// Round is one plan.
+type Round struct {
+	Number   int
+	PlanFile string
+	Result   *engine.Result
+	Deferred []rounds.Deferred
+	// GoFirst are destroyed now, and created again next round if still declared.
+	GoFirst  []string
+	Warnings diag.List
+
+	attempt *attempt
+}
+
+// Complete reports whether nothing waits.
+func (r *Round) Complete() bool { return len(r.Deferred) == 0 }
+
+// UI shows rounds, and gets their approval.
+type UI interface {
+	Event(engine.Event)
+	Planned(context.Context, *Round) error
+	// Approve is called only for a round that has changes.
+	Approve(context.Context, *Round) (bool, error)
+	Applied(*Round, *engine.Result)
+	Warn(*diag.Diagnostic)
+}
+
+// Loop is one command's way through the rounds.
+type Loop struct {
+	folder  *folder.Folder
+	request Request
+	ui      UI
+	// replace is what -replace named and no round has replaced yet.
+	replace []string
+	missed  map[string][]*eval.Leaf
+	number  int
+}
+
+// NewLoop makes a loop that has planned nothing yet.
+func NewLoop(f *folder.Folder, request Request, ui UI) *Loop {
+	return &Loop{folder: f, request: request, ui: ui, replace: request.Replace, missed: map[string][]*eval.Leaf{}}
+}
+
+// Plan makes the first round's plan and shows it. If out is not empty, it saves the plan there.
+func Plan(ctx context.Context, f *folder.Folder, request Request, out string, ui UI) (*Round, error) {
+	l := NewLoop(f, request, ui)
+	round, err := l.Plan(ctx)
+	if err == nil && out != "" {
+		err = l.save(round, out)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return round, ui.Planned(ctx, round)
+}
+
+// Converge plans and applies rounds until nothing waits.
+func (l *Loop) Converge(ctx context.Context) error {
+	_, err := l.converge(ctx, nil, l.ui.Approve)
+	return err
+}
+
+// approval decides whether to apply a round that has changes.
+type approval func(context.Context, *Round) (bool, error)
+
+// converge runs the rounds that follow previous, which may be nil. If one is declined, it gives
+// ErrDeclined and what waited before that.
+func (l *Loop) converge(ctx context.Context, previous *Round, approve approval) ([]rounds.Deferred, error) {
+	for range maxRounds {
+		round, err := l.Plan(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if previous != nil && !round.Complete() && progress(round) == progress(previous) {
+			return nil, round.attempt.Stuck("the last round was applied, but the same changes are planned again", round.Deferred)
+		}
+		again, err := l.settle(ctx, round, approve)
+		if errors.Is(err, ErrDeclined) && previous != nil {
+			return previous.Deferred, err
+		} else if err != nil || !again {
+			return nil, err
+		}
+		previous = round
+	}
+	return nil, diag.Errorf(diag.Range{}, "something still waits after %d rounds", maxRounds).
+		WithFix("Run `firn plan` to see what. Check whether each round declares objects that the next must wait for.")
+}
+
+// settle shows a round, has it approved and applies it. It reports whether another must follow.
+func (l *Loop) settle(ctx context.Context, round *Round, approve approval) (bool, error) {
+	if l.mayApplyWhileShowing(round) {
+		return l.applyWhileShowing(ctx, round, approve)
+	}
+	if err := l.present(ctx, round, approve); err != nil {
+		return false, err
+	}
+	// Even an empty plan is applied: it stores what data sources read, and new dependencies.
+	return l.Apply(ctx, round)
+}
+
+func (l *Loop) present(ctx context.Context, round *Round, approve approval) error {
+	if err := l.ui.Planned(ctx, round); err != nil || !round.Result.HasChanges {
+		return err
+	}
+	approved, err := approve(ctx, round)
+	if err == nil && !approved {
+		return ErrDeclined
+	}
+	return err
+}
+
+// progress describes a round, so that one which only repeats the last can be told.
+func progress(round *Round) string {
+	var parts []string
+	for _, d := range round.Deferred {
+		parts = append(parts, fmt.Sprint(d.Address, d.WaitsFor))
+	}
+	for _, change := range round.Result.Changes {
+		parts = append(parts, change.Action+" "+change.Address)
+	}
+	slices.Sort(parts)
+	return strings.Join(parts, "\n")
+}
+
+// Apply applies a round that Plan gave, and reports whether another must follow.
+func (l *Loop) Apply(ctx context.Context, round *Round) (bool, error) {
+	return l.apply(ctx, round, l.ui)
+}
+
+func (l *Loop) apply(ctx context.Context, round *Round, ui UI) (bool, error) {
+	a := round.attempt
+	result, err := l.folder.Session().Apply(ctx, round.PlanFile, l.request.Common, ui.Event)
+	l.folder.ForgetState()
+	if result == nil {
+		return false, err
+	} else if !round.Result.HasChanges && slices.ContainsFunc(result.Diagnostics, engine.OfKind(engine.NothingToApply)) {
+		result = &engine.Result{}
+	}
+	ui.Applied(round, result)
+	problems := a.locate(result.Diagnostics)
+	if err != nil {
+		return false, errors.Join(err, problems.Err())
+	}
+	l.replace = slices.DeleteFunc(slices.Clone(l.replace), func(address string) bool { return a.replaces(address, round) })
+	if result.Failed && l.learnMissed(a) {
+		return true, nil
+	} else if result.Failed {
+		return false, problems
+	}
+	for _, warning := range problems {
+		l.folder.WarnOnce(warning)
+	}
+	if !round.Complete() && !l.request.RefreshOnly {
+		return true, nil
+	}
+	return false, l.folder.Applied(ctx)
+}
+
+// learnMissed takes over the leaves that callbacks lacked, and reports whether any is new.
+func (l *Loop) learnMissed(a *attempt) bool {
+	learned := false
+	l.missed = maps.Clone(l.missed) // the attempt keeps those that it was made with
+	for key, leaves := range a.evaluation.Callbacks.Missed() {
+		for _, leaf := range leaves {
+			if !slices.ContainsFunc(l.missed[key], func(other *eval.Leaf) bool { return other.Key == leaf.Key }) {
+				l.missed[key], learned = append(slices.Clip(l.missed[key]), leaf), true
+			}
+		}
+	}
+	return learned
+}

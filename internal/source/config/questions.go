@@ -1,0 +1,119 @@
+package config
+
+import (
+	"fmt"
+
+	"firn/internal/graph"
+	"firn/internal/nix/eval"
+	"firn/internal/source/bridge"
+
+	"github.com/zclconf/go-cty/cty"
+)
+
+// Question is a leaf whose value a shape asked for.
+type Question struct {
+	// Key is the same for the same question in each evaluation of one run. For a leaf without
+	// arguments it is the leaf's own text.
+	Key  string
+	Leaf *eval.Leaf
+	// Fact is the answer that the shape got, and Guessed says that it came from the state.
+	Fact    graph.Fact
+	Guessed bool
+
+	value eval.Value // Fact in Nix
+}
+
+// answer gives a leaf's value for a shape, or nil if no fact has it, and the key of the question.
+func (c *Config) answer(l *eval.Leaf) (eval.Value, string, error) {
+	if !canBeObserved(l) {
+		return nil, "", c.Errorf(l.Pos, "%s is known only to the engine, so it cannot decide a shape", l.Source).
+			WithFix("Use tf.forEach or tf.count, whose function gets the key as a Nix value.")
+	}
+	if r, ok := l.Source.(*Reference); ok && r.Secret {
+		return nil, "", c.SecretInShape(l)
+	}
+	q := c.question(l)
+	if q.Fact.Secret {
+		return nil, "", c.SecretInShape(l)
+	}
+	if q.value == nil && q.Fact.Value.IsKnown() {
+		q.value = bridge.FromCty(q.Fact.Value, q.unknownPart)
+	}
+	return q.value, q.Key, nil
+}
+
+// canBeObserved is false for what has a value only inside one instance of a block.
+func canBeObserved(l *eval.Leaf) bool {
+	switch source := l.Source.(type) {
+	case *Expression:
+		return !IsInstanceKey(source)
+	case *Reference, *Call, Job:
+		return true
+	}
+	return false
+}
+
+// SecretInShape is the error for a shape that asked for a secret.
+func (c *Config) SecretInShape(l *eval.Leaf) error {
+	return c.Errorf(l.Pos, "a secret, %s, cannot decide which objects exist", l.Source).
+		WithDetail("Names, instance keys and the like appear in plans and in addresses.").
+		WithFix("If that is safe to show, wrap the part that is needed in tf.nonsensitive.")
+}
+
+// question looks a leaf up in the facts, and records that it was asked for.
+func (c *Config) question(l *eval.Leaf) *Question {
+	id := c.Identify(l)
+	key := id.Text
+	if l.Key != "" {
+		key = l.Source.String()
+	} else if !id.IsExact() { // it may be another leaf than the last with this text
+		c.timesAsked[key]++
+		key = fmt.Sprint(key, "#", c.timesAsked[key])
+	}
+	if q := c.asked[key]; q != nil {
+		return q
+	}
+	q := &Question{Key: key, Leaf: l, Fact: graph.NoFact}
+	if fact, ok := c.Facts[key]; ok {
+		q.Fact = fact
+	} else if r, ok := l.Source.(*Reference); ok && c.Guess != nil {
+		if fact, ok := c.Guess(c, graph.Reference(*r)); ok && !fact.Secret {
+			q.Fact, q.Guessed = fact, true
+		}
+	}
+	c.asked[key], c.Questions = q, append(c.Questions, q)
+	return q
+}
+
+// unknownPart is the leaf for a part of the answer that is still unknown.
+func (q *Question) unknownPart(path cty.Path, ty cty.Type) eval.Value {
+	before, after, v := "(", ")", q.Fact.Value
+	if _, isReference := q.Leaf.Source.(*Reference); isReference {
+		before, after = "", ""
+	}
+	for _, step := range path {
+		var key cty.Value
+		switch step := step.(type) {
+		case cty.GetAttrStep:
+			key = cty.StringVal(step.Name)
+		case cty.IndexStep:
+			key = step.Key
+		}
+		if v.Type().IsSetType() {
+			before, after, v = "[for element in "+before, after+" : element]", cty.TupleVal(v.AsValueSlice())
+		}
+		if after += "[" + graph.Format(key) + "]"; v.Type().IsObjectType() {
+			v = v.GetAttr(key.AsString())
+		} else {
+			v = v.Index(key)
+		}
+	}
+	part := &eval.Leaf{Type: bridge.TypeOf(ty), Shape: bridge.ShapeOf(ty), Pos: q.Leaf.Pos}
+	if q.Leaf.Key == "" {
+		part.Source, part.Args = &Expression{Parts: []string{before, after}}, []eval.Value{eval.NewLeaf(q.Leaf)}
+	} else {
+		code := before + q.Key + after
+		part.Source, part.Key = &Expression{Parts: []string{code}, Reads: ReadBy(q.Leaf)}, "expression "+code
+	}
+	return eval.NewLeaf(part)
+}
