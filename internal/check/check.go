@@ -16,14 +16,14 @@ import (
 )
 
 // All adds the findings of every check to those of lowering, and puts them in the order of their places.
-func All(c *config.Config, _ *graph.Graph, lowering diag.List) diag.List {
+func All(c *config.Config, g *graph.Graph, lowering diag.List) diag.List {
 	failed := map[diag.Range]bool{}
 	for _, d := range lowering {
 		failed[d.Range] = failed[d.Range] || d.Severity == diag.Error
 	}
 	// Lowering has its own words for what it cannot write, such as a string in place of a block.
 	found := slices.DeleteFunc(contract.Check(c), func(d *diag.Diagnostic) bool { return failed[d.Range] })
-	all := slices.Concat(lowering, contract.Overrides(c), found).Unique()
+	all := slices.Concat(lowering, contract.Overrides(c), checkTiers(c, g), found).Unique()
 	slices.SortStableFunc(all, func(a, b *diag.Diagnostic) int {
 		return cmp.Or(cmp.Compare(a.Range.File, b.Range.File), cmp.Compare(a.Range.Line, b.Range.Line))
 	})

@@ -48,6 +48,8 @@ type Block struct {
 	// Needs lists the late values that decided its shape, and those that it lacks.
 	Needs Needs
 	Lates []Late
+	// Limit is the maxTier that holds where the block is written.
+	Limit Limit
 
 	// Reads are in the order of their addresses.
 	Reads     []Read

@@ -39,4 +39,6 @@ type Shape struct {
 	// Patterns match the blocks whose existence it decides.
 	Patterns []addr.Pattern
 	Needs    Needs
+	// Limit is the maxTier that holds there.
+	Limit Limit
 }

@@ -27,13 +27,15 @@ func (l *lowerer) graph() *graph.Graph {
 	for from, w := range a.waits {
 		w.Needs = a.needs(from.Decision)
 	}
-	shapes := slices.Clone(c.Shapes)
+	for _, shape := range c.Shapes {
+		g.Shapes = append(g.Shapes, a.shape(shape, shape.Scope.Limit()))
+	}
 	blocks := make([]*graph.Block, len(l.drafts))
 	for i, d := range l.drafts {
-		blocks[i], shapes = a.block(d), append(shapes, d.shapes...)
-	}
-	for _, shape := range shapes {
-		g.Shapes = append(g.Shapes, graph.Shape{Display: shape.Display, At: l.place(shape.Pos), Patterns: shape.Patterns, Needs: a.needs(shape.Decision)})
+		blocks[i] = a.block(d)
+		for _, shape := range d.shapes {
+			g.Shapes = append(g.Shapes, a.shape(shape, d.Limit))
+		}
 	}
 	g = g.WithBlocks(blocks)
 	g.Awaited = l.awaited(g)
@@ -82,6 +84,10 @@ func (a assembler) needs(why config.Decision) graph.Needs {
 		}
 	}
 	return needs
+}
+
+func (a assembler) shape(s config.Shape, limit graph.Limit) graph.Shape {
+	return graph.Shape{Display: s.Display, At: a.place(s.Pos), Patterns: s.Patterns, Needs: a.needs(s.Decision), Limit: limit}
 }
 
 func (a assembler) block(d *draft) *graph.Block {

@@ -19,7 +19,7 @@ func (d *draft) lower() {
 	fresh.source, fresh.index, fresh.written, fresh.avoiding, fresh.why = b, d.index, d.written, d.avoiding, b.Why
 	*d = *fresh
 	d.InNix, d.Display, d.Module, d.At = true, b.Display(), b.Scope.Path, d.place(b.Pos)
-	d.Repeat, d.Counted = b.Repeat, b.Repeat == graph.Count
+	d.Repeat, d.Counted, d.Limit = b.Repeat, b.Repeat == graph.Count, b.Scope.Limit()
 	switch kind := d.Address.Kind; {
 	case b.Wait != nil && !kind.HasType() && kind != addr.Module:
 	case kind == addr.Local:

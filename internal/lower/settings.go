@@ -79,7 +79,7 @@ func (l *lowerer) addCondition(i int, assertion config.Assertion) {
 	d := l.add(addr.Block{Kind: addr.Output, Name: fmt.Sprint("firn--condition-", i)})
 	d.InNix, d.Display, d.Module, d.At = true, assertion.Display, assertion.Scope.Path, l.place(assertion.Pos)
 	d.Condition = fmt.Sprintf("%s.condition[%d]", assertion.Display, i)
-	d.ValidatesRoot = assertion.Scope.Parent == nil && !assertion.IsRule
+	d.ValidatesRoot, d.Limit = assertion.Scope.Parent == nil && !assertion.IsRule, assertion.Scope.Limit()
 	holds, err := d.callback(&Computation{Value: assertion.Value}, site{path: d.Condition, pos: assertion.Pos})
 	d.readDeciders()
 	if d.fail(err); err != nil {

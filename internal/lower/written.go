@@ -16,7 +16,7 @@ func (l *lowerer) addWritten(written *tffiles.Block) {
 	} else {
 		d = l.add(address)
 	}
-	d.written, d.At = written, written.Range
+	d.written, d.At, d.Limit = written, written.Range, l.config.Root.Limit()
 	d.noteWritten()
 	d.loadReads()
 	l.config.Find(address)

@@ -28,7 +28,7 @@ func AwaitProviders(g *graph.Graph, answer func(*graph.Probe)) *graph.Graph {
 			needs.Missing = lateNames(b, reads)
 		}
 		b.Needs.Probes, b.Needs.Missing = slices.Concat(b.Needs.Probes, needs.Probes), needs.Missing
-		probes[probe.Name], shapes = probe, append(shapes, graph.Shape{Display: b.Display, At: b.At, Needs: needs})
+		probes[probe.Name], shapes = probe, append(shapes, graph.Shape{Display: b.Display, At: b.At, Needs: needs, Limit: b.Limit})
 	})
 	g.Probes, g.Shapes = probes, shapes
 	return g

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"firn/internal/addr"
+	"firn/internal/check/contract"
 	"firn/internal/diag"
 	"firn/internal/engine"
 	"firn/internal/engine/provider"
@@ -72,6 +73,9 @@ func (l *Loop) Plan(ctx context.Context) (*Round, error) {
 // evaluate evaluates with the facts so far. A mistake that a guess may have caused does not count.
 func (p *planner) evaluate(ctx context.Context) (*attempt, error) {
 	e, err := p.folder.Evaluate(ctx, folder.Request{Facts: p.Facts, Guess: p.Guessing, Targets: p.targets, Missed: p.missed})
+	if err == nil && len(p.targets) == 0 && !p.request.RefreshOnly {
+		err = contract.Imports(e.Config).Err() // the engine would not see an import that waits
+	}
 	if err != nil && e != nil && p.MayHaveCaused(e.Graph) {
 		p.Learning = p.WithoutGuess()
 		return p.evaluate(ctx)
@@ -122,7 +126,7 @@ func (p *planner) amend(ctx context.Context, a *attempt) (*rounds.Amendments, er
 	if a.Result.Failed {
 		place := func(d engine.Diagnostic) diag.Range { return a.files.Locate(d)[0].Range }
 		if amended := a.AwaitInstances(p.folder.InstalledModules(), place); amended != nil {
-			return amended, nil
+			return amended, a.CheckLimits(amended)
 		}
 		if !p.reinstalled && slices.ContainsFunc(a.Result.Diagnostics, engine.OfKind(engine.NeedsInit)) {
 			p.reinstalled = true

@@ -55,7 +55,7 @@ func (s *Scope) loadList(kind addr.Kind) error {
 	if err != nil {
 		return err
 	}
-	c.NoteShape(s.qualify(string(kind)), sources[0].pos, why)
+	s.noteShape(s.qualify(string(kind)), sources[0].pos, why)
 	for _, source := range sources {
 		why = why.With(source.why)
 	}
@@ -112,7 +112,7 @@ func (s *Scope) loadProviders(name string) error {
 		}
 		byName[full] = append(byName[full], d)
 	}
-	c.NoteShape("provider."+name, sources[0].pos, why)
+	s.noteShape("provider."+name, sources[0].pos, why)
 	for _, source := range sources {
 		why = why.With(source.why)
 	}

@@ -94,7 +94,7 @@ func (s *Scope) newBlock(local addr.Block, sources []*source) (*Block, error) {
 	if local.Kind == addr.Module {
 		patterns = append(patterns, addr.Pattern{Name: s.Prefix + addr.Step{Name: local.Name}.Prefix()})
 	}
-	c.NoteShape(b.Display(), b.Pos, own, patterns...)
+	s.noteShape(b.Display(), b.Pos, own, patterns...)
 	b.Why = b.Why.With(own).With(s.why)
 	if len(own.Missing) > 0 {
 		b.wait()

@@ -115,7 +115,7 @@ func (n *node) openOne(s *source) ([]*source, error) {
 	if _, isSet := v.(*eval.Attrs); !isSet {
 		o := c.deciding(&why)
 		if applies, err := o.decideGuards(&d); err != nil || !applies {
-			c.NoteShape(n.display(), s.pos, why, n.pattern)
+			n.scope.noteShape(n.display(), s.pos, why, n.pattern)
 			return nil, err
 		}
 		if len(d.guards) > 0 {
@@ -140,7 +140,7 @@ func (n *node) openOne(s *source) ([]*source, error) {
 		return nil, err
 	}
 	if len(why.Used) > len(s.why.Used) {
-		c.NoteShape(n.display(), s.pos, why, n.pattern)
+		n.scope.noteShape(n.display(), s.pos, why, n.pattern)
 		if late == nil && wrapped {
 			late = s
 		}
@@ -187,7 +187,7 @@ func (n *node) wait(s *source, why Decision) error {
 	w := &Wait{Pattern: n.pattern, Display: n.display(), Pos: s.pos, Decision: why.With(n.scope.why)}
 	n.waits = append(n.waits, w)
 	c.Waits = append(c.Waits, w)
-	c.NoteShape(w.Display, s.pos, why, n.pattern)
+	n.scope.noteShape(w.Display, s.pos, why, n.pattern)
 	return nil
 }
 

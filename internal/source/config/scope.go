@@ -4,6 +4,7 @@ import (
 	"maps"
 
 	"firn/internal/addr"
+	"firn/internal/graph"
 	"firn/internal/nix/eval"
 	"firn/internal/nix/syntax"
 )
@@ -47,7 +48,7 @@ type Scope struct {
 	variables map[string]*Variable
 	validator *Scope
 
-	limit Limit // its own maxTier
+	limit graph.Limit // its own maxTier
 	// loadedEarly is the first resource that was loaded before all of the scope's modules could be opened.
 	loadedEarly *Block
 	rulesSeen   int // how many definitions of perResource there were then

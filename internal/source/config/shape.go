@@ -47,6 +47,7 @@ type Wait struct {
 
 // Shape is a place whose shape depends on late values.
 type Shape struct {
+	Scope   *Scope
 	Display string
 	Pos     syntax.Pos
 	// Patterns match the blocks whose existence it decides.
@@ -160,9 +161,9 @@ func (c *Config) deeply(v eval.Value, pos syntax.Pos, depth Depth, get func(eval
 	return nil, nil
 }
 
-// NoteShape records a late shape, for the commands that list them.
-func (c *Config) NoteShape(display string, pos syntax.Pos, why Decision, patterns ...addr.Pattern) {
+// noteShape records a late shape, for the commands that list them.
+func (s *Scope) noteShape(display string, pos syntax.Pos, why Decision, patterns ...addr.Pattern) {
 	if why.IsLate() {
-		c.Shapes = append(c.Shapes, Shape{Display: display, Pos: pos, Patterns: patterns, Decision: why})
+		s.config.Shapes = append(s.config.Shapes, Shape{Scope: s, Display: display, Pos: pos, Patterns: patterns, Decision: why})
 	}
 }

@@ -6,30 +6,15 @@ import (
 	"strings"
 
 	"firn/internal/addr"
+	"firn/internal/graph"
 	"firn/internal/nix/eval"
 	"firn/internal/nix/syntax"
 )
 
-// Tiers are the values of maxTier, the strictest first.
-var Tiers = []string{"none", "native", "callback", "round"}
-
-// Limit is a maxTier.
-type Limit struct {
-	Tier string
-	Pos  syntax.Pos
-}
-
-// Bans reports whether a tier is dearer than the limit. The zero Limit bans none.
-func (l Limit) Bans(tier string) bool {
-	return l.Tier != "" && slices.Index(Tiers, tier) > slices.Index(Tiers, l.Tier)
-}
-
 // Limit is the strictest maxTier of the scope and of those around it.
-func (s *Scope) Limit() (strictest Limit) {
+func (s *Scope) Limit() (strictest graph.Limit) {
 	for ; s != nil; s = s.Parent {
-		if strictest.Tier == "" || s.limit.Bans(strictest.Tier) {
-			strictest = s.limit
-		}
+		strictest = strictest.Stricter(s.limit)
 	}
 	return strictest
 }
@@ -45,18 +30,16 @@ func (s *Scope) loadMaxTier() error {
 			return c.Errorf(d.pos, "maxTier cannot depend on a value that is known after apply")
 		}
 		text, ok := d.value.(*eval.String)
-		if !ok || !slices.Contains(Tiers, text.Text()) {
+		if !ok || !slices.Contains(graph.Tiers, graph.Tier(text.Text())) {
 			return c.Errorf(d.pos, "%s is not a tier", eval.Show(d.value)).WithFix(`Set maxTier to "round", "callback", "native" or "none".`)
 		}
-		if limit := (Limit{Tier: text.Text(), Pos: d.pos}); s.limit.Tier == "" || limit.Bans(s.limit.Tier) {
-			s.limit = limit
-		}
+		s.limit = s.limit.Stricter(graph.Limit{Max: graph.Tier(text.Text()), At: c.Ev.Range(d.pos)})
 	}
 	return err
 }
 
-// IsUnsetVariable reports whether a leaf is late only because check has no value for a variable.
-func (c *Config) IsUnsetVariable(l *eval.Leaf) bool {
+// isUnsetVariable reports whether a leaf is late only because check has no value for a variable.
+func (c *Config) isUnsetVariable(l *eval.Leaf) bool {
 	if r, ok := l.Source.(*Reference); ok {
 		return r.Block.Kind == addr.Variable && !r.Secret
 	}
@@ -72,7 +55,7 @@ func (c *Config) leavesOf(v eval.Value) []*eval.Leaf {
 // lateParts names what makes a value late in a real run.
 func (c *Config) lateParts(v eval.Value) (names []string) {
 	for _, l := range c.leavesOf(v) {
-		if pending, ok := l.Source.(*Pending); c.IsUnsetVariable(l) || ok && pending.Wait == nil {
+		if pending, ok := l.Source.(*Pending); c.isUnsetVariable(l) || ok && pending.Wait == nil {
 			continue
 		}
 		if inner := c.lateParts(eval.NewList(l.Args)); len(inner) > 0 {
