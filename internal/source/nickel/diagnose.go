@@ -67,6 +67,10 @@ func (p *Project) diagnose(report string, fallback syntax.Pos) *diag.Diagnostic 
 	var places []diag.Range
 	for _, match := range location.FindAllStringSubmatch(report, -1) {
 		if file := p.sources.File(hclfile.In(p.Dir, match[1])); file != nil {
+			if strings.HasPrefix(file.Text, "\uFEFF") {
+				return diag.Errorf(p.Ev.Range(p.position(file, 0)), "Nickel cannot read a file that starts with a byte order mark").
+					WithFix("Save it as UTF-8 without one.")
+			}
 			offset := offsetOf(file.Text, match[2], match[3])
 			// Nickel blames the whole record for a field that is not in the schema.
 			if extra != nil {

@@ -48,7 +48,7 @@ func (m *module) compute(p part, known string) (result part, err error) {
 		if p.depthInBlock() < 0 && !p.isInput { // the blocks beside it are translated already
 			return "(" + code + "." + contracts.Quote(marker) + ".compute" + argument
 		}
-		return "((import " + contracts.Quote(m.contractsPath()) + ")._settle " + code + argument
+		return "(" + m.library("_settle") + " " + code + argument
 	}
 	result = p
 	result.code, result.maskedCode = call(p.code, known), call(p.maskedCode, mask.Replace(known))

@@ -57,7 +57,9 @@ func (m *module) value() (eval.Value, error) {
 			keys = append(keys, attr(key, early.pos, lazily(early.pos, func() eval.Value { return rest()(key) })))
 		}
 	}
-	return eval.NewAttrs(append(keys, attr("provider", m.start(), lazily(m.start(), func() eval.Value { return rest()("provider") })))), nil
+	keys = append(keys, attr("provider", m.start(), lazily(m.start(), func() eval.Value { return rest()("provider") })))
+	// Under config, no key is read while the modules are still being collected, as imports would be.
+	return eval.NewAttrs([]eval.Attr{attr("config", m.start(), eval.NewAttrs(keys))}), nil
 }
 
 func (m *module) survey(question string) (part, error) {
@@ -73,7 +75,7 @@ func (m *module) rest() func(key string) eval.Value {
 	c := m.scope.Config()
 	complete, err := m.findSchemas()
 	if err == nil && (complete || c.Untyped) {
-		q := query{contracts: m.contracts.Checked(), code: m.main() + ".config"}
+		q := query{contracts: m.contracts.Checked(), code: "(" + m.main() + " & { config | " + m.library("_Shared") + " }).config"}
 		var data any
 		if data, err = m.run(m.ctx, q, m.start()); err == nil {
 			keys := m.root(data, q).members()

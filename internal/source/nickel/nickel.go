@@ -8,10 +8,10 @@ package nickel
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"firn/internal/diag"
 	"firn/internal/engine/schema"
@@ -105,12 +105,9 @@ func (p *Project) start() syntax.Pos { return p.texts[p.sources.Files[0]].Pos(0)
 
 // main is the Nickel expression for the whole project.
 func (p *Project) main() string {
-	code := ""
-	for i, path := range p.Files {
-		if i > 0 {
-			code += " & "
-		}
-		code += fmt.Sprintf("(import %s)", contracts.Quote(path))
+	var imports []string
+	for _, path := range p.Files {
+		imports = append(imports, "(import "+contracts.Quote(path)+")")
 	}
-	return "(" + code + ")"
+	return "(" + strings.Join(imports, " & ") + ")"
 }

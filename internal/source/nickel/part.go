@@ -113,7 +113,13 @@ func (p part) name(depth int) string {
 }
 
 // depthInBlock is 0 for the body of a block, 1 for an argument, and negative for a set of blocks.
-func (p part) depthInBlock() int { return len(p.path) - 1 - tffiles.Labels[p.name(0)] }
+// What stands under a key that is not the engine's, such as assertions, counts as an argument.
+func (p part) depthInBlock() int {
+	if labels, isEngines := tffiles.Labels[p.name(0)]; isEngines {
+		return len(p.path) - 1 - labels
+	}
+	return len(p.path)
+}
 
 func without(data any, name string) any {
 	record, _ := data.(map[string]any)

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"firn/internal/atomicfile"
 	"firn/internal/diag"
 	"firn/internal/nix/syntax"
 	"firn/internal/source/nclfile"
@@ -21,6 +22,11 @@ import (
 const contractsFile = ".firn/.contracts.ncl"
 
 func (p *Project) contractsPath() string { return filepath.Join(p.Dir, contractsFile) }
+
+// library is the Nickel expression for a field of the contracts.
+func (p *Project) library(name string) string {
+	return "(import " + contracts.Quote(p.contractsPath()) + ")." + name
+}
 
 // query is an expression to export, and the text of the contracts to do it under.
 type query struct {
@@ -100,20 +106,16 @@ func (p *Project) export(ctx context.Context, q query) (_ *outcome, err error) {
 }
 
 func (p *Project) writeContracts(text string) error {
-	if err := p.replace(p.contractsPath(), text); err != nil || !p.sources.ImportsSchema {
+	if err := replace(p.contractsPath(), text); err != nil || !p.sources.ImportsSchema {
 		return err
 	}
-	return p.replace(filepath.Join(p.Dir, nclfile.Schema), nclfile.SchemaHeader+"\nimport "+contracts.Quote(contractsFile)+"\n")
+	return replace(filepath.Join(p.Dir, nclfile.Schema), nclfile.SchemaHeader+"\nimport "+contracts.Quote(contractsFile)+"\n")
 }
 
 // replace writes a file in one step, since an editor may be reading it, and only if it differs.
-func (p *Project) replace(path, text string) error {
+func replace(path, text string) error {
 	if now, err := os.ReadFile(path); err == nil && string(now) == text {
 		return nil
 	}
-	draft := p.contractsPath() + ".new"
-	if err := os.WriteFile(draft, []byte(text), 0o666); err != nil {
-		return err
-	}
-	return os.Rename(draft, path)
+	return atomicfile.Write(path, []byte(text), 0o644)
 }

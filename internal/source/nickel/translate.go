@@ -155,12 +155,15 @@ func (m *module) join(p part, source string) eval.Value {
 	})
 }
 
-// expression is code for the engine. Where firn itself needs the value, a plain reference is read as
-// Nix would read it: it has a type, the state can tell it, and a variable's value is known at once.
+// expression is code for the engine. An object's attribute is read as Nix would read it, so that it
+// is checked, has a type, and can come from the state. So is any plain reference whose value firn
+// itself needs, which makes a variable known at once.
 func (m *module) expression(p part, code string) eval.Value {
 	return eval.Suspend(p.pos, nil, func(ev *eval.Evaluator) (eval.Value, error) {
 		block, attributes, isPlain := plainReference(code)
-		if !isPlain || !p.isInput && p.name(0) != "terraform" {
+		// The iterator of a dynamic block looks like an object, and a check may have data sources of its own.
+		isAttribute := block.Kind.HasType() && len(attributes) > 0 && block.Name != "value" && p.name(0) != "check" && !p.inCallback
+		if !isPlain || !isAttribute && !p.isInput && p.name(0) != "terraform" {
 			return m.scope.Expression(code, p.pos)
 		}
 		v := m.scope.Lookup(block, p.pos)

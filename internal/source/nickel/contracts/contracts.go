@@ -44,8 +44,8 @@ func typeContract(kind schema.Kind, name string, block *schema.Block, meta strin
 	return f.around(editable("{ _ | "+f.outline(block)+" & "+meta+" }", "Lib.Type "+Quote(prefix)+" "+f.body(block, meta)))
 }
 
-// configuration is the contract of a whole configuration, given those of the metaKeys.
-func configuration(keys map[string]string) string {
+// configuration is the contract of a whole configuration, given those of the metaKeys. tail is as for record.
+func configuration(keys map[string]string, tail string) string {
 	f := newFile()
 	var members []member
 	for _, key := range schema.Core().Names() {
@@ -57,7 +57,7 @@ func configuration(keys map[string]string) string {
 		}
 		members = append(members, member{key, contract})
 	}
-	return f.around(record(members, ""))
+	return f.around(record(members, tail))
 }
 
 // interfaceOf is what a configuration imports as Tf. sources are those of the providers by name, and

@@ -53,7 +53,7 @@ func Folder(set *schema.Set) (map[string]string, error) {
 			}
 			keys[kind.String()] = record(members, "")
 		}
-		return fileWith("lib.ncl", interfaceOf(configuration(keys), sources, ""))
+		return fileWith("lib.ncl", interfaceOf(configuration(keys, ""), sources, ""))
 	}
 	files["schema.ncl"] = top(func(schema.Kind, string) string { return "Dyn" })
 	files["all.ncl"] = top(func(kind schema.Kind, name string) string { return importOf(kind.String(), name) })

@@ -83,6 +83,15 @@ in
 
   settle = settled,
 
+  # Nickel applies a field's contracts anew on each access, so n references to the n objects of a type
+  # would take n² steps. Mapping stores the checked values. It also ends overriding, so it must come last.
+  Shared =
+    let stored = std.record.map (fun _name value => value) in
+    let Types = std.contract.custom (fun _label types => 'Ok (if std.is_record types then stored types else types)) in
+    std.contract.custom (fun _label config =>
+      'Ok (stored (config & { resource | Types | optional, data | Types | optional, ephemeral | Types | optional }))
+    ),
+
   # The last two replacements are of the characters that firn puts for a late value's $ and %.
   literal = fun text =>
     text

@@ -25,7 +25,7 @@ type Project struct {
 func (p *Project) Unchecked() string { return p.file("", "{ .. }", "") }
 
 // Checked is the text of the contracts. It lets the types and providers that it lacks pass, since a
-// late set of blocks may bring some.
+// late set of blocks may bring some. Further keys pass too: firn knows which rules and options there are.
 func (p *Project) Checked() string {
 	var definitions, reversedInSchema, reversedInConfig strings.Builder
 	for _, key := range metaKeys {
@@ -54,10 +54,10 @@ func (p *Project) Checked() string {
 	// Inside `resource.TYPE.NAME = { … }`, the language server of Nickel 1.18 looks the dotted path up
 	// backwards. These outlines have the types where it looks, with and without `config.` in front.
 	reversed := fmt.Sprintf("  Schema | default = { _ | { %s} },\n  Config | default = { _ | { %s} },\n", &reversedInSchema, &reversedInConfig)
-	return p.file(definitions.String(), configuration(keys), reversed)
+	return p.file(definitions.String(), configuration(keys, ".."), reversed)
 }
 
 func (p *Project) file(definitions, configuration, more string) string {
-	more += `  env | doc "The environment that firn runs in." = { name = ` + Quote(p.Env) + " },\n  _settle = Lib.settle,\n"
+	more += `  env | doc "The environment that firn runs in." = { name = ` + Quote(p.Env) + " },\n  _settle = Lib.settle,\n  _Shared = Lib.Shared,\n"
 	return "let Lib = (\n" + library + ") in\n" + definitions + interfaceOf(configuration, p.Sources, more) + "\n"
 }
