@@ -1,4 +1,3 @@
-// Package engine runs OpenTofu or Terraform, which own the providers, the state and its locks.
 package engine
 
 import (

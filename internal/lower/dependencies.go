@@ -34,7 +34,7 @@ func (d *draft) targets(flatten flattener, scope *config.Scope, v eval.Value, at
 		return nil, nil
 	case *eval.List:
 		var all []target
-		if at.depth++; at.depth > config.MaxDepth {
+		if at.depth = at.depth.Next(); at.depth.Exceeded() {
 			return nil, d.config.TooDeep(at.pos)
 		}
 		for _, item := range v.Items() {

@@ -67,7 +67,7 @@ type site struct {
 	destroying bool
 	// inner says that it lies in an input of a callback.
 	inner bool
-	depth int
+	depth config.Depth
 }
 
 // siteOf is the place of one of the block's instances.
@@ -89,13 +89,13 @@ func MemberPath(path, name string) string {
 
 func (at site) member(name string, pos syntax.Pos) site {
 	at.path, at.pos, at.ty = MemberPath(at.path, name), cmp.Or(pos, at.pos), cty.NilType
-	at.depth++
+	at.depth = at.depth.Next()
 	return at
 }
 
 func (at site) item(i int) site {
 	at.path, at.ty = fmt.Sprintf("%s[%d]", at.path, i), cty.NilType
-	at.depth++
+	at.depth = at.depth.Next()
 	return at
 }
 

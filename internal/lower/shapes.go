@@ -80,11 +80,11 @@ func (d *draft) items(v eval.Value, at site) ([]eval.Value, error) {
 		return nil, err
 	} else if !isList {
 		return []eval.Value{v}, nil
-	} else if at.depth > config.MaxDepth {
+	} else if at.depth.Exceeded() {
 		return nil, d.config.TooDeep(at.pos)
 	}
 	var items []eval.Value
-	at.depth++
+	at.depth = at.depth.Next()
 	for _, item := range list.Items() {
 		inner, err := d.items(item, at)
 		if err != nil {

@@ -15,7 +15,7 @@ import (
 
 // value lowers any Nix value.
 func (d *draft) value(v eval.Value, at site) (graph.Expr, error) {
-	if at.depth > config.MaxDepth {
+	if at.depth.Exceeded() {
 		return nil, d.config.TooDeep(at.pos)
 	}
 	v, err := d.config.Plain(v, at.pos)
@@ -70,7 +70,7 @@ func (d *draft) namespace(ns *eval.Namespace, at site) (graph.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	at.depth++
+	at.depth = at.depth.Next()
 	return d.value(v, at)
 }
 

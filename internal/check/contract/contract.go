@@ -29,7 +29,7 @@ type checker struct {
 	partial bool
 	// abandoned stops the walk of a body that nests without end.
 	abandoned bool
-	parts     int // of the body, so far
+	walk      config.Depth // counts the parts of the body
 }
 
 // Check lists the mistakes in the bodies of all loaded blocks. What cannot be evaluated at all
@@ -73,7 +73,7 @@ func (c *checker) check(b *config.Block) {
 		instances = []*config.Instance{b.Sample}
 	}
 	for _, instance := range instances {
-		c.abandoned, c.parts = false, 0
+		c.abandoned, c.walk = false, config.Depth{}
 		c.instance(instance, provided)
 	}
 }

@@ -6,20 +6,18 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/convert"
-
 	"firn/internal/diag"
 	"firn/internal/engine/schema"
 	"firn/internal/nix/eval"
-	"firn/internal/source/bridge"
-	"firn/internal/source/config"
+
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
 )
 
 // peek evaluates a value's outermost form, and reports whether it could.
 func (c *checker) peek(v eval.Value, at place) (eval.Value, bool) {
-	c.parts++
-	if c.abandoned = c.abandoned || at.depth > config.MaxDepth || c.parts > bridge.MaxParts; c.abandoned {
+	c.walk.Level = at.depth
+	if c.abandoned = c.abandoned || c.walk.Exceeded(); c.abandoned {
 		return nil, false
 	}
 	v, err := c.cfg.Plain(v, at.pos)

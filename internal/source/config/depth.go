@@ -13,8 +13,13 @@ const MaxDepth = 200
 // starts a walk.
 type Depth struct {
 	Level int
-	parts *int
+	parts *parts
 }
+
+type parts struct{ all, deep int }
+
+// Large data is shallow. Many deep parts come only of sharing, and so are refused early.
+const deepLevel, maxDeepParts = 20, 100_000
 
 // Next is the Depth of a member.
 func (d Depth) Next() Depth { return Depth{d.Level + 1, d.parts} }
@@ -22,14 +27,17 @@ func (d Depth) Next() Depth { return Depth{d.Level + 1, d.parts} }
 // Exceeded counts one more part, and reports whether the walk is past a limit.
 func (d *Depth) Exceeded() bool {
 	if d.parts == nil {
-		d.parts = new(int)
+		d.parts = &parts{}
 	}
-	*d.parts++
-	return d.Level > MaxDepth || *d.parts > bridge.MaxParts
+	if d.parts.all++; d.Level > deepLevel {
+		d.parts.deep++
+	}
+	return d.Level > MaxDepth || d.parts.all > bridge.MaxParts || d.parts.deep > maxDeepParts
 }
 
 // TooDeep is the error for a value whose Depth is exceeded.
 func (c *Config) TooDeep(pos syntax.Pos) error {
-	return c.Errorf(pos, "this value is nested more than %d levels deep, or has more than %d parts", MaxDepth, bridge.MaxParts).
+	return c.Errorf(pos, "this value is nested more than %d levels deep, or has too many parts", MaxDepth).
+		WithDetail("It may have %d parts, and %d of them below level %d.", bridge.MaxParts, maxDeepParts, deepLevel).
 		WithFix("Check whether it contains itself.")
 }

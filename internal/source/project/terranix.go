@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"firn/internal/atomicfile"
 	"firn/internal/diag"
@@ -80,16 +79,11 @@ func (p *Project) recallTerranix() (err error) {
 
 // readTerranixSetting gives the first line of a file that is no comment.
 func (p *Project) readTerranixSetting(file string) (string, error) {
-	source, err := hclfile.Read(filepath.Join(p.Dir, file))
-	if err != nil {
+	lines, err := hclfile.ReadLines(filepath.Join(p.Dir, file))
+	if len(lines) == 0 {
 		return "", err
 	}
-	for line := range strings.Lines(string(source.Text)) {
-		if name := strings.TrimSpace(line); name != "" && name[0] != '#' {
-			return name, nil
-		}
-	}
-	return "", nil
+	return lines[0], nil
 }
 
 // addTerranix makes the file that -terranix names the root's module.

@@ -8,7 +8,6 @@ import (
 	"firn/internal/diag"
 	"firn/internal/nix/eval"
 	"firn/internal/nix/syntax"
-	"firn/internal/source/bridge"
 	"firn/internal/source/config"
 )
 
@@ -104,7 +103,7 @@ func (c *Configuration) merge(at *place, defs []definition) (eval.Value, syntax.
 }
 
 func (c *Configuration) tooDeep(pos syntax.Pos) error {
-	return diag.Errorf(c.Ev.Range(pos), "this value is nested more than %d deep, or has more than %d parts", config.MaxDepth, bridge.MaxParts).WithFix("Check whether it contains itself.")
+	return diag.Errorf(c.Ev.Range(pos), "this value is nested more than %d deep, or has too many parts", config.MaxDepth).WithFix("Check whether it contains itself.")
 }
 
 func valuesOf(defs []definition) []eval.Value {
