@@ -55,6 +55,8 @@ func (c *checker) eachBody(v eval.Value, at place, visit func(*eval.Attrs, place
 		case *eval.Unknown:
 			if ty := lateType(item); ty.IsPrimitiveType() {
 				c.notBlock(here, describeLate(item))
+			} else {
+				c.cfg.Sketching(func() { c.lateBlocks(item, here, visit) })
 			}
 			c.late(item, here)
 			count.maybe++
@@ -69,8 +71,8 @@ func (c *checker) eachBody(v eval.Value, at place, visit func(*eval.Attrs, place
 	return count
 }
 
-func (c *checker) notBlock(at place, got string) {
-	c.errorf(at, "%q of %s is a block, not %s", at.name, at.owner, got).
+func (c *checker) notBlock(at place, got string) *finding {
+	return c.errorf(at, "%q of %s is a block, not %s", at.name, at.owner, got).
 		advise("Write it as a set, or several as a list of sets.")
 }
 
@@ -92,7 +94,7 @@ func (c *checker) blocks(v eval.Value, nested *schema.NestedBlock, at place, rep
 	case most > 0 && count.sure > most:
 		c.errorf(at, "%s takes at most %s, not %d", at.owner, blockCount(most, at.name), count.sure).
 			advise("Remove %d of them.", count.sure-most)
-	case !repeated && !count.unbounded && nested.Nesting != schema.NestingGroup && count.sure+count.maybe < nested.MinItems:
+	case !repeated && at.late == 0 && !count.unbounded && nested.Nesting != schema.NestingGroup && count.sure+count.maybe < nested.MinItems:
 		c.errorf(at, "%s needs at least %s, not %d", at.owner, blockCount(nested.MinItems, at.name), count.sure).
 			advise("Add %d more.", nested.MinItems-count.sure-count.maybe)
 	}

@@ -17,6 +17,8 @@ type place struct {
 	name  string // its name there, with any index; empty for a whole top-level block
 	pos   syntax.Pos
 	depth int
+	// late counts the late values that it lies within.
+	late int
 	// stored says that the value ends up in the state, where nothing ephemeral may go.
 	stored bool
 	// own says that the schema is the engine's, not a provider's.
@@ -86,6 +88,9 @@ func (c *checker) unknownName(name string, block *schema.Block, at place) string
 	if at.own && !c.coreIsCurrent {
 		problem.Severity = diag.Warning
 		problem.Detail = "The engine is newer than firn's description of it, and may know the name."
+	}
+	if c.template != nil && at.depth == 1 && !c.template.IsWritten(name) {
+		problem.doubt()
 	}
 	meant := diag.Nearest(name, settable(block))
 	problem.Fix = cmp.Or(diag.DidYouMean(name, settable(block)), misplaced(name, block), seeSchema(at.owner))

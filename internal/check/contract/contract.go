@@ -24,6 +24,8 @@ type checker struct {
 	withMeta      map[*schema.Block]*schema.Block
 
 	block *config.Block
+	// template is set while the body is one of a wait.
+	template *config.Template
 	// partial says that the body stands for instances that are not known yet. It may lack
 	// arguments that they have.
 	partial bool
@@ -44,6 +46,13 @@ func Check(cfg *config.Config) diag.List {
 	for i := 0; i < len(cfg.Blocks); i++ {
 		c.check(cfg.Blocks[i])
 	}
+	if !cfg.Destroying {
+		cfg.Sketching(func() {
+			c.checkLate()
+			c.checkWaits()
+			c.checkAssertions()
+		})
+	}
 	return withoutRepeats(c.found)
 }
 
@@ -53,6 +62,10 @@ func withoutRepeats(found diag.List) diag.List {
 		at      diag.Range
 		summary string
 	}
+	// Of an error and a warning that say the same, the error stays.
+	slices.SortStableFunc(found, func(a, b *diag.Diagnostic) int {
+		return cmp.Compare(rank[a.Severity], rank[b.Severity])
+	})
 	seen := map[key]bool{}
 	return slices.DeleteFunc(found, func(d *diag.Diagnostic) bool {
 		k := key{d.Range, positions.ReplaceAllString(d.Summary, "")}
@@ -75,6 +88,20 @@ func (c *checker) check(b *config.Block) {
 	for _, instance := range instances {
 		c.abandoned, c.walk = false, config.Depth{}
 		c.instance(instance, provided)
+	}
+}
+
+var rank = map[diag.Severity]int{diag.Error: 0, diag.Warning: 1}
+
+// checkLate reports what the late values in the blocks that do not wait will fail with.
+func (c *checker) checkLate() {
+	for _, b := range c.cfg.Blocks {
+		if b.ReachesEngine() && b.Address.Kind != addr.Local {
+			c.block = b
+			for _, instance := range b.Instances {
+				c.mistakes(instance, config.Odds{})
+			}
+		}
 	}
 }
 

@@ -15,7 +15,7 @@ import (
 // moduleArguments checks a call against the variables of its engine module. The engine does so too,
 // but not for a call that waits, and then only after the first round.
 func (c *checker) moduleArguments(call *config.Instance, top place, overridden []string) {
-	if c.cfg.EngineModule == nil {
+	if c.cfg.EngineModule == nil || c.template != nil && len(c.template.EngineName()) > 1 {
 		return
 	}
 	module := c.cfg.EngineModule(c.block.Address.Name)

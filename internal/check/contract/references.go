@@ -22,6 +22,9 @@ func (c *checker) references(body *eval.Attrs, top place) {
 	if c.partial && c.block.Wait == nil { // with no instances, they never reach the engine
 		return
 	}
+	if c.block.Scope.Config() != c.cfg { // the blocks of a Nix module that waits have no addresses yet
+		return
+	}
 	c.eachAddress(body, "depends_on", top, func(text string, at place) { c.declared(text, at) })
 	if c.block.Address.Kind != addr.Resource {
 		return

@@ -52,6 +52,8 @@ func (c *checker) value(v eval.Value, ty cty.Type, nested *schema.NestedBlock, a
 	case *eval.Unknown:
 		if !fits(lateType(v), ty) {
 			c.wrongType(at, ty, describeLate(v))
+		} else {
+			c.cfg.Sketching(func() { c.lateValue(v, ty, nested, at) })
 		}
 		c.late(v, at)
 	case *eval.Namespace:

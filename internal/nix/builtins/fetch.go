@@ -34,7 +34,7 @@ func askNix(ev *eval.Evaluator, purpose, function string, argument eval.Value) (
 
 // once runs a command of Nix's that prints JSON, and remembers the answer.
 func (h *host) once(ev *eval.Evaluator, key string, run func() ([]byte, error)) (eval.Value, error) {
-	if err := refuseSecrets(ev); err != nil {
+	if err := mayUseStore(ev); err != nil {
 		return nil, err
 	}
 	if err := h.unfetched[key]; err != nil {

@@ -43,7 +43,15 @@ func FileName(ev *eval.Evaluator, pos syntax.Pos, v eval.Value) (string, error) 
 			}
 		}
 	}
-	return path, nil
+	return path, mayRead(ev, path)
+}
+
+// mayRead gives an error if a file is not to be read yet. What is in the store never changes.
+func mayRead(ev *eval.Evaluator, path string) error {
+	if _, _, inStore := store.Split(path); inStore {
+		return nil
+	}
+	return ev.MayRead(path)
 }
 
 // fileError restates a failure of the system for the name that the program used.
@@ -57,7 +65,7 @@ func fileError(path string, err error) error {
 			names[i] = entry.Name()
 		}
 		d.Fix = diag.DidYouMean(filepath.Base(path), names)
-		return d
+		return eval.AsFault(eval.Absent, d)
 	case ok:
 		err = cause.Err
 	}

@@ -130,6 +130,8 @@ func fetchInput(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval.Val
 	case h.store.Has(path):
 	case spec.text("type") == "path":
 		err = h.addLockedFolder(spec.text("path"), path)
+	case ev.MayAct() != nil:
+		err = ev.MayAct()
 	default:
 		if !h.announced[path] {
 			h.announced[path] = true

@@ -36,7 +36,7 @@ func Realise(ev *eval.Evaluator, s *eval.String) error {
 }
 
 func realise(ev *eval.Evaluator, ref eval.ContextElem) error {
-	if err := refuseSecrets(ev); err != nil {
+	if err := mayUseStore(ev); err != nil {
 		return err
 	}
 	if ref.Kind == eval.ContextOutput {
@@ -45,12 +45,13 @@ func realise(ev *eval.Evaluator, ref eval.ContextElem) error {
 	return hostOf(ev).store.Realise(ref.Path)
 }
 
-func refuseSecrets(ev *eval.Evaluator) error {
+// mayUseStore gives the reason why nothing may be built, added or fetched now, if there is one.
+func mayUseStore(ev *eval.Evaluator) error {
 	if ev.HasReadSecret() {
 		return diag.Errorf(diag.Range{}, "an expression that reads a sensitive value cannot use the Nix store, which everyone can read").
 			WithFix("Keep the secret and the store path in separate arguments, or use tf.nonsensitive.")
 	}
-	return nil
+	return ev.MayAct()
 }
 
 // sourceRequest is a path to be copied to the store.
@@ -63,6 +64,9 @@ type sourceRequest struct {
 
 func addSource(ev *eval.Evaluator, pos syntax.Pos, r sourceRequest) (string, *nixhash.Hash, error) {
 	h := hostOf(ev)
+	if file, err := h.store.Locate(r.path); err == nil && file.Disk == "" && ev.MayAct() != nil {
+		return "", nil, ev.MayAct() // a text would have to be added to the store first
+	}
 	root, err := h.locateRoot(r.path, r.followLink)
 	if err != nil {
 		return "", nil, err
@@ -129,13 +133,18 @@ func copyToStore(ev *eval.Evaluator, pos syntax.Pos, path string) (*eval.String,
 	if strings.HasSuffix(path, ".drv") {
 		return nil, ev.Errorf(pos, "file names are not allowed to end in '.drv'")
 	}
+	if err := mayRead(ev, path); err != nil {
+		return nil, err
+	}
 	storePath, _, err := addSource(ev, pos, sourceRequest{path: path, name: filepath.Base(path)})
-	if err != nil {
+	if err != nil && ev.MayAct() != nil && eval.FaultOf(err) == eval.Unsure {
+		return nil, err
+	} else if err != nil {
 		d := diag.From(err)[0]
 		if errors.Is(err, store.ErrName) {
 			d.WithFix(`Give it another name: builtins.path { path = …; name = "source"; }. toString gives a path's own name.`)
 		}
-		return nil, ev.Errorf(pos, "%s", d.Summary).WithFix("%s", d.Fix)
+		return nil, ev.Errorf(pos, "%s", d.Summary).WithFix("%s", d.Fix).WithFault(eval.FaultOf(err))
 	}
 	h.copied[path] = storeString(storePath)
 	return h.copied[path], nil

@@ -195,7 +195,7 @@ func (ev *Evaluator) callable(pos syntax.Pos, fn, arg Value) (Value, error) {
 		if _, isList := fn.(*List); isList {
 			fix += " For list[0], write builtins.elemAt list 0."
 		}
-		return nil, ev.Fail(TypeError, pos, "attempt to call something which is not a function but %s: %s", TypeName(fn), Describe(fn)).WithFix("%s", fix)
+		return nil, ev.Fail(TypeError, pos, "attempt to call something which is not a function but %s: %s", TypeName(fn), Describe(fn)).about(fn).WithFix("%s", fix)
 	}
 	if ev.calls >= MaxCallDepth {
 		return nil, ev.tooManyCalls(pos)

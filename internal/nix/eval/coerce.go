@@ -50,7 +50,7 @@ func (ev *Evaluator) Coerce(pos syntax.Pos, v Value, how Coercion) (*String, err
 			return s, err
 		}
 	}
-	failure := ev.Fail(TypeError, pos, "cannot coerce %s to a string: %s", TypeName(v), Describe(v))
+	failure := ev.Fail(TypeError, pos, "cannot coerce %s to a string: %s", TypeName(v), Describe(v)).about(v)
 	switch v.(type) {
 	case Int, Float:
 		failure.Fix = "Convert it with toString."

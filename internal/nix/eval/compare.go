@@ -199,7 +199,7 @@ func (ev *Evaluator) Less(pos syntax.Pos, a, b Value) (_ bool, err error) {
 			return ev.lessLists(pos, x.items, y.items)
 		}
 	}
-	return false, ev.Fail(TypeError, pos, "cannot compare %s with %s", TypeName(a), TypeName(b))
+	return false, ev.Fail(TypeError, pos, "cannot compare %s with %s", TypeName(a), TypeName(b)).about(a, b)
 }
 
 func (ev *Evaluator) lessLists(pos syntax.Pos, a, b []Value) (bool, error) {

@@ -12,6 +12,8 @@
 //     results in the knowledge.
 //   - The look-ahead (Leaves) lists the leaves that resolving a value could ask for.
 //   - A term is an unknown restated as operations on leaves, which the host can evaluate itself.
+//   - A sketch is what is certain about an unknown without its value: its forms, or that it fails.
+//   - A stand-in is an unknown that has only a sketch, such as any element of a late list.
 //
 // Builtins know nothing of all this: they call Force and pass errors up.
 //

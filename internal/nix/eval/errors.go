@@ -44,6 +44,7 @@ type Error struct {
 	Pos     syntax.Pos
 
 	ev      *Evaluator
+	fault   Fault           // if the kind does not tell it
 	cause   error           // what Go code or the parser returned
 	suggest func() []string // what typo may stand for, listed only if the error is shown
 	typo    string
@@ -64,7 +65,7 @@ func (ev *Evaluator) Errorf(pos syntax.Pos, format string, args ...any) *Error {
 
 // Expected is the error for a forced value of the wrong type; want is like "a set".
 func (ev *Evaluator) Expected(pos syntax.Pos, want string, got Value) *Error {
-	return ev.Fail(TypeError, pos, "expected %s but found %s: %s", want, TypeName(got), Describe(got))
+	return ev.Fail(TypeError, pos, "expected %s but found %s: %s", want, TypeName(got), Describe(got)).about(got)
 }
 
 // MissingAttr is the error for selecting a name that a set lacks.

@@ -43,6 +43,8 @@ type Evaluator struct {
 	resolving   *Knowledge // nil while forcing symbolically
 	innermost   *Knowledge // the Resolve in progress, even while forcing symbolically
 	speculating int        // above zero while running code that the program itself may never reach
+	guessing    int        // above zero while forcing values that no code may read at all
+	sketcher    sketcher
 
 	config  Config
 	advisor Advisor
@@ -89,6 +91,7 @@ func (ev *Evaluator) Range(pos syntax.Pos) diag.Range {
 // secret was read, it prints only the position.
 func (ev *Evaluator) Trace(pos syntax.Pos, message string) {
 	k := ev.innermost
+	ev.sketcher.forgetFromHere()
 	if ev.config.Trace == nil || ev.speculating > 0 || k != nil && k.Quiet {
 		return
 	}

@@ -175,6 +175,8 @@ func (l *looker) isSpent(v Value) bool {
 	switch {
 	case !ok:
 		return l.ev.isClosed(v)
+	case u.standIn != nil:
+		return len(u.standIn.from) == 0
 	case u.hole != nil:
 		return u.hole.owner == l && u.hole.of == nil
 	}
@@ -201,6 +203,8 @@ func (l *looker) open(v Value, d *demand) {
 		switch {
 		case v.hole != nil:
 			l.hole(v.hole, d)
+		case v.standIn != nil:
+			l.escape(v.standIn.from, d)
 		case v.code == nil:
 			l.add(v.leaf)
 		default:

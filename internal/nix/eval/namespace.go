@@ -13,6 +13,7 @@ type Namespace struct {
 	Member  func(ev *Evaluator, name string, pos syntax.Pos) (v Value, found bool, err error)
 	All     func(ev *Evaluator) (Value, error)
 	Missing func(ev *Evaluator, name string, pos syntax.Pos) error // optional: the error for selecting an absent member
+	Sketch  func(name string) Value                                // optional: a stand-in for a member on which Member stops
 	Tag     fmt.Stringer                                           // the host's own label
 	Bounded bool                                                   // whether the look-ahead may go through All
 }
@@ -61,6 +62,9 @@ func (ev *Evaluator) noMember(pos syntax.Pos, set Value, name Symbol) error {
 	case *Namespace:
 		if set.Missing != nil {
 			if err := set.Missing(ev, name.String(), pos); err != nil {
+				if FaultOf(err) == Unsure && StoppedOn(err) == nil {
+					err = AsFault(Undeclared, err)
+				}
 				return ev.adopt(err, pos)
 			}
 		}

@@ -157,7 +157,7 @@ func (n *plusNode) eval(ev *Evaluator, e *env) (Value, error) {
 		}
 	}
 	if _, ok := asFloat(right); !ok {
-		return nil, ev.Fail(TypeError, n.right.pos, "cannot add %s to %s", TypeName(right), TypeName(left))
+		return nil, ev.Fail(TypeError, n.right.pos, "cannot add %s to %s", TypeName(right), TypeName(left)).about(right)
 	}
 	return ev.floatArithmetic(n.pos, '+', left, right)
 }

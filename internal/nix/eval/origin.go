@@ -12,3 +12,6 @@ func (ev *Evaluator) IsUsers(pos syntax.Pos) bool {
 func (ev *Evaluator) AddSource(name, text string) (*syntax.File, error) {
 	return ev.files.Add(name, text)
 }
+
+// IsUsersFile is IsUsers for the name of a file.
+func (ev *Evaluator) IsUsersFile(name string) bool { return ev.isUserFile(name) }

@@ -49,7 +49,7 @@ var termCalls = map[string]Type{
 // Term restates u, or gives nil if it cannot. The evaluator itself makes no terms: they are read off
 // the stuck code when asked for. That evaluates both sides of a conditional, ignoring traces.
 func (u *Unknown) Term() *Term {
-	if u.derived || u.hole != nil {
+	if u.derived || u.hole != nil || u.standIn != nil {
 		return u.term
 	}
 	if u.code == nil {

@@ -91,6 +91,9 @@ func (ev *Evaluator) run(t *Thunk) (v Value, err error) {
 			return nil, err
 		}
 	}
+	if ev.sketcher.undo != nil {
+		ev.sketcher.undo = append(ev.sketcher.undo, forced{t, Thunk{t.v, e}})
+	}
 	t.v, t.env = v, nil
 	return v, nil
 }
@@ -162,7 +165,8 @@ type goNode struct {
 	fn       func(ev *Evaluator) (Value, error)
 	inputs   []Value
 	pos      syntax.Pos
-	fromHost bool // it may make leaves of its own
+	fromHost bool         // it may make leaves of its own
+	draw     func(*Draft) // its sketch if it stops; optional
 }
 
 func (n *goNode) eval(ev *Evaluator, _ *env) (Value, error) {
@@ -185,6 +189,11 @@ func (n goNode) thunk() Value {
 // reruns fn under Resolve, and whose look-ahead goes deeply through inputs.
 func Suspend(pos syntax.Pos, inputs []Value, fn func(ev *Evaluator) (Value, error)) Value {
 	return goNode{fn: fn, inputs: inputs, pos: pos, fromHost: true}.thunk()
+}
+
+// SuspendSketched is Suspend for a computation whose sketch draw gives.
+func SuspendSketched(pos syntax.Pos, inputs []Value, fn func(ev *Evaluator) (Value, error), draw func(*Draft)) Value {
+	return goNode{fn: fn, inputs: inputs, pos: pos, fromHost: true, draw: draw}.thunk()
 }
 
 // Lazy is Suspend for builtins: fn makes no leaf or namespace, and uses no value beyond inputs and

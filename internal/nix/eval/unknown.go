@@ -28,6 +28,10 @@ type Shape interface {
 	Attr(name string) Shape
 	// Elem is the shape of an element of a list, or nil if the type does not allow that index.
 	Elem(index int64) Shape
+	// Each is the shape that all elements of a list, or all members of a set, have.
+	Each() Shape
+	// Names lists the members of a set, if the type fixes them.
+	Names() (names []string, fixed bool)
 }
 
 // Leaf is a value that only the host can supply.
@@ -57,7 +61,9 @@ type Unknown struct {
 	term    *Term // see Term
 	derived bool
 
-	hole *hole // for a value that the look-ahead made up
+	hole    *hole    // for a value that the look-ahead made up
+	standIn *standIn // for one that sketching made up
+	sketch  *Sketch
 }
 
 // NewLeaf makes the unknown that stands for a leaf.

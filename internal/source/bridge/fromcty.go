@@ -6,6 +6,8 @@ import (
 	"maps"
 	"math/big"
 	"slices"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -110,6 +112,38 @@ func TypeOf(ty cty.Type) eval.Type {
 	return eval.AnyType
 }
 
+// KindsOf are the kinds of the values of an engine type, apart from null.
+func KindsOf(ty cty.Type) eval.Kinds { return TypeOf(ty).Kinds() }
+
+// KindsFor are the kinds of which some values convert to an engine type, apart from null. Among the
+// sets are those that turn into strings.
+func KindsFor(ty cty.Type) eval.Kinds {
+	const text = eval.StringKind | eval.PathKind | eval.SetKind
+	switch {
+	case ty == cty.String:
+		return text | eval.NumberKinds | eval.BoolKind
+	case ty.IsPrimitiveType():
+		return text | KindsOf(ty)
+	case ty == cty.DynamicPseudoType:
+		return eval.AllKinds &^ eval.NullKind
+	}
+	return KindsOf(ty)
+}
+
+// Normalized is what stays known of a string that the engine has normalized. Only ASCII stays as it is.
+func Normalized(pieces eval.Pieces) eval.Pieces {
+	kept := make([]eval.Pieces, len(pieces))
+	for i, piece := range pieces {
+		if kept[i] = (eval.Pieces{piece}); strings.ContainsFunc(piece, func(r rune) bool { return r >= utf8.RuneSelf }) {
+			kept[i] = eval.Pieces{"", ""}
+		}
+		if i < len(pieces)-1 {
+			kept[i] = append(kept[i], "")
+		}
+	}
+	return eval.Concat(kept...)
+}
+
 // ShapeOf describes an engine type in depth, for a leaf's Shape.
 func ShapeOf(ty cty.Type) eval.Shape { return shape{ty} }
 
@@ -127,6 +161,20 @@ func (s shape) Attr(name string) eval.Shape {
 		return shape{s.ty.AttributeType(name)}
 	}
 	return nil
+}
+
+func (s shape) Each() eval.Shape {
+	if s.ty.IsCollectionType() {
+		return shape{s.ty.ElementType()}
+	}
+	return shape{cty.DynamicPseudoType}
+}
+
+func (s shape) Names() ([]string, bool) {
+	if !s.ty.IsObjectType() {
+		return nil, false
+	}
+	return slices.Collect(maps.Keys(s.ty.AttributeTypes())), true
 }
 
 func (s shape) Elem(index int64) eval.Shape {

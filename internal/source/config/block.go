@@ -45,7 +45,9 @@ type Block struct {
 	// Wait is set if its shape is not known. It then has no instances.
 	Wait *Wait
 
-	value eval.Value // what reading it gives
+	value     eval.Value // what reading it gives
+	defs      []definition
+	templates *lazyTemplates
 }
 
 // Display is the block's address as the user would write it.
@@ -68,6 +70,8 @@ type Instance struct {
 	body   *eval.Attrs
 	child  *Scope
 	loaded bool
+	// template is set if the instance is the body of one.
+	template *Template
 }
 
 // Address is the instance's address in the engine.

@@ -33,7 +33,7 @@ func (c *Config) checkDefinitions(b *Block, defs []definition) error {
 
 // checkForEach refuses a body that does not take both a key and a value.
 func (c *Config) checkForEach(body eval.Value, d definition) error {
-	key := eval.NewLeaf(&eval.Leaf{Source: &Expression{Parts: []string{"each.key"}}, Key: "each.key", Type: eval.StringType, NotNull: true, Pos: d.pos})
+	key := instanceKey("each.key", eval.StringType, d.pos)
 	for _, step := range []eval.Value{body, c.Ev.Apply(body, key)} {
 		v, err := c.Ev.Peek(step)
 		if _, late := v.(*eval.Unknown); late || err != nil {

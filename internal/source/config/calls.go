@@ -80,7 +80,7 @@ func (i *Instance) scope() (*Scope, error) {
 	if i.child != nil {
 		return i.child, nil
 	}
-	if c.sealed {
+	if c.sealed || len(c.targets) > 0 && c.Ev.IsSketching() {
 		return nil, c.stopOn(i.Display(), nil, i.Pos)
 	}
 	depth := 0

@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"errors"
 
 	"firn/internal/diag"
 	"firn/internal/nix/eval"
@@ -61,27 +62,38 @@ func (c *Config) guard(v eval.Value, block *Instance, argument, summary string, 
 	}
 	var late []eval.Value
 	var failed diag.List
+	refused := true // and not stopped by something that may pass
 	for _, rule := range list.(*eval.List).Items() {
-		holds := eval.Suspend(a.Pos, []eval.Value{rule}, func(*eval.Evaluator) (eval.Value, error) {
+		holds := eval.SuspendSketched(a.Pos, []eval.Value{rule}, func(*eval.Evaluator) (eval.Value, error) {
 			return eval.Bool(true), c.checkRule(rule, conditionForm, a.Pos, summary, annotate)
-		})
+		}, func(d *eval.Draft) { c.sketchRule(d, rule, conditionForm, a.Pos, summary) })
 		outcome, err := c.Ev.Peek(holds)
 		failed = append(failed, diag.From(err)...)
+		if _, isRefusal := errors.AsType[*Refusal](err); err != nil && !isRefusal && eval.FaultOf(err) == eval.Unsure {
+			refused = false
+		}
 		if _, unknown := outcome.(*eval.Unknown); unknown {
 			late = append(late, holds)
 			c.Assertions = append(c.Assertions, Assertion{Display: block.Display(), Pos: a.Pos, Value: holds, Scope: block.Block.Scope})
 		}
 	}
-	if len(failed) > 0 || len(late) == 0 {
+	if len(failed) > 0 && refused {
+		return v, eval.AsFault(eval.WrongType, failed.Err())
+	} else if len(failed) > 0 || len(late) == 0 {
 		return v, failed.Err()
 	}
-	return eval.Suspend(a.Pos, append(late[:len(late):len(late)], v), func(ev *eval.Evaluator) (eval.Value, error) {
+	return eval.SuspendSketched(a.Pos, append(late[:len(late):len(late)], v), func(ev *eval.Evaluator) (eval.Value, error) {
 		for _, holds := range late {
 			if _, err := ev.Force(holds); err != nil {
 				return nil, err
 			}
 		}
 		return ev.Peek(v)
+	}, func(d *eval.Draft) {
+		for _, holds := range late {
+			d.Need(d.Of(holds))
+		}
+		d.Take(d.Of(v))
 	}), nil
 }
 
@@ -92,6 +104,35 @@ var (
 	conditionForm = ruleForm{what: "a condition", condition: "condition", message: "error_message"}
 	assertionForm = ruleForm{what: "an assertion", condition: "assertion", message: "message"}
 )
+
+// sketchRule is the sketch of checkRule.
+func (c *Config) sketchRule(d *eval.Draft, rule eval.Value, form ruleForm, pos syntax.Pos, summary string) {
+	d.Add(eval.KnownForm(eval.Bool(true)))
+	set, ok := d.Of(rule).Known().(*eval.Attrs)
+	if d.Need(d.Of(rule)); !ok {
+		return
+	}
+	condition, hasCondition := set.Get(form.condition)
+	message, hasMessage := set.Get(form.message)
+	if !hasCondition || !hasMessage {
+		return
+	}
+	pos = cmp.Or(c.UserPos(condition.Pos), pos)
+	holds := d.Of(condition.Value)
+	switch yes, no := eval.Truths(d.Need(holds)); {
+	case no && !yes:
+		d.Fail(eval.AsFault(eval.Deliberate, c.Errorf(pos, "%s: %s", summary, d.Of(message.Value).Text())))
+	case no:
+		d.Perhaps(d.Of(message.Value), eval.Optional)
+	case !yes && holds.Kinds()&eval.StringKind == 0 && holds.Failure() == nil:
+		d.Fail(eval.AsFault(eval.LateMisfit, c.Errorf(pos, "%s must be a Boolean, not %s", form.what, holds.Kinds())))
+	}
+}
+
+// SketchRule is the sketch of checking one { condition, error_message }. It fails if the condition cannot hold.
+func (c *Config) SketchRule(rule eval.Value, pos syntax.Pos, summary string) *eval.Sketch {
+	return c.Ev.Sketch(eval.StandIn(nil, func(d *eval.Draft) { c.sketchRule(d, rule, conditionForm, pos, summary) }))
+}
 
 func (c *Config) checkRule(rule eval.Value, form ruleForm, pos syntax.Pos, summary string, annotate func(*diag.Diagnostic)) error {
 	rule, err := c.Ev.Force(rule)

@@ -79,6 +79,9 @@ type Input struct {
 	// Stored lists the root blocks that the state has objects of.
 	Stored func() []addr.Block
 
+	// Destroying says that the objects are to be destroyed, which a mistake behind a late value must not prevent.
+	Destroying bool
+
 	// Targets, if any, are the addresses to load. Other blocks are loaded when something reads them.
 	Targets []addr.Address
 }
@@ -117,6 +120,9 @@ type Config struct {
 	targets    []addr.Pattern
 	sealed     bool
 	endless    error // modules were found to call each other without end
+	trial      trial
+	// texts are the known strings in the arguments of blocks, and named says which names of files they have.
+	texts, named map[string]bool
 }
 
 // New makes a configuration in which nothing is loaded yet.
@@ -129,6 +135,7 @@ func New(in Input) *Config {
 		}
 	}
 	in.Ev.SetAdvisor(fromHCL{})
+	c.named = map[string]bool{}
 	c.Root = &Scope{config: c}
 	c.Root.prepare()
 	return c
@@ -154,6 +161,10 @@ func (c *Config) Load() {
 func (c *Config) Report(err error) {
 	if eval.StoppedOn(err) != nil {
 		return // it read something that waits, and is tried again when that is known
+	}
+	if c.trial.failed != nil && err != nil {
+		c.trial.failed(err)
+		return
 	}
 	for _, d := range diag.From(err) {
 		if eval.IsInfiniteRecursion(err) {

@@ -38,7 +38,7 @@ func (c converter) convert(v eval.Value) (eval.Value, error) {
 	}
 	converted, err := c.Convert(given)
 	if err != nil {
-		return nil, c.named(err)
+		return nil, eval.AsFault(eval.WrongType, c.named(err))
 	}
 	return bridge.FromCty(converted, func(path cty.Path, ty cty.Type) eval.Value {
 		part := c.partAt(v, path)
@@ -57,7 +57,7 @@ func (c converter) convert(v eval.Value) (eval.Value, error) {
 
 // later converts v once all of it is known.
 func (c converter) later(v eval.Value, d *vars.Declaration) eval.Value {
-	return eval.Suspend(c.pos, []eval.Value{v}, func(ev *eval.Evaluator) (eval.Value, error) {
+	return eval.SuspendSketched(c.pos, []eval.Value{v}, func(ev *eval.Evaluator) (eval.Value, error) {
 		known, err := c.deeply(v, c.pos, Depth{}, ev.Force)
 		if err != nil {
 			return nil, err
@@ -71,8 +71,30 @@ func (c converter) later(v eval.Value, d *vars.Declaration) eval.Value {
 			return nil, c.named(err)
 		}
 		return bridge.FromCty(converted, nil), nil
-	})
+	}, func(draft *eval.Draft) { c.sketchConverted(draft, v, d) })
 }
+
+// sketchConverted is the sketch of later: the variable's type, with the pieces of a string.
+func (c converter) sketchConverted(draft *eval.Draft, v eval.Value, d *vars.Declaration) {
+	draft.NeedAll(v)
+	given, ty := draft.Of(v), d.Constraint()
+	name := variableName(c.scope.qualify("var." + d.Name))
+	switch kinds := given.Kinds(); {
+	case kinds&(bridge.KindsFor(ty)|eval.NullKind) == 0 && kinds != 0:
+		problem := diag.Errorf(d.Range, "the value of %s must be %s, not %s", name, bridge.KindsOf(ty), kinds).
+			WithFix("Give it a value of its type, or change the type.")
+		draft.Fail(eval.AsFault(eval.LateMisfit, problem))
+	case ty == cty.String && kinds&^eval.NullKind == eval.StringKind && (d.Nullable || kinds == eval.StringKind):
+		draft.Add(eval.Form{Kind: eval.StringKind, Pieces: bridge.Normalized(given.Text())})
+		draft.Add(eval.Only(given.Forms(), eval.NullKind)...)
+	default:
+		draft.Add(eval.ShapeForms(bridge.ShapeOf(ty), name)...)
+	}
+}
+
+type variableName string
+
+func (n variableName) String() string { return string(n) }
 
 // named makes a conversion error name the instance.
 func (c converter) named(err error) error {
@@ -133,7 +155,7 @@ func (c converter) within(v eval.Value, path cty.Path) eval.Value {
 	for _, step := range path {
 		container := v
 		name, index := stepKey(step)
-		v = eval.Suspend(c.pos, []eval.Value{container}, func(ev *eval.Evaluator) (eval.Value, error) {
+		v = eval.SuspendSketched(c.pos, []eval.Value{container}, func(ev *eval.Evaluator) (eval.Value, error) {
 			forced, err := ev.Force(container)
 			if list, ok := forced.(*eval.List); ok && index < len(list.Items()) {
 				return ev.Peek(list.Items()[index])
@@ -147,6 +169,20 @@ func (c converter) within(v eval.Value, path cty.Path) eval.Value {
 				err = ev.Errorf(c.pos, "the value of %s lacks a part that it had while planning", c.scope.qualify("var."+c.Name))
 			}
 			return nil, err
+		}, func(d *eval.Draft) {
+			forms := d.Need(d.Of(container))
+			if lists := eval.Only(forms, eval.ListKind); len(lists) == 1 && len(lists[0].Parts) == 1 {
+				d.Branch(d.Of(lists[0].Parts[0].Value))
+			} else if sets := eval.Only(forms, eval.SetKind); len(sets) == 1 && len(lists) == 0 {
+				for _, part := range c.Ev.AsParts(sets[0]) {
+					if d.Of(part.Name).Text().Matches(name) {
+						d.Branch(d.Of(part.Value))
+					}
+				}
+			}
+			if len(eval.Only(forms, eval.ListKind)) > 0 && len(eval.Only(forms, eval.SetKind)) > 0 {
+				d.Take(d.Of(eval.Anything()))
+			}
 		})
 	}
 	return v

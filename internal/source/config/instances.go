@@ -108,18 +108,20 @@ type eachValue struct{}
 
 func (eachValue) String() string { return "the value of an instance" }
 
+// instanceKey is the engine's each.key or count.index.
+func instanceKey(text string, ty eval.Type, pos syntax.Pos) eval.Value {
+	return eval.NewLeaf(&eval.Leaf{Source: &Expression{Parts: []string{text}}, Key: text, Type: ty, NotNull: true, Pos: pos})
+}
+
 // sample applies a repeated block's function to the engine's own instance key.
 func (c *Config) sample(b *Block, repeated definition, shared []definition) *Instance {
 	p := c.propertyOf(repeated.value)
-	key := func(text string, ty eval.Type) eval.Value {
-		return eval.NewLeaf(&eval.Leaf{Source: &Expression{Parts: []string{text}}, Key: text, Type: ty, NotNull: true, Pos: repeated.pos})
-	}
 	if p.kind == countTag {
 		b.Repeat = Count
-		repeated.value = c.Ev.Apply(p.field("body"), key("count.index", eval.NumberType))
+		repeated.value = c.Ev.Apply(p.field("body"), instanceKey("count.index", eval.NumberType, repeated.pos))
 	} else {
 		b.Repeat = ForEach
-		name := key("each.key", eval.StringType)
+		name := instanceKey("each.key", eval.StringType, repeated.pos)
 		value := eval.Suspend(repeated.pos, []eval.Value{name}, func(ev *eval.Evaluator) (eval.Value, error) {
 			if over, _ := ev.Peek(p.field("over")); eval.TypeName(over) == eval.TypeName(eval.NewList(nil)) {
 				return name, nil

@@ -33,6 +33,9 @@ func (s *Scope) block(local addr.Block) (*Block, error) {
 	if known := s.blocks[local]; known != nil { // loaded while the definitions were being opened
 		return s.block(local)
 	}
+	if len(c.targets) > 0 && c.Ev.IsSketching() {
+		return nil, c.stopOn(s.qualify(local.String()), nil, sources[0].pos) // only a real need loads what no target matches
+	}
 	loading := &slot{sources: sources, busy: true}
 	s.blocks[local] = loading
 	b, err := s.newBlock(local, sources)
@@ -80,6 +83,8 @@ func (s *Scope) newBlock(local addr.Block, sources []*source) (*Block, error) {
 	if local.Kind == addr.Local {
 		return c.newLocal(b, defs)
 	}
+	b.defs = defs
+	b.templates = b.templatesOf(true)
 	exists, err := c.instantiate(b, defs, &own)
 	if err == nil && exists && len(own.Missing) == 0 {
 		err = c.readMeta(b, &own)
@@ -94,7 +99,7 @@ func (s *Scope) newBlock(local addr.Block, sources []*source) (*Block, error) {
 	if local.Kind == addr.Module {
 		patterns = append(patterns, addr.Pattern{Name: s.Prefix + addr.Step{Name: local.Name}.Prefix()})
 	}
-	s.noteShape(b.Display(), b.Pos, own, patterns...)
+	s.noteShapeOf(b.templates, b.Display(), b.Pos, own, patterns...)
 	b.Why = b.Why.With(own).With(s.why)
 	if len(own.Missing) > 0 {
 		b.wait()
@@ -111,7 +116,7 @@ func (b *Block) wait() {
 		b.Sample = b.Instances[0]
 	}
 	b.Instances = nil
-	b.Wait = &Wait{Pattern: addr.Only(b.Address), Display: b.Display(), Pos: b.Pos, Decision: b.Why}
+	b.Wait = &Wait{Pattern: addr.Only(b.Address), Display: b.Display(), Pos: b.Pos, Decision: b.Why, templates: b.templatesOf(false)}
 	if b.Repeat != Single {
 		b.Wait.Display += "[*]"
 	}

@@ -40,13 +40,14 @@ func (m merger) merge(defs []definition) (eval.Value, presence) {
 	case err == nil && decided && len(left) == 1 && isAtom(left[0].value):
 		return left[0].value, present
 	case err == nil && decided:
-		return eval.Suspend(pos, inputsOf(left), func(*eval.Evaluator) (eval.Value, error) { return m.combine(left) }), present
+		combine := func(*eval.Evaluator) (eval.Value, error) { return m.combine(left) }
+		return eval.SuspendSketched(pos, inputsOf(left), combine, m.sketchOf(left, false)), present
 	}
 	there := present
 	if err == nil && !slices.ContainsFunc(left, func(d definition) bool { return len(d.guards) == 0 }) {
 		there = perhaps
 	}
-	return eval.Suspend(pos, inputsOf(defs), func(*eval.Evaluator) (eval.Value, error) {
+	return eval.SuspendSketched(pos, inputsOf(defs), func(*eval.Evaluator) (eval.Value, error) {
 		left, decided, err := m.forcing().winners(defs)
 		switch {
 		case err != nil:
@@ -60,7 +61,7 @@ func (m merger) merge(defs []definition) (eval.Value, presence) {
 		}
 		return nil, m.Errorf(pos, "%q turned out to be a mkIf that does not hold, after it was taken to be set", m.name).
 			WithFix("Make mkIf the outermost call, and put the whole condition in it.")
-	}), there
+	}, m.sketchOf(defs, true)), there
 }
 
 // isAtom reports whether v has no parts that could be wrappers.

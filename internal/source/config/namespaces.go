@@ -79,12 +79,17 @@ func (s *Scope) namedView(kind addr.Kind, typeName string, read func(addr.Block,
 		names, err := n.allNames()
 		return union(names, written()), err
 	})
+	if kind.HasType() {
+		ns.Sketch = func(name string) eval.Value {
+			return s.sketchWaiting(addr.Block{Kind: kind, Type: typeName, Name: name})
+		}
+	}
 	ns.Missing = func(_ *eval.Evaluator, name string, pos syntax.Pos) error {
 		local := addr.Block{Kind: kind, Type: typeName, Name: name}
 		if known := s.blocks[local]; known != nil {
-			return c.Errorf(pos, "%s is not declared", s.qualify(local.String())).
+			return eval.AsFault(eval.Absent, c.Errorf(pos, "%s is not declared", s.qualify(local.String())).
 				WithNote(c.Ev.Range(known.sources[0].pos), "this definition does not apply").
-				WithFix("Read it under the same condition, or add `or` with a fallback.")
+				WithFix("Read it under the same condition, or add `or` with a fallback."))
 		}
 		return s.undeclared(pos, s.qualify(local.String())+" is not declared", name, union(slices.Collect(maps.Keys(n.members)), written()))
 	}

@@ -115,7 +115,7 @@ func (n *node) openOne(s *source) ([]*source, error) {
 	if _, isSet := v.(*eval.Attrs); !isSet {
 		o := c.deciding(&why)
 		if applies, err := o.decideGuards(&d); err != nil || !applies {
-			n.scope.noteShape(n.display(), s.pos, why, n.pattern)
+			n.noteShape(s, why)
 			return nil, err
 		}
 		if len(d.guards) > 0 {
@@ -140,7 +140,7 @@ func (n *node) openOne(s *source) ([]*source, error) {
 		return nil, err
 	}
 	if len(why.Used) > len(s.why.Used) {
-		n.scope.noteShape(n.display(), s.pos, why, n.pattern)
+		n.noteShape(s, why)
 		if late == nil && wrapped {
 			late = s
 		}
@@ -184,11 +184,17 @@ func (n *node) wait(s *source, why Decision) error {
 	if len(why.Missing) == 0 {
 		return c.Errorf(s.pos, "cycle: the condition of this mkIf depends on what it guards")
 	}
-	w := &Wait{Pattern: n.pattern, Display: n.display(), Pos: s.pos, Decision: why.With(n.scope.why)}
+	w := &Wait{Pattern: n.pattern, Display: n.display(), Pos: s.pos, Decision: why.With(n.scope.why), templates: n.templatesOf(s, false)}
 	n.waits = append(n.waits, w)
 	c.Waits = append(c.Waits, w)
-	n.scope.noteShape(w.Display, s.pos, why, n.pattern)
+	n.noteShape(s, why)
 	return nil
+}
+
+func (n *node) noteShape(s *source, why Decision) {
+	if why.IsLate() {
+		n.scope.noteShapeOf(n.templatesOf(s, true), n.display(), s.pos, why, n.pattern)
+	}
 }
 
 // waiting is a definition here or above whose names are not known, or nil.

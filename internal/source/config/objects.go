@@ -149,8 +149,8 @@ func (c *Config) instancesView(b *Block, tag *Object, instances *eval.Attrs) *ev
 			for _, a := range instances.Sorted() {
 				keys = append(keys, a.Name.String())
 			}
-			return c.Errorf(pos, "%s has no instance %q", b.Display(), key).
-				WithFix("%s", cmp.Or(diag.DidYouMean(key, keys), "Select an instance by its key first, then its attribute."))
+			return eval.AsFault(eval.Absent, c.Errorf(pos, "%s has no instance %q", b.Display(), key).
+				WithFix("%s", cmp.Or(diag.DidYouMean(key, keys), "Select an instance by its key first, then its attribute.")))
 		},
 	}
 }

@@ -123,8 +123,8 @@ func (s *Scope) checkKeys(keys []string) {
 			c.Report(c.Errorf(first.pos, "%q cannot be conditional", key).WithFix("Move it to the top of a module whose keys do not depend on the configuration."))
 		case !isOption && !isKey && !isRule && key != "_module":
 			candidates := slices.Concat(slices.Collect(maps.Keys(kindOfKey)), slices.Collect(maps.Keys(options)), moduleKeys, ruleKeys)
-			c.Report(c.Errorf(first.pos, "%q is not a key of the engine, nor a declared option", key).
-				WithFix("%s", cmp.Or(diag.DidYouMean(key, candidates), "Use a key such as resource, data or output, or declare it with options."+key+" = lib.mkOption { … }.")))
+			c.Report(eval.AsFault(eval.Undeclared, c.Errorf(first.pos, "%q is not a key of the engine, nor a declared option", key).
+				WithFix("%s", cmp.Or(diag.DidYouMean(key, candidates), "Use a key such as resource, data or output, or declare it with options."+key+" = lib.mkOption { … }."))))
 		}
 	}
 }

@@ -116,8 +116,8 @@ func (c *Config) openRule(d definition, why *Decision, depth Depth) (sets []defi
 func (c *Config) ruleArgument(b *Block, described *schema.Block, function eval.Value, pos syntax.Pos) eval.Value {
 	attrs := []eval.Attr{
 		attr("type", 0, eval.NewString(b.Local.Type)),
-		attr("name", 0, eval.NewString(b.Local.Name)),
-		attr("address", 0, eval.NewString(b.Display())),
+		attr("name", 0, b.text(b.Local.Name)),
+		attr("address", 0, b.text(b.Display())),
 		attr("arguments", 0, lazily(pos, func() (eval.Value, error) {
 			if described == nil {
 				return nil, c.Errorf(pos, "perResource needs the schema of %s, whose provider is not installed", b.Local.Type).WithFix("Run firn init.")

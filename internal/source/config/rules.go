@@ -68,7 +68,13 @@ func (s *Scope) eachEntry(key string, check func(entry eval.Value, d definition)
 		defs = []definition{define(whole, defs[0].pos)}
 	}
 	run := func(d definition, inputs []eval.Value, step func() error) {
-		done := eval.Suspend(d.pos, inputs, func(*eval.Evaluator) (eval.Value, error) { return eval.Bool(true), step() })
+		var draw func(*eval.Draft)
+		if key == "assertions" && d.certain() && inputs[0] == d.value {
+			draw = func(draft *eval.Draft) {
+				c.sketchRule(draft, d.value, assertionForm, d.pos, s.qualifyRule("an assertion failed"))
+			}
+		}
+		done := eval.SuspendSketched(d.pos, inputs, func(*eval.Evaluator) (eval.Value, error) { return eval.Bool(true), step() }, draw)
 		outcome, err := c.Ev.Peek(done)
 		if _, late := outcome.(*eval.Unknown); late {
 			c.Assertions = append(c.Assertions, Assertion{Display: s.qualify(key), Pos: d.pos, Value: done, Scope: s, IsRule: true})

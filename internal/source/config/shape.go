@@ -43,6 +43,8 @@ type Wait struct {
 	Display string       // the same, as the user would write it
 	Pos     syntax.Pos
 	Decision
+
+	templates *lazyTemplates
 }
 
 // Shape is a place whose shape depends on late values.
@@ -53,6 +55,8 @@ type Shape struct {
 	// Patterns match the blocks whose existence it decides.
 	Patterns []addr.Pattern
 	Decision
+
+	templates *lazyTemplates
 }
 
 // Decide gives v's outermost form with the facts at hand, or an *eval.Unknown if they are
@@ -72,6 +76,10 @@ func (c *Config) Decide(v eval.Value, why *Decision) (eval.Value, error) {
 			}
 			return nil, nil
 		}
+		if c.Ev.IsSketching() { // what is only looked at is no reason to have the engine report a value
+			read.Missing = []string{l.Source.String()}
+			return nil, nil
+		}
 		value, name, err := c.answer(l)
 		if err == nil && !used[name] {
 			used[name] = true
@@ -86,7 +94,9 @@ func (c *Config) Decide(v eval.Value, why *Decision) (eval.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, late := result.(*eval.Unknown); late {
+	if u, late := result.(*eval.Unknown); late && u.IsMadeUp() {
+		read.Missing = []string{"a value of a later round"}
+	} else if late {
 		c.askForData(result)
 	} else {
 		read.Missing, read.After = nil, nil
@@ -98,6 +108,9 @@ func (c *Config) Decide(v eval.Value, why *Decision) (eval.Value, error) {
 // askForData has the next plan observe every data source that a stopped shape may go on to read,
 // where it would otherwise take one plan for each.
 func (c *Config) askForData(stopped eval.Value) {
+	if c.Ev.IsSketching() {
+		return
+	}
 	leaves, _ := c.Ev.Leaves(stopped, nil)
 	for _, l := range leaves {
 		if r, ok := l.Source.(*Reference); ok && r.Block.Kind == addr.Data && !r.Secret {
@@ -163,7 +176,11 @@ func (c *Config) deeply(v eval.Value, pos syntax.Pos, depth Depth, get func(eval
 
 // noteShape records a late shape, for the commands that list them.
 func (s *Scope) noteShape(display string, pos syntax.Pos, why Decision, patterns ...addr.Pattern) {
+	s.noteShapeOf(nil, display, pos, why, patterns...)
+}
+
+func (s *Scope) noteShapeOf(templates *lazyTemplates, display string, pos syntax.Pos, why Decision, patterns ...addr.Pattern) {
 	if why.IsLate() {
-		s.config.Shapes = append(s.config.Shapes, Shape{Scope: s, Display: display, Pos: pos, Patterns: patterns, Decision: why})
+		s.config.Shapes = append(s.config.Shapes, Shape{Scope: s, Display: display, Pos: pos, Patterns: patterns, Decision: why, templates: templates})
 	}
 }

@@ -76,8 +76,8 @@ func (s *Scope) loadVariables() {
 	if s.Parent != nil {
 		for _, name := range s.Call.Names() {
 			if !slices.Contains(names, name) && !slices.Contains(callMeta, name) {
-				c.Report(c.Errorf(s.Call.args[name][0].pos, "%s has no variable %q", s.Path, name).
-					WithFix("%s", cmp.Or(diag.DidYouMean(name, names), "Declare it in the module, or remove it here.")))
+				c.Report(eval.AsFault(eval.Undeclared, c.Errorf(s.Call.args[name][0].pos, "%s has no variable %q", s.Path, name).
+					WithFix("%s", cmp.Or(diag.DidYouMean(name, names), "Declare it in the module, or remove it here."))))
 			}
 		}
 	}
@@ -228,10 +228,10 @@ func (c *Config) rootValue(v *Variable, pos syntax.Pos) (eval.Value, error) {
 func (s *Scope) argumentValue(v *Variable) (eval.Value, error) {
 	c := s.config
 	fallback, hasDefault := v.Body.Arg("default")
-	a, given := s.Call.Arg(v.Name)
+	a, given := s.argumentOr(v.Name, fallback, hasDefault)
 	if !given && !hasDefault {
-		return nil, c.Errorf(s.Call.Pos, "%s needs a value for its variable %q", s.Path, v.Name).
-			WithNote(v.Range, "declared here, without a default").WithFix("Add %s = …; to the call.", v.Name)
+		return nil, eval.AsFault(eval.Undeclared, c.Errorf(s.Call.Pos, "%s needs a value for its variable %q", s.Path, v.Name).
+			WithNote(v.Range, "declared here, without a default").WithFix("Add %s = …; to the call.", v.Name))
 	}
 	if !given {
 		a = fallback
@@ -251,7 +251,7 @@ func (s *Scope) argumentValue(v *Variable) (eval.Value, error) {
 }
 
 func (c *Config) orIfNull(v, fallback eval.Value, pos syntax.Pos) eval.Value {
-	return eval.Suspend(pos, []eval.Value{v, fallback}, func(ev *eval.Evaluator) (eval.Value, error) {
+	return eval.SuspendSketched(pos, []eval.Value{v, fallback}, func(ev *eval.Evaluator) (eval.Value, error) {
 		value, err := ev.Peek(v)
 		if u, late := value.(*eval.Unknown); late && (u.Leaf() == nil || !u.Leaf().NotNull) {
 			value, err = ev.Force(u)
@@ -260,6 +260,11 @@ func (c *Config) orIfNull(v, fallback eval.Value, pos syntax.Pos) eval.Value {
 			return ev.Peek(fallback)
 		}
 		return value, err
+	}, func(d *eval.Draft) {
+		forms := d.Need(d.Of(v))
+		if d.Add(eval.Only(forms, eval.AllKinds&^eval.NullKind)...); len(eval.Only(forms, eval.NullKind)) > 0 {
+			d.Branch(d.Of(fallback))
+		}
 	})
 }
 

@@ -1,0 +1,66 @@
+package eval
+
+// SketchedSource is a source that knows more about its leaf than a type.
+type SketchedSource interface {
+	LeafSource
+	Sketch(d *Draft, l *Leaf)
+}
+
+func (ev *Evaluator) sketchLeaf(l *Leaf) *Sketch {
+	if source, ok := l.Source.(SketchedSource); ok {
+		return ev.draw(func(d *Draft) { source.Sketch(d, l) })
+	}
+	return &Sketch{forms: l.Forms(), origin: l.Source}
+}
+
+// Forms are those that a leaf's type allows.
+func (l *Leaf) Forms() []Form {
+	forms := FormsOf(kindsOfType[l.Type])
+	if l.Shape != nil {
+		forms = ShapeForms(l.Shape, l.Source)
+	}
+	if l.NotNull {
+		return Only(forms, AllKinds&^NullKind)
+	}
+	return forms
+}
+
+var kindsOfType = [...]Kinds{
+	AnyType:    AllKinds &^ (PathKind | FunctionKind),
+	StringType: StringKind | NullKind, NumberType: NumberKinds | NullKind, BoolType: BoolKind | NullKind,
+	ListType: ListKind | NullKind, SetType: SetKind | NullKind,
+}
+
+// Kinds are those of the values of a type, apart from null.
+func (t Type) Kinds() Kinds { return kindsOfType[t] &^ NullKind }
+
+// ShapeForms are the forms that the host's values of a shape have. origin names the value in messages.
+func ShapeForms(shape Shape, origin LeafSource) []Form {
+	// Some providers have types with millions of parts, so each is sketched when it is needed.
+	part := func(shape Shape, step string) Value {
+		name := partName{origin, step}
+		return StandIn(nil, func(d *Draft) { d.forms, d.origin = ShapeForms(shape, name), name })
+	}
+	null := KnownForm(Null{})
+	switch names, fixed := shape.Names(); {
+	case shape.Type() == ListType:
+		return []Form{ListForm([]Part{{Value: part(shape.Each(), "[…]"), Count: Many}}), null}
+	case shape.Type() != SetType:
+		return FormsOf(kindsOfType[shape.Type()])
+	case fixed:
+		attrs := make([]Attr, len(names))
+		for i, name := range names {
+			attrs[i] = Attr{Name: Intern(name), Value: part(shape.Attr(name), "."+name)}
+		}
+		return []Form{KnownForm(NewAttrs(attrs)), null}
+	}
+	return []Form{SetForm(emptyAttrs, []Part{{Name: anyString, Value: part(shape.Each(), "[…]"), Count: Many}}), null}
+}
+
+// partName names a part of a leaf.
+type partName struct {
+	whole LeafSource
+	step  string
+}
+
+func (n partName) String() string { return n.whole.String() + n.step }

@@ -1,0 +1,191 @@
+package config
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"firn/internal/addr"
+	"firn/internal/diag"
+	"firn/internal/nix/eval"
+	"firn/internal/nix/syntax"
+	"firn/internal/source/bridge"
+)
+
+// Sketching runs code that reads sketches or templates. It leaves the configuration as it is, and
+// builds, fetches and prints nothing.
+func (c *Config) Sketching(run func()) {
+	if c.Ev.IsSketching() {
+		run()
+		return
+	}
+	uninstalled, shapes, diagnostics := c.Uninstalled, c.Shapes, c.Diagnostics
+	c.Ev.Sketching(c.mayWrite, run)
+	c.Uninstalled, c.Shapes, c.Diagnostics = uninstalled, shapes, diagnostics
+}
+
+// mayWrite reports whether the apply may write a file, so that what it holds now shows nothing. That
+// is taken to be so if an argument of some block names it.
+func (c *Config) mayWrite(path string) bool {
+	if c.texts == nil {
+		c.texts = map[string]bool{}
+		for _, b := range slices.Clone(c.Blocks) {
+			if kind := b.Address.Kind; !kind.HasType() && kind != addr.Module || b.IsNixCall {
+				continue
+			}
+			for _, instance := range append(slices.Clip(b.Instances), b.Sample) {
+				if instance != nil {
+					c.noteTexts(instance.Body(), 0, map[eval.Value]bool{})
+				}
+			}
+		}
+	}
+	name := filepath.Base(path)
+	if _, asked := c.named[name]; !asked {
+		c.named[name] = false
+		for text := range c.texts {
+			c.named[name] = c.named[name] || strings.Contains(text, name)
+		}
+	}
+	return c.named[name]
+}
+
+func (c *Config) noteTexts(v eval.Value, depth int, seen map[eval.Value]bool) {
+	if v, _ = c.Ev.Peek(v); depth > MaxDepth || seen[v] || len(seen) > bridge.MaxParts {
+		return
+	}
+	seen[v] = true
+	switch v := v.(type) {
+	case *eval.String:
+		c.texts[v.Text()] = true
+	case *eval.Path:
+		c.texts[v.Text()] = true
+	case *eval.List:
+		for _, item := range v.Items() {
+			c.noteTexts(item, depth+1, seen)
+		}
+	case *eval.Attrs:
+		if !v.IsStringLike() {
+			for _, a := range v.Unordered() {
+				c.noteTexts(a.Value, depth+1, seen)
+			}
+		}
+	case *eval.Unknown:
+		for terms := []*eval.Term{v.Term()}; len(terms) > 0 && terms[0] != nil; terms = append(terms[1:], terms[0].Args...) {
+			if terms[0].Op == eval.TermValue {
+				c.noteTexts(terms[0].Value, depth+1, seen)
+			}
+		}
+	}
+}
+
+// Findings gives the errors and warnings that the sketch of a value at pos shows, if it is evaluated at those odds.
+func (c *Config) Findings(s *eval.Sketch, odds Odds, pos syntax.Pos) (found diag.List) {
+	if err := s.Failure(); err != nil {
+		found = c.finding(err, odds, pos)
+	}
+	for _, doubt := range s.Doubts() {
+		if !odds.Tested {
+			found = append(found, doubted(c.describe(doubt.Err, pos)))
+		}
+	}
+	return found
+}
+
+// finding is the diagnostic, if any, for an error that is certain where code with those odds runs.
+// A body must be right for a collection of any size. But what is under a late condition may rightly
+// rely on it, so there only a mistake that no data can mend is an error.
+func (c *Config) finding(err error, odds Odds, pos syntax.Pos) diag.List {
+	d, fault := c.describe(err, pos), eval.FaultOf(err)
+	switch {
+	case fault == eval.Unsure:
+		return nil
+	case odds.Count == eval.One:
+	case fault == eval.Deliberate, odds.Tested && fault < eval.Undeclared:
+		return nil
+	case odds.Tested, odds.Conditional && fault < eval.LateMisfit:
+		doubted(d)
+	}
+	return diag.List{d}
+}
+
+func doubted(d *diag.Diagnostic) *diag.Diagnostic {
+	d.Severity = diag.Warning
+	d.Detail = strings.TrimSpace(d.Detail + " This fails the apply if the values that are known later lead here.")
+	return d
+}
+
+// describe gives err as a diagnostic of its own, at pos unless it has a place in the user's files.
+func (c *Config) describe(err error, pos syntax.Pos) *diag.Diagnostic {
+	d := *diag.From(err)[0]
+	if !c.Ev.IsUsersFile(d.Range.File) && pos != 0 {
+		d.Range = c.Ev.Range(pos)
+	}
+	return &d
+}
+
+// Sketch says that a call fails if an argument does, unless it is there to catch that.
+func (c *Call) Sketch(d *eval.Draft, l *eval.Leaf) {
+	if c.Function != "try" && c.Function != "can" {
+		for _, arg := range l.Args {
+			d.NeedAll(arg)
+		}
+	}
+	if c.Function != "sensitive" && c.Function != "nonsensitive" || len(l.Args) != 1 {
+		d.Add(l.Forms()...)
+		return
+	}
+	// Only the kinds pass, so that no piece of a secret is shown. The engine has no paths, and one kind of number.
+	kinds := d.Of(l.Args[0]).Kinds()
+	if kinds&eval.SetKind != 0 || kinds&eval.PathKind != 0 {
+		kinds |= eval.StringKind
+	}
+	if kinds&eval.NumberKinds != 0 {
+		kinds |= eval.NumberKinds
+	}
+	if slices.ContainsFunc(d.Of(l.Args[0]).Forms(), func(f eval.Form) bool { _, ok := f.Known.(*eval.Namespace); return ok }) {
+		kinds = eval.AllKinds
+	}
+	d.Add(eval.FormsOf(kinds &^ (eval.PathKind | eval.FunctionKind))...)
+}
+
+// sketchWaiting is what reading a block may give while its declaration waits.
+func (s *Scope) sketchWaiting(local addr.Block) eval.Value {
+	c := s.config
+	return eval.StandIn(nil, func(d *eval.Draft) {
+		var waits []*Wait
+		if known := s.blocks[local]; known != nil && known.block != nil && known.block.Wait != nil {
+			waits = append(waits, known.block.Wait)
+		}
+		for n := s.nodeOf(local.Kind, local.Type); n != nil; n = n.parent {
+			waits = append(waits, n.waits...)
+		}
+		for _, w := range waits {
+			templates := w.Templates()
+			if templates.Partial {
+				d.Add(eval.FormsOf(eval.AllKinds)...)
+			}
+			for _, t := range templates.List {
+				if t.Body.Block.Scope == s && t.Kind == local.Kind && t.Type == local.Type && t.Name.Matches(local.Name) {
+					d.Add(c.readingOf(t, s.engineAddress(local))...)
+				}
+			}
+		}
+	})
+}
+
+// readingOf gives the forms of the value of a block that a template declares.
+func (c *Config) readingOf(t *Template, address addr.Block) []eval.Form {
+	if t.Open || t.Provider == "" || t.Body.args["for_each"] != nil || t.Body.args["count"] != nil {
+		return eval.FormsOf(eval.AllKinds)
+	}
+	if t.Repeat == Single {
+		return []eval.Form{eval.KnownForm(c.object(address, address.String(), t.Body.Block.Schema)), eval.KnownForm(eval.Null{})}
+	}
+	each := eval.Part{Value: c.object(address, address.String()+"[*]", t.Body.Block.Schema), Count: eval.Many}
+	if t.Repeat == Count {
+		return []eval.Form{eval.ListForm([]eval.Part{each})}
+	}
+	each.Name = eval.OneOf(eval.FormsOf(eval.StringKind)...)
+	return []eval.Form{eval.SetForm(attrsOf(), []eval.Part{each})}
+}
