@@ -135,6 +135,19 @@ func TestNickelsLanguageServerCompletesGoogle(t *testing.T) {
 	e.ok(e.server.Exit(t.Context()))
 }
 
+func TestFirnsEditorKnowsWhatNickelDeclares(t *testing.T) {
+	t.Parallel()
+	c := newNickelCheckout(t, map[string]string{
+		"main.ncl":  `{ config.resource.terraform_data.seed = {} } | (import "./schema.ncl").Config`,
+		"infra.nix": "{ resource, ... }: {\n  # The test types here.\n}\n",
+	})
+	c.firn("check")
+	e := newEditor(c)
+	e.open("infra.nix")
+	e.setLine("infra.nix", 1, "output.a.value = resource.terraform_data.seed.outptu;")
+	e.await("infra.nix", `Did you mean "output"?`)
+}
+
 // nixpkgsStandIn calls the flake with the few parts of nixpkgs that lib.generateSchema uses. The
 // build is real, and so are firn, the engine and the provider in it.
 const nixpkgsStandIn = `{ repository, firn, provider, version, path, engine }:

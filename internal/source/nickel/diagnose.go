@@ -22,7 +22,7 @@ var (
 )
 
 // ownLabels describe places in the contracts, which the user does not see.
-var ownLabels = regexp.MustCompile(`^(expected type|expected .* type|applied to this expression|evaluated to this.*|bound here|\(\d+\) calling .*)$`)
+var ownLabels = regexp.MustCompile(`^(expected type|expected .* type|applied to this expression|evaluated to this.*|bound here|imported here|required here|\(\d+\) calling .*)$`)
 
 // splitTraces parts the lines of std.trace from the report of an error.
 func splitTraces(stderr string) (traces []string, report string) {
