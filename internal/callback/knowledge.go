@@ -24,6 +24,7 @@ type knowledge struct {
 	wanted []*job
 	// askedSecret says that a secret was read. readSecret also counts what may turn out to be one.
 	askedSecret, readSecret bool
+	readNamedFile           bool
 }
 
 // passed is one input, as the engine sent it: [VALUE, IS_SENSITIVE], or [] if computing it failed.
@@ -62,7 +63,8 @@ func (k *knowledge) hasInputsOf(other *knowledge) bool {
 }
 
 func (k *knowledge) compute(c *lower.Computation) (cty.Value, error) {
-	k.current = c
+	k.current, k.table.host.computing = c, k
+	defer func() { k.table.host.computing = nil }()
 	result, err := k.convert(c.Value)
 	if err == nil && c.Finish != nil {
 		return c.Finish(result)

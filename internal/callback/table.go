@@ -22,6 +22,8 @@ type Host struct {
 
 	lock sync.Mutex // guards the evaluator, the jobs and every table
 	jobs map[string]*job
+	// computing is the knowledge of the callback that is running, if any.
+	computing *knowledge
 }
 
 // Table answers the calls of one graph.
@@ -37,6 +39,9 @@ type Table struct {
 	failed   map[string]*diag.Diagnostic // the callbacks whose last call failed
 	answered map[string]bool             // the callbacks that have given a known result
 	missed   map[string][]*eval.Leaf
+	calls    map[string]call
+	// readFiles and unsettled are explained in files.go.
+	readFiles, unsettled map[string]bool
 }
 
 // NewTable makes the table for a lowering. g is its graph after the passes. A computation that is
@@ -45,6 +50,7 @@ func (h *Host) NewTable(lowered *lower.Result, g *graph.Graph, dispensable func(
 	t := &Table{
 		host: h, config: lowered.Config, graph: g, computations: map[string]*lower.Computation{}, dispensable: dispensable,
 		shared: map[string]*knowledge{}, failed: map[string]*diag.Diagnostic{}, answered: map[string]bool{}, missed: map[string][]*eval.Leaf{},
+		calls: map[string]call{}, readFiles: map[string]bool{},
 	}
 	for key, c := range lowered.Computations {
 		t.computations[cty.NormalizeString(key)] = c
@@ -69,7 +75,7 @@ func (t *Table) Eval(ctx context.Context, key string, args cty.Value) (cty.Value
 	if c == nil {
 		return cty.NilVal, fmt.Errorf("firn has no value for %s: the configuration has changed since this plan was made", key)
 	}
-	if !args.IsKnown() {
+	if !args.IsKnown() || t.unsettled[c.Key] {
 		return cty.DynamicVal, nil
 	}
 	for {
@@ -120,6 +126,9 @@ func (t *Table) try(c *lower.Computation, args []cty.Value) (cty.Value, []*job, 
 	case err == nil:
 		delete(t.failed, c.Key)
 		t.answered[c.Key] = t.answered[c.Key] || result.IsKnown()
+		if t.calls[c.Key] = (call{cty.TupleVal(args), result}); k.readNamedFile {
+			t.readFiles[c.Key] = true
+		}
 		return result, k.wanted, nil
 	case t.dispensable(c):
 		return cty.DynamicVal, nil, nil

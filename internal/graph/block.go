@@ -52,12 +52,20 @@ type Block struct {
 	Limit Limit
 
 	// Reads are in the order of their addresses.
-	Reads     []Read
+	Reads []Read
+	// BodyReads are those of them that it would read even if its shape were known.
+	BodyReads []addr.Block
 	DependsOn []addr.Block
 	// Triggers are the entries of replace_triggered_by.
 	Triggers []Trigger
 	// Providers are the configurations that it uses, as NAME or NAME.ALIAS.
 	Providers []string
+	// Source is that of the engine module that it calls, if it is known.
+	Source string
+	// Inside has the resources of the engine module that it calls, by their addresses in that module. It
+	// is nil if the module cannot be read yet. Unsteady says that the call may have changes in every plan.
+	Inside   map[string]InnerResource
+	Unsteady bool
 	// Moves are what a moved block moves, or what a removed block removes.
 	Moves []Move
 	// Imports is the block that an import block fills.
@@ -83,11 +91,17 @@ type Instance struct {
 type Written struct {
 	// Override says that no *.tf file declares the block: it changes one from Nix, or is an added local.
 	Override bool
-	// Repeated says that it sets for_each or count, which read the references in RepeatedOver.
-	Repeated     bool
-	RepeatedOver []string
+	// References are all that it has. Repeated says that it sets for_each or count, which has those in RepeatedOver.
+	References, RepeatedOver []Leaf
+	Repeated                 bool
 	// Selects are the blocks that it takes an attribute from, with no instance key.
 	Selects []addr.Block
+}
+
+// InnerResource is a resource in an engine module.
+type InnerResource struct {
+	Guards   Guards
+	Triggers []Trigger
 }
 
 // Read is one block that another refers to or depends on.
@@ -220,14 +234,24 @@ func (b *Block) Selects(other addr.Block) bool {
 }
 
 // RepeatedOver lists what the engine's own for_each or count of the block reads.
-func (b *Block) RepeatedOver() (names []string) {
+func (b *Block) RepeatedOver() (leaves []Leaf) {
 	if b.Written != nil {
-		names = slices.Clone(b.Written.RepeatedOver)
+		leaves = slices.Clone(b.Written.RepeatedOver)
 	}
 	for _, late := range b.Lates {
-		if own := b.Address.String(); len(late.Leaves) > 0 && (late.Path == own+".for_each" || late.Path == own+".count") {
-			names = append(names, late.Leaves[0].Name)
+		if own := b.Address.String(); addr.Within(late.Path, own+".for_each") || addr.Within(late.Path, own+".count") {
+			leaves = append(leaves, late.Leaves...)
 		}
 	}
-	return names
+	return leaves
+}
+
+// Renamed is the block at another address, or nil if its body does not fit there.
+func (b *Block) Renamed(address addr.Block) *Block {
+	if address.Kind != b.Address.Kind || address.Type != b.Address.Type {
+		return nil
+	}
+	renamed := *b
+	renamed.Address, renamed.Display = address, address.String()
+	return &renamed
 }

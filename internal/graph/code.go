@@ -19,10 +19,22 @@ type Code struct {
 	JSON string
 }
 
-// variables lists the names that the code itself refers to. Few callers ask, so it is parsed on demand.
-func (c Code) variables() []hcl.Traversal {
+// parsed is the code without its Args. Few callers ask, so it is parsed on demand.
+func (c Code) parsed() hclsyntax.Expression {
 	parsed, _ := hclsyntax.ParseExpression([]byte(strings.Join(c.Parts, "null")), "", hcl.InitialPos)
-	return parsed.Variables() // it has been parsed before, when the user's file was read
+	return parsed // it has been parsed before, when the user's file was read
+}
+
+func (c Code) variables() []hcl.Traversal { return c.parsed().Variables() }
+
+// Calls reports whether the code calls a function whose name passes a test.
+func (c Code) Calls(test func(function string) bool) (found bool) {
+	_ = hclsyntax.VisitAll(c.parsed(), func(n hclsyntax.Node) hcl.Diagnostics {
+		call, ok := n.(*hclsyntax.FunctionCallExpr)
+		found = found || ok && test(call.Name)
+		return nil
+	})
+	return found
 }
 
 // Uses reports whether the code refers to one of the given names, such as self.

@@ -18,6 +18,9 @@ type Graph struct {
 	Probes map[string]*Probe
 	Shapes []Shape
 
+	// Formers are the blocks that a definition would declare if it had other keys.
+	Formers []Former
+
 	// Variables are the root's variables that Nix declares.
 	Variables []*Block
 	Providers Providers
@@ -163,4 +166,15 @@ func (g *Graph) Display(address string) string {
 		return b.Display + strings.TrimPrefix(address, block.String())
 	}
 	return address
+}
+
+// ModuleSources lists the sources of the engine modules that are called, or that a wait may call.
+func (g *Graph) ModuleSources() (sources []string) {
+	for _, b := range g.Blocks {
+		sources = append(sources, b.Source)
+	}
+	for _, f := range g.Formers {
+		sources = append(sources, f.Block.Source)
+	}
+	return sources
 }

@@ -6,11 +6,13 @@ import "slices"
 // is no longer declared.
 type Guards struct {
 	PreventDestroy bool
+	// MayPreventDestroy says that the code sets prevent_destroy to something that is not known.
+	MayPreventDestroy bool
 	// At is where prevent_destroy is set.
 	At Origin
 	// Provisioners are those that run on destroy, and Connection is the one that they share.
 	Provisioners, Connection Nested
-	// Unwritable says that the code has a guard which cannot be written without an instance's value.
+	// Unwritable says that the code has a destroy provisioner which cannot be written without an instance's value.
 	Unwritable bool
 	// Unseen says that too little of the body is known to tell whether it has any guard.
 	Unseen bool
@@ -40,7 +42,7 @@ func RunsOnDestroy(provisioner *Body) bool {
 func (g Guards) Any() bool { return g.PreventDestroy || len(g.Provisioners.Bodies) > 0 }
 
 // Known reports whether Meta has every guard of the block.
-func (g Guards) Known() bool { return !g.Unwritable && !g.Unseen }
+func (g Guards) Known() bool { return !g.Unwritable && !g.Unseen && !g.MayPreventDestroy }
 
 // Meta is the guards as meta-arguments.
 func (g Guards) Meta() *Body {
@@ -49,4 +51,15 @@ func (g Guards) Meta() *Body {
 		meta.Add(One(LifecycleBlock, &Body{At: g.At, Arguments: []Member{{Name: "prevent_destroy", Value: Bool(true), At: g.At}}}))
 	}
 	return meta.Add(g.Provisioners).Add(g.Connection)
+}
+
+// Or is the guards of a block that has either these or the others.
+func (g Guards) Or(other Guards) Guards {
+	if !g.PreventDestroy && !g.MayPreventDestroy {
+		g.At = other.At
+	}
+	g.PreventDestroy, g.MayPreventDestroy = g.PreventDestroy || other.PreventDestroy, g.MayPreventDestroy || other.MayPreventDestroy
+	g.Unwritable = g.Unwritable || other.Unwritable || !g.Provisioners.Equal(other.Provisioners) || !g.Connection.Equal(other.Connection)
+	g.Unseen = g.Unseen || other.Unseen
+	return g
 }

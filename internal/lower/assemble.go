@@ -9,6 +9,8 @@ import (
 	"firn/internal/diag"
 	"firn/internal/graph"
 	"firn/internal/source/config"
+
+	"github.com/zclconf/go-cty/cty"
 )
 
 // assembler puts the drafts together. It turns the configuration's waits and questions into the graph's.
@@ -95,6 +97,11 @@ func (a assembler) block(d *draft) *graph.Block {
 	b.Needs, b.Reads = a.needs(d.why), d.sortedReads()
 	if d.source != nil && d.source.Wait != nil {
 		b.Wait = a.waits[d.source.Wait]
+	}
+	if source, _ := b.FixedValue("source").(graph.Constant); b.Address.Kind == addr.Module && b.InNix && source.Value != cty.NilVal {
+		a.lookInside(&b, source.Value.AsString())
+	} else if b.Address.Kind == addr.Module && d.written != nil {
+		a.lookInside(&b, d.written.Source())
 	}
 	return &b
 }

@@ -2,6 +2,7 @@ package lower
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -35,6 +36,7 @@ func (d *draft) lower() {
 	default:
 		d.fail(d.lowerInstances())
 	}
+	d.BodyReads = append(d.BodyReads, slices.Collect(maps.Keys(d.reads))...)
 	if d.written != nil {
 		d.noteWritten()
 	}

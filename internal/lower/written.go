@@ -1,6 +1,9 @@
 package lower
 
 import (
+	"cmp"
+	"slices"
+
 	"firn/internal/addr"
 	"firn/internal/graph"
 	"firn/internal/source/tffiles"
@@ -25,12 +28,17 @@ func (l *lowerer) addWritten(written *tffiles.Block) {
 // noteWritten adds what the *.tf files say of the block.
 func (d *draft) noteWritten() {
 	written := d.written
-	d.Written = &graph.Written{Override: written.NoBase, Repeated: written.Repeat != "", RepeatedOver: written.RepeatReads, Selects: written.Selects}
+	d.Written = &graph.Written{Override: written.NoBase, Repeated: written.Repeat != "", Selects: written.Selects}
+	d.Written.References, d.Written.RepeatedOver = referenceLeaves(written.References()), referenceLeaves(written.RepeatReads)
 	for _, read := range written.Reads {
 		d.read(graph.Read{Block: addr.BlockOf(read), ByName: true})
+		d.BodyReads = append(d.BodyReads, addr.BlockOf(read))
 	}
-	for _, trigger := range written.Triggers {
-		d.Triggers = append(d.Triggers, graph.Trigger{Block: addr.BlockOf(trigger), Expr: trigger})
+	d.Triggers = append(d.Triggers, written.GraphTriggers()...)
+	if _, overrides := written.Setting("lifecycle.prevent_destroy"); !d.InNix {
+		d.Guards = written.Guards()
+	} else if own := written.Guards(); overrides {
+		d.Guards.PreventDestroy, d.Guards.MayPreventDestroy, d.Guards.At = own.PreventDestroy, own.MayPreventDestroy, own.At
 	}
 	_, namesProvider := written.Setting("provider")
 	switch {
@@ -39,6 +47,31 @@ func (d *draft) noteWritten() {
 	case d.Address.Kind.HasType() && (namesProvider || !d.InNix):
 		d.Providers = []string{written.Provider}
 	}
+}
+
+func referenceLeaves(references []string) (leaves []graph.Leaf) {
+	for _, text := range references {
+		leaves = append(leaves, graph.Leaf{Kind: graph.ReferenceLeaf, Name: text, Key: text, Reads: []addr.Block{addr.BlockOf(text)}})
+	}
+	return leaves
+}
+
+// lookInside notes what the engine module that a block calls has in it.
+func (l *lowerer) lookInside(call *graph.Block, source string) {
+	module := l.config.EngineModule(call.Address.Name)
+	if l.config.LocalModule != nil && source != "" {
+		module = cmp.Or(module, l.config.LocalModule(source))
+	}
+	if call.Source = source; module != nil {
+		call.Inside, call.Unsteady = module.Resources, module.Unsteady
+	}
+	isUnsteady := func(e graph.Expr) bool {
+		code, isCode := e.(graph.Code)
+		function, _ := e.(graph.Call)
+		return tffiles.IsUnsteady(function.Function) || isCode && code.Calls(tffiles.IsUnsteady)
+	}
+	call.Unsteady = call.Unsteady || slices.ContainsFunc(call.Instances, func(i graph.Instance) bool { return i.Body.Contains(isUnsteady) }) ||
+		call.Written != nil && l.config.Files.Unsteady
 }
 
 // moduleProviders lists the configurations that an engine module is given, or else inherits.

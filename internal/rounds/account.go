@@ -59,7 +59,10 @@ func (a *Attempt) Deferred() []Deferred {
 		}
 		list = append(list, inner)
 	}
-	return append(list, a.behindInner()...)
+	if list = append(list, a.behindInner()...); len(list) > 0 && a.isPartial() && a.State != nil {
+		list = append(list, a.unplannedOutputs()...)
+	}
+	return list
 }
 
 // behindInner lists the root's resources that the plan did not reach because something in a module waits.

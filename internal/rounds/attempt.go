@@ -4,7 +4,6 @@ import (
 	"maps"
 	"slices"
 
-	"firn/internal/addr"
 	"firn/internal/engine"
 	"firn/internal/graph"
 )
@@ -13,57 +12,75 @@ import (
 type Attempt struct {
 	Layout *Layout
 	Amendments
+	History
 	// Guess is the round's first attempt, if that took values from the state.
 	Guess   *Attempt
 	Targets []Target
 
-	// State is nil if nothing is deferred or targeted, so that it need not be read.
+	// State is nil unless NeedsState says that it must be read.
 	State *engine.State
 	// held maps the address of each held object to the deferral that holds it.
-	held map[string]*Deferral
+	held  map[string]*Deferral
+	codes map[string]code // by resource
 
 	Selection *graph.Selection
+	Report
+}
 
-	// Result is the engine's plan. Refreshed holds the resources that it read back, and Answered the
-	// callbacks that had a known result in it.
-	Result              *engine.Result
-	Refreshed, Answered map[string]bool
+// Report is what an attempt's plan has shown.
+type Report struct {
+	Result *engine.Result
+	// Details is nil unless NeedsDetails says that they must be read.
+	Details []engine.Detail
+	// Refreshed holds the resources that the plan read back.
+	Refreshed map[string]bool
+	// Answered holds the callbacks that had a known result, and ReadFiles those that read a file which
+	// one of their inputs names.
+	Answered, ReadFiles map[string]bool
 }
 
 // Amendments are what earlier plans of the same graph showed to be necessary.
 type Amendments struct {
-	Forced Forced
+	// Forced are blocks that must wait for a value, and Postponed those that wait only for the sake of held objects.
+	Forced, Postponed Forced
 	// Inner are the resources in engine modules whose for_each or count is not known.
 	Inner []Deferred
-	// Kept are instances that their block no longer declares, held for an object that depends on them.
+	// Kept are objects that are no longer declared, and are held for the sake of other held objects.
 	Kept map[string]bool
-	// Released are objects that a wait's pattern matches, but that are known not to be its own.
-	Released map[string]bool
 	// GoFirst are held objects that are destroyed in this round.
 	GoFirst []string
+	// ReplaceLater are held objects whose trigger goes off in this round, and that cannot go first.
+	ReplaceLater []string
+	// Unsettled are the callbacks whose results count as unknown until apply.
+	Unsettled map[string]bool
 	// Reachable are the changes of the last plan, for where only instances can be targeted.
 	Reachable []engine.Change
 }
 
 // clone is a copy that may be changed.
 func (m Amendments) clone() *Amendments {
-	next := &Amendments{
-		Forced: Forced{}, Inner: slices.Clone(m.Inner), Kept: map[string]bool{}, Released: map[string]bool{},
-		GoFirst: slices.Clone(m.GoFirst), Reachable: m.Reachable,
+	return &Amendments{
+		Forced: copyOf(m.Forced), Postponed: copyOf(m.Postponed), Inner: slices.Clone(m.Inner), Kept: copyOf(m.Kept),
+		GoFirst: slices.Clone(m.GoFirst), ReplaceLater: slices.Clone(m.ReplaceLater), Unsettled: copyOf(m.Unsettled), Reachable: m.Reachable,
 	}
-	maps.Copy(next.Forced, m.Forced)
-	maps.Copy(next.Kept, m.Kept)
-	maps.Copy(next.Released, m.Released)
-	return next
+}
+
+// copyOf is a copy of a map that is never nil.
+func copyOf[M ~map[string]V, V any](original M) M {
+	copied := M{}
+	maps.Copy(copied, original)
+	return copied
 }
 
 // NewAttempt lays a graph out under some amendments.
 func NewAttempt(g *graph.Graph, amendments Amendments) *Attempt {
-	return &Attempt{Layout: NewLayout(g, amendments.Forced), Amendments: amendments}
+	return &Attempt{Layout: newLayout(g, amendments.Forced, amendments.Postponed), Amendments: amendments}
 }
 
 // NeedsState reports whether the attempt must be given the state before its selection is made.
-func (a *Attempt) NeedsState() bool { return len(a.Layout.All)+len(a.Inner)+len(a.Targets) > 0 }
+func (a *Attempt) NeedsState() bool {
+	return len(a.Layout.All)+len(a.Inner)+len(a.Targets) > 0 || hasFormerGuards(a.Layout.Graph)
+}
 
 // CanLearn reports whether a plan could tell anything that a wait needs.
 func (a *Attempt) CanLearn() bool {
@@ -75,48 +92,12 @@ func (a *Attempt) CanLearn() bool {
 func (a *Attempt) Select(state *engine.State) {
 	a.hold(state)
 	s := a.Layout.newSelector()
-	for _, address := range a.GoFirst {
-		if b := a.guarded(addr.BlockOf(address)); b != nil && !s.has[b.Address] {
-			s.add(a.goingFirst(b))
-		}
+	a.addGoingFirst(s)
+	s.addPlanned().freeze(a.Frozen)
+	if a.addFormer(s); a.isPartial() {
+		a.anchorOutputs(s)
 	}
-	a.Selection = s.addPlanned().addProviders(a.heldProviders()).addCarriers().finish()
-}
-
-// guarded is a block from Nix that has all the guards of a waiting resource, or nil if there is none.
-func (a *Attempt) guarded(address addr.Block) *graph.Block {
-	for _, from := range []*Attempt{a.Guess, a} {
-		if from == nil {
-			continue
-		}
-		if b := from.Layout.Graph.Block(address); b != nil && b.InNix && address.Kind == addr.Resource && b.Guards.Known() {
-			return b
-		}
-	}
-	return nil
-}
-
-// goingFirst is a waiting block without instances, so that its objects are destroyed under its guards.
-func (a *Attempt) goingFirst(b *graph.Block) *graph.Block {
-	// The engine passes create_before_destroy on to what an object depends on, and cannot order the
-	// plan unless the block still says so.
-	var upstream []addr.Block
-	for _, object := range a.objects() {
-		if !object.CreateBeforeDestroy || addr.BlockOf(object.Address) != b.Address || !slices.Contains(a.GoFirst, object.Address) {
-			continue
-		}
-		for _, dependency := range object.Dependencies {
-			if other := a.Layout.Graph.Declared(addr.BlockOf(dependency)); other != nil && other.Address.Kind != addr.Data && a.Layout.Plans(other) {
-				upstream = append(upstream, other.Address)
-			}
-		}
-	}
-	b = emptied(b)
-	if len(upstream) > 0 {
-		lifecycle := b.Meta.First(graph.LifecycleBlock).Clone().Set("create_before_destroy", graph.Bool(true))
-		b.Meta = b.Meta.Without(graph.LifecycleBlock).Add(graph.One(graph.LifecycleBlock, lifecycle)).Set("depends_on", graph.Addresses(upstream))
-	}
-	return b
+	a.Selection = s.addProviders(a.heldProviders()).addCarriers().finish()
 }
 
 // objects lists those of the state, if it was read.

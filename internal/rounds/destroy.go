@@ -75,16 +75,17 @@ func (a *Attempt) SelectForDestroy(state *engine.State) (unchecked []string, err
 				object.Address, providerOf(a.Layout.Graph, object).Name, strings.Join(d.For, ", ")).
 				WithFix("If the object went with that, forget it with `firn state rm`. Otherwise run `firn apply` first.")
 		}
-		address := addr.BlockOf(object.Address)
-		declared := a.Layout.Graph.Block(address)
-		if b := a.guarded(address); b != nil && !s.has[address] {
-			s.add(emptied(b))
-		} else if b == nil && a.held[object.Address].matches(address) && (declared == nil || declared.Written == nil) {
+		address, code := addr.BlockOf(object.Address), a.codeOf(object)
+		if code.block != nil && !s.has[address] {
+			s.add(emptied(code.block))
+		}
+		if a.held[object.Address].matches(address) && (!code.guards.Known() || code.guards.MayPreventDestroy) {
 			unchecked = append(unchecked, object.Address)
 		}
 	}
 	a.held = nil // destroying holds nothing
-	a.Selection = s.addPlanned().finish()
+	a.addFormer(s.addPlanned())
+	a.Selection = s.finish()
 	return unchecked, nil
 }
 

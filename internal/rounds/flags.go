@@ -20,7 +20,7 @@ func (a *Attempt) Flags(canExclude bool) engine.PlanOptions {
 	case len(a.Waiting())+len(a.held)+len(a.Inner)+len(a.Selection.Stubs) == 0:
 		return engine.PlanOptions{}
 	// Excluding one instance of a declared block would exclude all that reads the block.
-	case canExclude && len(a.Kept) == 0:
+	case canExclude && !slices.ContainsFunc(slices.Collect(maps.Keys(a.Kept)), func(address string) bool { return a.Layout.Graph.Declared(addr.BlockOf(address)) != nil }):
 		return engine.PlanOptions{Excludes: a.excludes()}
 	}
 	return engine.PlanOptions{Targets: a.allow(a.everything())}
@@ -68,6 +68,9 @@ func (a *Attempt) wholeBlockIsHeld(object engine.Object) bool {
 // everything lists all that could be planned: the blocks, and the objects that none declares.
 func (a *Attempt) everything() (addresses []string) {
 	g := a.Layout.Graph
+	if a.Selection.Has()(outputAnchor) {
+		addresses = append(addresses, outputAnchor.String())
+	}
 	for _, b := range g.Blocks {
 		if b.HasObjects() {
 			addresses = append(addresses, b.Address.String())
@@ -131,11 +134,7 @@ func (a *Attempt) allow(addresses []string) []string {
 // partlyPlanned gives the blocks that cannot be targeted as a whole, because part of them is held.
 func (a *Attempt) partlyPlanned() map[*graph.Block]bool {
 	g := a.Layout.Graph
-	var modules []*graph.Block
-	for _, inner := range a.Inner {
-		modules = append(modules, g.Block(addr.BlockOf(inner.Address)))
-	}
-	partial := a.Layout.Downstream(modules...)
+	partial := a.Layout.Downstream(a.modulesThatWait()...)
 	for address := range a.Kept {
 		partial[g.Block(addr.BlockOf(address))] = true
 	}

@@ -52,8 +52,11 @@ func (a *Attempt) holder(object engine.Object, moves moves) *Deferral {
 	if d := l.deferralOfProvider(object); d != nil {
 		return d
 	}
-	if i := slices.IndexFunc(l.All, func(d *Deferral) bool { return d.matches(block) }); i >= 0 && declared == nil && !removed && !a.Released[object.Address] {
+	if i := slices.IndexFunc(l.All, func(d *Deferral) bool { return d.matches(block) }); i >= 0 && declared == nil && !removed {
 		return l.All[i]
+	}
+	if a.Kept[object.Address] && declared == nil && len(l.Relevant) > 0 {
+		return l.Relevant[0]
 	}
 	return nil
 }

@@ -49,7 +49,11 @@ func (a *Attempt) AwaitInstances(modules []Module, place func(engine.Diagnostic)
 				}
 			}
 		} else if b := a.Layout.Graph.Block(address); b != nil {
-			if next.Forced[address.String()] = b.RepeatedOver(); len(b.RepeatedOver()) == 0 {
+			var names []string
+			for _, leaf := range b.RepeatedOver() {
+				names = append(names, leaf.Name)
+			}
+			if next.Forced[address.String()] = names; len(names) == 0 {
 				next.Forced[address.String()] = []string{"its for_each or count"}
 			}
 		}

@@ -26,6 +26,8 @@ type Deferral struct {
 	Probes []*graph.Probe
 	// After are the deferrals that it follows.
 	After []*Deferral
+	// Postponed says that it could be planned now, and waits only for the sake of held objects.
+	Postponed bool
 }
 
 func (d *Deferral) matches(b addr.Block) bool {
@@ -42,21 +44,25 @@ type Layout struct {
 	// Barrier is set while it is not known which objects an import, moved or removed block concerns.
 	Barrier *Deferral
 
+	forced  Forced
 	ofBlock map[*graph.Block]*Deferral
 	ofWait  map[*graph.Wait]*Deferral
 	readers map[*graph.Block][]*graph.Block
 	// named holds the blocks that engine code in this round's configuration refers to.
-	named map[addr.Block]bool
+	named     map[addr.Block]bool
+	movesOnce *moves
 }
 
 // Forced lists the blocks that must wait although the graph shows no reason, with what each waits for.
 // The keys are their addresses.
 type Forced map[string][]string
 
-// NewLayout works out what is deferred.
-func NewLayout(g *graph.Graph, forced Forced) *Layout {
-	l := &Layout{Graph: g, ofBlock: map[*graph.Block]*Deferral{}, ofWait: map[*graph.Wait]*Deferral{}, readers: map[*graph.Block][]*graph.Block{}}
-	l.deferUnknownShapes(forced)
+// NewLayout works out what the waits of a graph defer.
+func NewLayout(g *graph.Graph) *Layout { return newLayout(g, nil, nil) }
+
+func newLayout(g *graph.Graph, forced, postponed Forced) *Layout {
+	l := &Layout{Graph: g, forced: forced, ofBlock: map[*graph.Block]*Deferral{}, ofWait: map[*graph.Wait]*Deferral{}, readers: map[*graph.Block][]*graph.Block{}}
+	l.deferUnknownShapes(forced, postponed)
 	for _, b := range g.Blocks {
 		for _, before := range g.Before(b) {
 			l.readers[before] = append(l.readers[before], b)
@@ -84,7 +90,7 @@ func NewLayout(g *graph.Graph, forced Forced) *Layout {
 }
 
 // deferUnknownShapes adds the deferrals that are not caused by others.
-func (l *Layout) deferUnknownShapes(forced Forced) {
+func (l *Layout) deferUnknownShapes(forced, postponed Forced) {
 	needs := map[*Deferral]graph.Needs{}
 	for _, w := range l.Graph.Waits {
 		d := &Deferral{Display: w.Display, At: w.At, For: w.Needs.Missing, Wait: w, Patterns: w.Patterns}
@@ -96,6 +102,9 @@ func (l *Layout) deferUnknownShapes(forced Forced) {
 			if d.For, needs[d] = missing, b.Needs; b.Wait != nil {
 				d.Display, d.Wait, l.ofWait[b.Wait] = b.Wait.Display, b.Wait, d
 			}
+		} else if cause := postponed[b.Address.String()]; cause != nil {
+			d := l.deferBlock(b)
+			d.For, d.Postponed = cause, true
 		}
 	}
 	for d, needed := range needs {
@@ -183,18 +192,31 @@ func (l *Layout) Needed(deferrals []*Deferral) map[*graph.Block]bool {
 	var reads []addr.Block
 	for _, d := range deferrals {
 		for _, probe := range d.Probes {
-			reads = append(reads, probe.Reads...)
-		}
-		if b := d.Block; b != nil && b.Written != nil {
-			for _, reference := range b.Written.RepeatedOver {
-				reads = append(reads, addr.BlockOf(reference))
+			if !probe.Fact.Value.IsWhollyKnown() {
+				reads = append(reads, probe.Reads...)
 			}
 		}
-		if d.Block != nil && len(d.After)+len(d.Probes) == 0 { // only a plan has shown that it must wait
-			reads = append(reads, d.Block.ReadBlocks()...)
+		if b := d.Block; b != nil && l.forced[b.Address.String()] != nil {
+			reads = append(reads, awaitedBy(b)...)
 		}
 	}
 	return l.Graph.Upstream(l.Graph.Lookup(reads))
+}
+
+// awaitedBy lists what a block waits for, where only a plan has shown that it must wait: what its
+// for_each or count reads, or else the values that a late validation checks.
+func awaitedBy(b *graph.Block) (reads []addr.Block) {
+	for _, leaf := range b.RepeatedOver() {
+		reads = append(reads, leaf.Reads...)
+	}
+	for _, late := range b.Lates {
+		for _, leaf := range late.Leaves {
+			if late.Tier == graph.CallbackTier {
+				reads = append(reads, leaf.Reads...)
+			}
+		}
+	}
+	return reads
 }
 
 func (l *Layout) pickRelevant() {
@@ -209,8 +231,14 @@ func (l *Layout) pickRelevant() {
 		}
 	}
 	// Causes come before what follows from them.
+	isEffect := func(d *Deferral) int {
+		if d.Postponed {
+			return 1
+		}
+		return min(len(d.After), 1)
+	}
 	slices.SortStableFunc(l.Relevant, func(a, b *Deferral) int {
-		return cmp.Or(cmp.Compare(min(len(a.After), 1), min(len(b.After), 1)), cmp.Compare(a.Display, b.Display))
+		return cmp.Or(cmp.Compare(isEffect(a), isEffect(b)), cmp.Compare(a.Display, b.Display))
 	})
 }
 

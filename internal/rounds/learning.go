@@ -44,8 +44,9 @@ func (l Learning) Learn(a *Attempt, observed graph.Facts) (_ Learning, differ bo
 	maps.Copy(facts, l.Facts)
 	for _, probe := range a.Layout.Asked {
 		fact, seen := observed[probe.Name]
-		if !seen && a.Result.Failed && !l.doubtful && !probe.Guessed {
-			fact = probe.Fact // an earlier plan saw it, and this one failed before it got there
+		// An earlier plan saw it, and this one has postponed what it reads, or failed before it got there.
+		if !seen && (len(a.Postponed) > 0 || a.Result.Failed && !l.doubtful && !probe.Guessed) {
+			fact = probe.Fact
 		} else if !seen {
 			fact = graph.NoFact
 		}

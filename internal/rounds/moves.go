@@ -1,6 +1,7 @@
 package rounds
 
 import (
+	"maps"
 	"slices"
 
 	"firn/internal/addr"
@@ -14,7 +15,20 @@ type moves struct {
 	later map[graph.Move]*Deferral
 }
 
+// allMoves lists every move, whether this round makes it or not.
+func (l *Layout) allMoves() (all []graph.Move) {
+	m := l.moves()
+	return append(slices.Collect(maps.Keys(m.later)), m.now...)
+}
+
 func (l *Layout) moves() moves {
+	if l.movesOnce == nil {
+		l.movesOnce = new(l.sortMoves())
+	}
+	return *l.movesOnce
+}
+
+func (l *Layout) sortMoves() moves {
 	var all []graph.Move
 	for _, b := range l.Graph.Blocks {
 		all = append(all, b.Moves...)

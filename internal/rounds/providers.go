@@ -18,7 +18,7 @@ func AwaitProviders(g *graph.Graph, answer func(*graph.Probe)) *graph.Graph {
 	probes, shapes := maps.Clone(g.Probes), slices.Clone(g.Shapes)
 	g = g.Map(func(b *graph.Block) {
 		reads := slices.DeleteFunc(b.ReadBlocks(), func(read addr.Block) bool { return read.Kind == addr.Variable })
-		if b.Address.Kind != addr.Provider || len(reads) == 0 || !b.IsComplete() {
+		if b.Address.Kind != addr.Provider || len(reads) == 0 || b.InNix && !b.IsComplete() {
 			return
 		}
 		probe := &graph.Probe{Name: b.Address.String(), Expr: lateSettings(b), Reads: reads, At: b.At, Fact: graph.NoFact, OfProvider: true}
@@ -36,6 +36,14 @@ func AwaitProviders(g *graph.Graph, answer func(*graph.Probe)) *graph.Graph {
 
 // lateSettings lists the parts of a provider's configuration that are not literals.
 func lateSettings(provider *graph.Block) (parts graph.List) {
+	if provider.Written != nil {
+		for _, leaf := range provider.Written.References {
+			parts.Items = append(parts.Items, graph.Code{Parts: []string{leaf.Name}, Reads: leaf.Reads})
+		}
+	}
+	if !provider.InNix {
+		return parts
+	}
 	instance := provider.Instances[0]
 	graph.RewriteElements(graph.List{Items: slices.Concat(instance.Body.Values(), instance.Meta.Values())}, func(e graph.Expr) graph.Expr {
 		if len(graph.Reads(e)) > 0 && !graph.NeedsInstance(e) {
@@ -48,11 +56,16 @@ func lateSettings(provider *graph.Block) (parts graph.List) {
 
 // lateNames names what a provider's configuration waits for.
 func lateNames(provider *graph.Block, reads []addr.Block) (names []string) {
+	var leaves []graph.Leaf
+	if provider.Written != nil {
+		leaves = slices.Clone(provider.Written.References)
+	}
 	for _, late := range provider.Lates {
-		for _, leaf := range late.Leaves {
-			if isVariable := leaf.Kind == graph.ReferenceLeaf && leaf.Reads[0].Kind == addr.Variable; !isVariable && !slices.Contains(names, leaf.Name) {
-				names = append(names, leaf.Name)
-			}
+		leaves = append(leaves, late.Leaves...)
+	}
+	for _, leaf := range leaves {
+		if isVariable := leaf.Kind == graph.ReferenceLeaf && leaf.Reads[0].Kind == addr.Variable; !isVariable && !slices.Contains(names, leaf.Name) {
+			names = append(names, leaf.Name)
 		}
 	}
 	if len(names) == 0 {

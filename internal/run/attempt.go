@@ -72,14 +72,27 @@ func (l *Loop) runPlan(ctx context.Context, a *attempt, options engine.PlanOptio
 	}
 	options.Out, options.Common = a.planFile, l.request.Common
 	options.NoRefresh = options.NoRefresh || l.request.NoRefresh
-	a.Refreshed = map[string]bool{}
+	a.evaluation.Callbacks.Start(a.Unsettled)
+	a.Report = rounds.Report{Refreshed: map[string]bool{}}
 	a.Result, err = l.folder.Session().Plan(ctx, options, func(e engine.Event) {
 		if e.Kind == engine.Refreshed {
 			a.Refreshed[addr.WithoutKeys(e.Address)] = true
 		}
 		l.ui.Event(e)
 	})
-	a.Answered = a.evaluation.Callbacks.Answered()
+	a.Answered, a.ReadFiles = a.evaluation.Callbacks.Answered(), a.evaluation.Callbacks.ReadFiles()
+	return err
+}
+
+// readDetails reads the values in the attempt's plan, unless it has them already.
+func (a *attempt) readDetails(ctx context.Context, f *folder.Folder) error {
+	if a.Details != nil {
+		return nil
+	}
+	plan, err := f.Session().ReadPlan(ctx, a.planFile)
+	if err == nil {
+		a.Details = engine.DetailsOf(plan)
+	}
 	return err
 }
 

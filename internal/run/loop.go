@@ -64,12 +64,13 @@ type Loop struct {
 	// replace is what -replace named and no round has replaced yet.
 	replace []string
 	missed  map[string][]*eval.Leaf
+	history rounds.History
 	number  int
 }
 
 // NewLoop makes a loop that has planned nothing yet.
 func NewLoop(f *folder.Folder, request Request, ui UI) *Loop {
-	return &Loop{folder: f, request: request, ui: ui, replace: request.Replace, missed: map[string][]*eval.Leaf{}}
+	return &Loop{folder: f, request: request, ui: ui, replace: request.Replace, missed: map[string][]*eval.Leaf{}, history: rounds.NewHistory()}
 }
 
 // Plan makes the first round's plan and shows it. If out is not empty, it saves the plan there.
@@ -160,11 +161,20 @@ func (l *Loop) Apply(ctx context.Context, round *Round) (bool, error) {
 
 func (l *Loop) apply(ctx context.Context, round *Round, ui UI) (bool, error) {
 	a := round.attempt
-	result, err := l.folder.Session().Apply(ctx, round.PlanFile, l.request.Common, ui.Event)
+	a.evaluation.Callbacks.Start(nil)
+	for _, address := range a.ReplaceLater {
+		l.history.Owed[address] = true
+	}
+	result, err := l.folder.Session().Apply(ctx, round.PlanFile, l.request.Common, func(e engine.Event) {
+		if e.Kind == engine.Completed && (e.Action == "create" || e.Action == "update") {
+			l.history.Done[e.Address] = true
+		}
+		ui.Event(e)
+	})
 	l.folder.ForgetState()
 	if result == nil {
 		return false, err
-	} else if !round.Result.HasChanges && slices.ContainsFunc(result.Diagnostics, engine.OfKind(engine.NothingToApply)) {
+	} else if (l.request.RefreshOnly || !round.Result.HasChanges) && slices.ContainsFunc(result.Diagnostics, engine.OfKind(engine.NothingToApply)) {
 		result = &engine.Result{}
 	}
 	ui.Applied(round, result)

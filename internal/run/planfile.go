@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"firn/internal/atomicfile"
 	"firn/internal/diag"
@@ -53,6 +54,10 @@ type record struct {
 	Missed       map[string][]savedLeaf `json:"missed,omitempty"`
 	Forced       map[string][]string    `json:"forced,omitempty"`
 	GoFirst      []string               `json:"go_first,omitempty"`
+
+	// These came with format 2.
+	Time         time.Time `json:"time,omitzero"`
+	ReplaceLater []string  `json:"replace_later,omitempty"`
 
 	Result   savedResult     `json:"result"`
 	Deferred []savedDeferred `json:"deferred,omitempty"`

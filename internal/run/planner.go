@@ -43,31 +43,45 @@ func (l *Loop) Plan(ctx context.Context) (*Round, error) {
 		}
 		p.targets = append(p.targets, parsed)
 	}
-	var a *attempt
-	for range maxPlans {
-		var err error
-		if a == nil {
-			if a, err = p.evaluate(ctx); err != nil {
-				return nil, err
-			}
-		}
-		if err := p.try(ctx, a); err != nil {
-			return nil, err
-		}
-		if p.learn(a) {
-			a = nil
-			continue
-		}
-		amended, err := p.amend(ctx, a)
-		if err != nil {
-			return nil, err
-		} else if amended == nil {
+	a, err := p.evaluate(ctx)
+	for plans := 0; err == nil && plans < maxPlans; plans++ {
+		var stands bool
+		if a, stands, err = p.step(ctx, a); stands {
 			return p.finish(a)
 		}
-		a = newAttempt(a.evaluation, *amended, a.guess)
+	}
+	if err != nil {
+		return nil, err
 	}
 	return nil, diag.Errorf(diag.Range{}, "the values that decide which objects exist changed in each of %d plans", maxPlans).
 		WithFix("Check for a data source that gives another result each time that it is read.")
+}
+
+// step has the engine plan an attempt. It gives the attempt that stands, or else the next one to try.
+func (p *planner) step(ctx context.Context, a *attempt) (_ *attempt, stands bool, err error) {
+	if err := p.try(ctx, a); err != nil {
+		return nil, false, err
+	}
+	if repeating := a.ToFreeze(); len(repeating) > 0 { // what it has observed is spoilt by them
+		for _, b := range repeating {
+			p.history.Frozen[b] = true
+		}
+		return p.newAttempt(a.evaluation, a.Amendments), false, nil
+	}
+	if a, stands, err = p.learn(ctx, a); err != nil || !stands {
+		return a, false, err
+	}
+	amended, err := p.amend(ctx, a)
+	if err != nil || amended == nil {
+		return a, err == nil, err
+	}
+	return p.newAttempt(a.evaluation, *amended), false, nil
+}
+
+func (p *planner) newAttempt(e *folder.Evaluation, amendments rounds.Amendments) *attempt {
+	a := newAttempt(e, amendments, p.guess)
+	a.History = p.history
+	return a
 }
 
 // evaluate evaluates with the facts so far. A mistake that a guess may have caused does not count.
@@ -82,7 +96,7 @@ func (p *planner) evaluate(ctx context.Context) (*attempt, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	return newAttempt(e, rounds.Amendments{}, p.guess), nil
+	return p.newAttempt(e, rounds.Amendments{}), nil
 }
 
 // try has the engine plan what is not deferred.
@@ -106,19 +120,34 @@ func (p *planner) try(ctx context.Context, a *attempt) error {
 			options.Replace = append(options.Replace, flat.Address)
 		}
 	}
+	options.Replace = append(options.Replace, a.Owing()...)
 	return p.runPlan(ctx, a, options)
 }
 
-// learn takes over what an attempt's plan has shown, and reports whether the project must be evaluated again.
-func (p *planner) learn(a *attempt) (again bool) {
+// learn takes over what an attempt's plan has shown. It gives the attempt with the observed facts, and
+// whether the plan stands for that.
+func (p *planner) learn(ctx context.Context, a *attempt) (_ *attempt, stands bool, err error) {
 	if p.guess == nil && a.Layout.Graph.Guessed() {
 		p.guess = a
 	}
 	if p.learnMissed(a) {
-		return true
+		a, err = p.evaluate(ctx)
+		return a, false, err
 	}
-	p.Learning, again = p.Learn(a.Attempt, a.files.Facts())
-	return again
+	before, observed, differ := p.Learning, a.files.Facts(), false
+	if p.Learning, differ = p.Learn(a.Attempt, observed); !differ {
+		return a, true, nil
+	}
+	next, err := p.evaluate(ctx)
+	if err != nil {
+		return nil, false, err
+	}
+	rescued, err := p.rescue(ctx, a, next, a.ChangedProbes(observed))
+	if rescued == nil {
+		return next, false, err
+	}
+	p.Learning = before
+	return rescued, true, err
 }
 
 // amend gives what the next plan of the same graph must do differently, or nil if this one will do.
@@ -133,7 +162,7 @@ func (p *planner) amend(ctx context.Context, a *attempt) (*rounds.Amendments, er
 			return &a.Amendments, p.folder.Reinstall(ctx, a.evaluation)
 		}
 		p.folder.WarnOf(a.evaluation)
-		return nil, a.locate(a.Result.Diagnostics)
+		return nil, append(a.locate(a.Result.Diagnostics), a.Unguarded()...)
 	}
 	if stranger := a.Stranger(); stranger != "" {
 		// Another writer came between the reading of the state and the plan.
@@ -143,6 +172,11 @@ func (p *planner) amend(ctx context.Context, a *attempt) (*rounds.Amendments, er
 			err = a.Refusal(stranger, "the state that firn read does not have it")
 		}
 		return &rounds.Amendments{Forced: a.Forced, Inner: a.Inner}, err
+	}
+	if a.NeedsDetails() {
+		if err := a.readDetails(ctx, p.folder); err != nil {
+			return nil, err
+		}
 	}
 	return a.Review()
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"os"
 	"slices"
 
@@ -34,12 +35,14 @@ func (l *Loop) save(round *Round, out string) error {
 	f, a := l.folder, round.attempt
 	rec := record{
 		Format: formatVersion, Env: f.Env.Name, IsTofu: f.Session().Engine.IsTofu,
-		LibDir: f.Portable(f.LibDir), Terranix: f.Portable(f.Terranix), Reads: f.Reads(),
+		LibDir: f.Portable(f.LibDir), Terranix: f.Portable(f.Terranix), Reads: f.Reads(a.Layout.Graph.ModuleSources()), Time: f.Time,
 		Destroy: l.request.Destroy, RefreshOnly: l.request.RefreshOnly, NoRefresh: l.request.NoRefresh,
 		Targets: l.request.Targets, Replace: l.replace,
-		Facts: factsOf(a), Missed: map[string][]savedLeaf{}, Forced: a.Forced, GoFirst: a.GoFirst,
+		Facts: factsOf(a), Missed: map[string][]savedLeaf{}, Forced: map[string][]string{}, GoFirst: a.GoFirst, ReplaceLater: a.ReplaceLater,
 		Result: savedResultOf(round.Result), Variables: map[string]savedValue{},
 	}
+	maps.Copy(rec.Forced, a.Postponed)
+	maps.Copy(rec.Forced, a.Forced)
 	for _, file := range f.LocalFiles {
 		rec.LocalFiles = append(rec.LocalFiles, f.Portable(file))
 	}
@@ -93,7 +96,7 @@ func (s *Saved) Options(base project.Options) (project.Options, error) {
 			WithFix("Leave out -env and FIRN_ENV, or make a plan for %s.", asked)
 	}
 	base.Env, base.LibDir, base.Terranix = s.Env, cmp.Or(base.LibDir, s.LibDir), s.Terranix
-	base.LocalFiles, base.OverrideFiles = s.LocalFiles, s.OverrideFiles
+	base.LocalFiles, base.OverrideFiles, base.Time = s.LocalFiles, s.OverrideFiles, s.Time
 	base.Pinned = map[string]cty.Value{}
 	for name, v := range s.Variables {
 		base.Pinned[name] = v.Value
@@ -146,7 +149,7 @@ func (s *Saved) attempt(ctx context.Context, f *folder.Folder) (*attempt, error)
 	if err != nil {
 		return nil, err
 	}
-	a := newAttempt(e, rounds.Amendments{Forced: s.Forced, GoFirst: s.GoFirst}, guess)
+	a := newAttempt(e, rounds.Amendments{Forced: s.Forced, GoFirst: s.GoFirst, ReplaceLater: s.ReplaceLater}, guess)
 	if err := a.aim(s.Targets); err != nil {
 		return nil, err
 	} else if s.Destroy {

@@ -6,6 +6,7 @@
 package builtins
 
 import (
+	"cmp"
 	"context"
 	"embed"
 	"os"
@@ -41,6 +42,8 @@ type Options struct {
 	ReadFile func(path string) (text string, ok bool)
 	// SearchPath comes before NIX_PATH. An entry is DIR or NAME=DIR.
 	SearchPath []string
+	// Time is builtins.currentTime. If it is zero, the clock is asked.
+	Time time.Time
 	// ShowTrace makes errors carry their whole trace.
 	ShowTrace bool
 	// HashPrivateFiles counts state and its like (store.IsPrivate) as part of their folder, as Nix
@@ -116,7 +119,7 @@ func NewEvaluator(o Options) *eval.Evaluator {
 	define("false", eval.Bool(false))
 	define("null", eval.Null{})
 	define("currentSystem", eval.NewString(currentSystem()))
-	define("currentTime", eval.Int(time.Now().Unix()))
+	define("currentTime", eval.Int(cmp.Or(o.Time, time.Now()).Unix()))
 	define("langVersion", eval.Int(6))
 	define("nixVersion", eval.NewString("2.26.3"))
 	define("storeDir", eval.NewString(store.Dir()))

@@ -96,7 +96,7 @@ func (x *exporter) check(ctx context.Context) error {
 func (x *exporter) files(e *folder.Evaluation) (*Exported, error) {
 	g := e.Graph.WithBlocks(e.Graph.Blocks)
 	g.Variables = x.variables(e)
-	layout := rounds.NewLayout(g, nil)
+	layout := rounds.NewLayout(g)
 	if len(layout.All) > 0 {
 		d := layout.All[0]
 		return nil, diag.Errorf(d.At, "%s cannot be exported: it waits for %s", d.Display, strings.Join(d.For, ", "))

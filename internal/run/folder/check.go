@@ -51,7 +51,7 @@ func (f *Folder) Findings(ctx context.Context, static bool) (diag.List, error) {
 		return found, nil
 	}
 	// Only the engine can check what is written in its own language.
-	files, err := f.Write(e, rounds.NewLayout(e.Graph, nil).Select())
+	files, err := f.Write(e, rounds.NewLayout(e.Graph).Select())
 	if err != nil {
 		return found, err
 	}

@@ -147,7 +147,7 @@ func (f *Folder) lowerWithFacts(ctx context.Context, r Request, state func() *st
 // input adds to the project's sources what the engine and the state have to say.
 func (f *Folder) input(ctx context.Context, r Request, state func() *stored) (config.Input, error) {
 	in, err := f.Input(ctx, r.OpenVariables)
-	in.Targets, in.Untyped, in.EngineModule = r.Targets, r.Untyped, f.engineModule
+	in.Targets, in.Untyped, in.EngineModule, in.LocalModule = r.Targets, r.Untyped, f.engineModule, f.localModule
 	in.Stored = func() []addr.Block { return state().blocks }
 	sourceArgs := in.Args
 	in.Args = func(scope *config.Scope) map[string]eval.Value {

@@ -64,7 +64,7 @@ func Open(ctx context.Context, o Options) (*Folder, error) {
 		return nil, err
 	}
 	f := &Folder{Project: p, NoBackend: o.NoBackend}
-	p.Realises, f.callbacks.RunsJobs = !o.NoBackend, !o.NoBackend
+	p.Realises, p.OnRead, f.callbacks.RunsJobs = !o.NoBackend, f.callbacks.NoteRead, !o.NoBackend
 	if err := p.Read(ctx, project.Reader{Engine: found.Release, Schemas: f.cachedSchemas}); err != nil {
 		return nil, err
 	}

@@ -123,7 +123,7 @@ func (f *Folder) install(ctx context.Context, e *Evaluation) (bool, error) {
 }
 
 func (f *Folder) fetchSchemas(ctx context.Context, e *Evaluation) error {
-	if _, err := f.write(e, rounds.NewLayout(e.Graph, nil).Outline(), f.workspace.LockedProviders(), nil); err != nil {
+	if _, err := f.write(e, rounds.NewLayout(e.Graph).Outline(), f.workspace.LockedProviders(), nil); err != nil {
 		return err
 	}
 	var sources []string
@@ -136,7 +136,7 @@ func (f *Folder) fetchSchemas(ctx context.Context, e *Evaluation) error {
 }
 
 func (f *Folder) init(ctx context.Context, e *Evaluation, needs workspace.Needs, o engine.InitOptions) error {
-	files, err := f.Write(e, rounds.NewLayout(e.Graph, nil).Outline())
+	files, err := f.Write(e, rounds.NewLayout(e.Graph).Outline())
 	if err != nil {
 		return err
 	}

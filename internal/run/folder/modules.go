@@ -1,11 +1,13 @@
 package folder
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
 	"firn/internal/addr"
 	"firn/internal/engine"
+	"firn/internal/graph"
 	"firn/internal/rounds"
 	"firn/internal/source/config"
 	"firn/internal/source/hclfile"
@@ -20,38 +22,65 @@ func (f *Folder) InstalledModules() (modules []rounds.Module) {
 	return modules
 }
 
-// engineModule reads what an installed module offers and uses.
+// engineModule describes the installed module of a call, or gives nil.
 func (f *Folder) engineModule(name string) *config.EngineModule {
-	if module, ok := f.engineModules[name]; ok {
-		return module
-	}
-	var module *config.EngineModule
-	var providers []string
-	for _, installed := range f.InstalledModules() {
-		if installed.Key != name && !strings.HasPrefix(installed.Key, name+".") {
-			continue
-		}
-		files, err := tffiles.Load(hclfile.In(f.Dir, installed.Dir), f.Session().Engine.Can(engine.ReadTofuFiles), nil, nil)
-		if err != nil {
-			continue // init reports it
-		}
-		if installed.Key == name {
-			module = &config.EngineModule{Variables: files.Variables}
-		}
-		for _, b := range files.Blocks {
-			if b.Kind == string(addr.Output) && installed.Key == name {
-				module.Outputs = append(module.Outputs, b.Name)
-			} else if provider, _, _ := strings.Cut(b.Provider, "."); provider != "" && !slices.Contains(providers, provider) {
-				providers = append(providers, provider)
+	return f.rememberModule(name, func() map[string]*tffiles.Files {
+		tree := map[string]*tffiles.Files{}
+		for _, installed := range f.InstalledModules() {
+			if installed.Key != name && !strings.HasPrefix(installed.Key, name+".") {
+				continue
+			}
+			// init reports a module that cannot be read.
+			if files, err := tffiles.Load(hclfile.In(f.Dir, installed.Dir), f.Session().Engine.Can(engine.ReadTofuFiles), nil, nil); err == nil {
+				tree[strings.TrimPrefix(installed.Key[len(name):], ".")] = files
 			}
 		}
+		return tree
+	})
+}
+
+// localModule describes the module in a local folder, which need not be installed, or gives nil.
+func (f *Folder) localModule(source string) *config.EngineModule {
+	if !tffiles.IsLocal(source) {
+		return nil
 	}
-	if module != nil {
-		module.Providers = providers
-	}
+	return f.rememberModule(source, func() map[string]*tffiles.Files {
+		return tffiles.LoadModule(hclfile.In(f.Dir, source), f.Session().Engine.Can(engine.ReadTofuFiles))
+	})
+}
+
+func (f *Folder) rememberModule(key string, load func() map[string]*tffiles.Files) *config.EngineModule {
 	if f.engineModules == nil {
 		f.engineModules = map[string]*config.EngineModule{}
 	}
-	f.engineModules[name] = module
+	if _, ok := f.engineModules[key]; !ok {
+		f.engineModules[key] = describeModule(load())
+	}
+	return f.engineModules[key]
+}
+
+// describeModule sums up a module and those that it calls, which are keyed as by tffiles.LoadModule.
+func describeModule(tree map[string]*tffiles.Files) *config.EngineModule {
+	if tree[""] == nil {
+		return nil
+	}
+	module := &config.EngineModule{Variables: tree[""].Variables, Resources: map[string]graph.InnerResource{}}
+	for _, key := range slices.Sorted(maps.Keys(tree)) {
+		prefix := ""
+		if key != "" {
+			prefix = "module." + strings.ReplaceAll(key, ".", ".module.") + "."
+		}
+		module.Unsteady = module.Unsteady || tree[key].Unsteady
+		for _, b := range tree[key].Blocks {
+			if provider, _, _ := strings.Cut(b.Provider, "."); provider != "" && !slices.Contains(module.Providers, provider) {
+				module.Providers = append(module.Providers, provider)
+			}
+			if b.Kind == string(addr.Output) && key == "" {
+				module.Outputs = append(module.Outputs, b.Name)
+			} else if b.Kind == string(addr.Resource) {
+				module.Resources[prefix+b.Address] = graph.InnerResource{Guards: b.Guards(), Triggers: b.GraphTriggers()}
+			}
+		}
+	}
 	return module
 }

@@ -41,6 +41,9 @@ type EngineModule struct {
 	Variables []*vars.Declaration
 	Outputs   []string
 	Providers []string // the default configurations that it would inherit
+	// Resources are by their addresses in the module, those of the modules that it calls included.
+	Resources map[string]graph.InnerResource
+	Unsteady  bool // it calls a function such as timestamp
 }
 
 // Input is all that a Config is a function of.
@@ -68,6 +71,8 @@ type Input struct {
 	Schemas Schemas
 	// EngineModule is nil for a module that is not installed.
 	EngineModule func(name string) *EngineModule
+	// LocalModule reads an engine module from its source, and gives nil if that is no local folder. It may be nil.
+	LocalModule func(source string) *EngineModule
 	// Variable gives a root variable's value, which may be unknown, and where it came from.
 	Variable func(*vars.Declaration) (cty.Value, string, error)
 	// Facts are the values for shapes, by the keys of their questions.

@@ -76,13 +76,34 @@ func (c *Config) question(l *eval.Leaf) *Question {
 	q := &Question{Key: key, Leaf: l, Fact: graph.NoFact}
 	if fact, ok := c.Facts[key]; ok {
 		q.Fact = fact
-	} else if r, ok := l.Source.(*Reference); ok && c.Guess != nil {
-		if fact, ok := c.Guess(c, graph.Reference(*r)); ok && !fact.Secret {
-			q.Fact, q.Guessed = fact, true
-		}
+	} else if value, ok := c.guess(l); ok {
+		q.Fact, q.Guessed = graph.Fact{Value: value}, true
 	}
 	c.asked[key], c.Questions = q, append(c.Questions, q)
 	return q
+}
+
+// guess gives the value that a reference has in the state, or that a pure function has for such values.
+func (c *Config) guess(l *eval.Leaf) (_ cty.Value, ok bool) {
+	if r, isReference := l.Source.(*Reference); isReference && c.Guess != nil {
+		fact, ok := c.Guess(c, graph.Reference(*r))
+		return fact.Value, ok && !fact.Secret
+	} else if l.Compute == nil || c.Guess == nil {
+		return cty.NilVal, false
+	}
+	stored := eval.NewKnowledge(func(inner *eval.Leaf) (eval.Value, error) {
+		if value, ok := c.guess(inner); ok {
+			return bridge.FromCty(value, nil), nil
+		}
+		return nil, nil
+	})
+	stored.Quiet = true
+	result, err := l.Compute(stored)
+	if err != nil || result == nil {
+		return cty.NilVal, false
+	}
+	value, err := c.Converter(stored).ToCty(result, l.Pos)
+	return value, err == nil && value.IsWhollyKnown()
 }
 
 // unknownPart is the leaf for a part of the answer that is still unknown.

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"firn/internal/diag"
 	"firn/internal/engine"
@@ -40,7 +41,9 @@ type Options struct {
 	VariablesOptional bool
 	// LateVariables are unknown to Nix even if they have a value, so that the engine can give them another.
 	LateVariables []string
-	ShowTrace     bool
+	// Time is builtins.currentTime for the whole run. If it is zero, the clock is asked once.
+	Time      time.Time
+	ShowTrace bool
 
 	// Prompt asks for a variable that has no value. It is nil if nobody can be asked.
 	Prompt func(*vars.Declaration) (string, error)
@@ -57,6 +60,8 @@ type Project struct {
 	Files *tffiles.Files
 	// Realises says that the store paths which the configuration mentions are built or fetched.
 	Realises bool
+	// OnRead, if set, is told of each path that evaluation reads.
+	OnRead func(path string)
 
 	ev          *eval.Evaluator
 	modules     []eval.Value
@@ -68,6 +73,7 @@ type Project struct {
 	values      map[string]cty.Value
 	secrets     []cty.Value
 	reads       map[Read]bool
+	release     engine.Release
 }
 
 // New finds the project's folder and its environment. It reads none of its configuration yet.
@@ -77,6 +83,9 @@ func New(o Options) (_ *Project, err error) {
 	}
 	if real, err := filepath.EvalSymlinks(o.Dir); err == nil {
 		o.Dir = real // as Nix paths have it
+	}
+	if o.Time.IsZero() {
+		o.Time = time.Now()
 	}
 	if o.Notify == nil {
 		o.Notify = func(string) {}
@@ -104,10 +113,11 @@ type Reader struct {
 
 // Read reads the project's files. Nix files are read later, when they are evaluated.
 func (p *Project) Read(ctx context.Context, r Reader) error {
+	p.release = r.Engine
 	if err := p.readFiles(r.Engine); err != nil {
 		return err
 	}
-	options := builtins.Options{Context: ctx, Trace: p.trace, Notify: p.Notify, Observe: p.observe, ShowTrace: p.ShowTrace}
+	options := builtins.Options{Context: ctx, Trace: p.trace, Notify: p.Notify, Observe: p.observe, Time: p.Time, ShowTrace: p.ShowTrace}
 	if r.Editing {
 		options.Observe, options.ReadFile = nil, func(file string) (string, bool) {
 			text, ok := r.Unsaved[file]

@@ -10,8 +10,10 @@ import (
 	"slices"
 	"strings"
 
+	"firn/internal/engine"
 	"firn/internal/nix/builtins"
 	"firn/internal/source/hclfile"
+	"firn/internal/source/tffiles"
 )
 
 // Read is something that the configuration was made from: a file, a folder's listing, an
@@ -26,6 +28,7 @@ type Read struct {
 const (
 	readEngineFile = "engine file"
 	readFileList   = "list of files"
+	readModule     = "engine module"
 	readEnv        = "env"
 )
 
@@ -33,6 +36,8 @@ func (r Read) String() string {
 	switch r.Kind {
 	case readEnv:
 		return "the environment variable " + r.Name
+	case readModule:
+		return "the module in " + r.Name
 	case readFileList:
 		return "the list of the project's files"
 	}
@@ -41,6 +46,9 @@ func (r Read) String() string {
 
 func (p *Project) observe(kind, name, hash string) {
 	p.reads[Read{Kind: kind, Name: p.portable(kind, name), Hash: hash}] = true
+	if p.OnRead != nil && kind != readEnv {
+		p.OnRead(name)
+	}
 }
 
 func (p *Project) portable(kind, name string) string {
@@ -69,15 +77,21 @@ func (p *Project) Absolute(path string) string {
 	return hclfile.In(p.Dir, path)
 }
 
-// Reads lists all that this run's evaluations have read.
-func (p *Project) Reads() []Read {
+// Reads lists all that this run's evaluations have read, and those of the engine modules with the given
+// sources that lie in local folders.
+func (p *Project) Reads(moduleSources []string) []Read {
 	reads := slices.Collect(maps.Keys(p.reads))
+	for _, source := range slices.Compact(slices.Sorted(slices.Values(moduleSources))) {
+		if tffiles.IsLocal(source) {
+			reads = append(reads, Read{Kind: readModule, Name: source})
+		}
+	}
 	for _, path := range p.Files.Paths {
 		reads = append(reads, Read{Kind: readEngineFile, Name: p.portable(readEngineFile, path)})
 	}
 	reads = append(reads, Read{Kind: readFileList, Name: "."})
 	for i, read := range reads {
-		if read.Kind == readEngineFile || read.Kind == readFileList {
+		if read.Kind == readEngineFile || read.Kind == readFileList || read.Kind == readModule {
 			reads[i].Hash = p.Rehash(read)
 		}
 	}
@@ -96,6 +110,13 @@ func (p *Project) Rehash(read Read) string {
 			return ""
 		}
 		hash.Write(text)
+	case readModule:
+		tree := tffiles.LoadModule(hclfile.In(p.Dir, read.Name), p.release.Can(engine.ReadTofuFiles))
+		for _, key := range slices.Sorted(maps.Keys(tree)) {
+			for _, path := range tree[key].Paths {
+				hash.Write([]byte(key + "/" + filepath.Base(path) + "\x00" + p.Rehash(Read{Kind: readEngineFile, Name: path})))
+			}
+		}
 	case readFileList:
 		for _, path := range slices.Concat(p.Files.Paths, p.moduleFiles) {
 			hash.Write([]byte(p.portable(read.Kind, path) + "\x00"))

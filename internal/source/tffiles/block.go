@@ -24,7 +24,7 @@ type Block struct {
 	Providers   []string     // those that a module is given
 	Reads       []string     // the addresses that it refers to, variables and depends_on included
 	RepeatReads []string     // the traversals in count or for_each, as written
-	Triggers    []string     // the references in replace_triggered_by, as written
+	Triggers    []string     // the entries of replace_triggered_by, as written
 	Selects     []addr.Block // the blocks that it takes an attribute from, with no instance key
 	Settings    []Setting
 	Range       diag.Range
@@ -41,7 +41,9 @@ type Setting struct {
 	Reads    []string
 	Expr     hcl.Expression // nil for a nested block
 
-	references []hcl.Traversal
+	references    []hcl.Traversal
+	triggers      []string // if it is replace_triggered_by
+	runsOnDestroy bool     // it is a destroy provisioner
 }
 
 func newLocal(src *file, attr *hcl.Attribute) *Block {
@@ -121,7 +123,7 @@ func (b *Block) summarize() *Block {
 		case s.Name == "lifecycle.ignore_changes":
 			continue
 		case s.Name == "lifecycle.replace_triggered_by":
-			b.Triggers = s.referenceTexts()
+			b.Triggers = s.triggers
 		case s.Name == "count" || s.Name == "for_each":
 			b.Repeat, b.RepeatReads = s.Name, s.referenceTexts()
 		}
@@ -165,6 +167,9 @@ func settingsOf(src *file, body hcl.Body) []Setting {
 			}
 			s := Setting{Name: block.Type, Text: src.Slice(hcl.RangeBetween(block.OpenBraceRange, block.CloseBraceRange)), Range: src.Range(block.DefRange())}
 			s.addNested(src, block, nil)
+			if when := block.Body.Attributes["when"]; when != nil && block.Type == "provisioner" {
+				s.runsOnDestroy = hcl.ExprAsKeyword(when.Expr) == "destroy"
+			}
 			if block.Type == "dynamic" && len(block.Labels) == 1 {
 				s.Name = block.Labels[0]
 			}
@@ -177,6 +182,9 @@ func settingsOf(src *file, body hcl.Body) []Setting {
 // argument reads an attribute. bound are the iterators of the dynamic blocks around it.
 func argument(src *file, name string, attr *hcl.Attribute, bound []string) Setting {
 	s := Setting{Name: name, Text: src.Slice(attr.Expr.Range()), Range: src.Range(attr.NameRange), Expr: attr.Expr}
+	if name == "replace_triggered_by" {
+		s.triggers = s.entries(src)
+	}
 	traversals := attr.Expr.Variables()
 	if src.isJSON && (name == "depends_on" || name == "replace_triggered_by") {
 		// In JSON these hold bare expressions, not templates.

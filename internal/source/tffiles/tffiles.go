@@ -9,11 +9,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2"
-
 	"firn/internal/diag"
 	"firn/internal/source/hclfile"
 	"firn/internal/source/vars"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
 
 // Files is the part of a project that is not Nix.
@@ -25,6 +26,7 @@ type Files struct {
 	Moves             []Move
 	Removed           []string // the from of each removed block
 	Paths             []string // every file that was read
+	Unsteady          bool     // some code calls a function such as timestamp
 
 	byAddress         map[string]*Block
 	variableOverrides []variableBlock // of variables that no *.tf file declares
@@ -86,7 +88,8 @@ func Load(dir string, withTofuFiles bool, localFiles, overrideFiles []string) (*
 			if err := group.add(src); err != nil {
 				return nil, err
 			}
-			f.Paths = append(f.Paths, path)
+			native, isNative := src.body.(*hclsyntax.Body)
+			f.Paths, f.Unsteady = append(f.Paths, path), f.Unsteady || isNative && callsUnsteady(native)
 		}
 	}
 	return f, nil

@@ -55,7 +55,7 @@ func Describe(ctx context.Context, p *folder.Folder) (Description, error) {
 		}
 		d.block("var." + v.Name)[""] = setting(text, v.IsSecret())
 	}
-	for _, w := range rounds.NewLayout(e.Graph, nil).All {
+	for _, w := range rounds.NewLayout(e.Graph).All {
 		if w.Wait != nil {
 			d.block(w.Display)[""] = Setting{Text: "(waits for " + strings.Join(w.For, ", ") + ")"}
 		}

@@ -1,0 +1,71 @@
+package rounds
+
+import (
+	"slices"
+	"strings"
+
+	"firn/internal/addr"
+	"firn/internal/engine"
+	"firn/internal/graph"
+)
+
+// code is what the configuration says of an object in the state, though it may not declare it now.
+type code struct {
+	// block can stand at the object's address with no instances. It is nil if Nix has none to offer.
+	block    *graph.Block
+	guards   graph.Guards
+	triggers []trigger
+	// reads are the blocks that its body uses. If readsKnown is false, it may use any.
+	reads      []addr.Block
+	readsKnown bool
+}
+
+func (c code) mayBeProtected() bool { return c.guards.PreventDestroy || c.guards.MayPreventDestroy }
+
+// codeOf looks an object up. The guess comes first, since it has whole bodies where this attempt has
+// only templates. An object that is about to move has the code of its destination.
+func (a *Attempt) codeOf(object engine.Object) code {
+	if known, ok := a.codes[object.Resource]; ok {
+		return known
+	}
+	found := code{guards: graph.Guards{Unseen: true}}
+	for _, from := range []*Attempt{a.Guess, a} {
+		if from == nil || !found.guards.Unseen {
+			continue
+		}
+		address, _ := destination(object.Address, from.Layout.allMoves())
+		if b := from.Layout.Graph.Declared(addr.BlockOf(address)); b != nil {
+			found = codeIn(b, addr.WithoutKeys(address))
+		} else if b := from.Layout.Graph.Former(addr.BlockOf(address)); b != nil {
+			found = codeIn(b, addr.WithoutKeys(address))
+		}
+	}
+	if home := addr.BlockOf(object.Address); found.block != nil && found.block.Address != home {
+		found.block = found.block.Renamed(home)
+	}
+	if a.codes == nil {
+		a.codes = map[string]code{}
+	}
+	a.codes[object.Resource] = found
+	return found
+}
+
+// codeIn is the code of a resource that a block declares, itself or in the engine module that it calls.
+func codeIn(b *graph.Block, resource string) code {
+	c := code{guards: b.Guards, reads: b.BodyReads, readsKnown: !b.Guards.Unseen}
+	if b.InNix && (b.Address.Kind == addr.Resource || b.FixedValue("source") != nil) {
+		c.block = b
+	}
+	triggers, module := b.Triggers, ""
+	if b.Address.Kind == addr.Module {
+		inner := b.Inside[strings.TrimPrefix(resource, b.Address.String()+".")]
+		c.guards, triggers = inner.Guards, inner.Triggers
+		c.guards.Unseen = b.Inside == nil
+		names := strings.Split(resource, ".")
+		module = strings.Join(slices.Clip(names[:len(names)-2]), ".") + "."
+	}
+	for _, t := range triggers {
+		c.triggers = append(c.triggers, trigger{resource: module + t.Block.String(), expr: t.Expr})
+	}
+	return c
+}

@@ -1,0 +1,131 @@
+package rounds
+
+import (
+	"cmp"
+	"slices"
+
+	"firn/internal/addr"
+	"firn/internal/diag"
+	"firn/internal/engine"
+	"firn/internal/graph"
+)
+
+// fate is what this round's changes mean for a held object.
+type fate struct {
+	// cause is the replaced resource or the trigger that concerns it, or "" if none does.
+	cause string
+	// doomed says that the engine would destroy it in the same plan, and triggered that a trigger is why.
+	doomed, triggered bool
+	// unknown says that firn cannot tell whether it is doomed.
+	unknown bool
+}
+
+func (r *review) fateOf(object engine.Object, code code) fate {
+	verdict := r.verdict(object)
+	for _, trigger := range code.triggers {
+		if !r.plan.altered[trigger.resource] {
+			continue
+		}
+		if verdict == isReplaced || verdict == isRefused || verdict == noVerdict && trigger.fires(object, r.Details) {
+			return fate{cause: trigger.resource, doomed: true, triggered: true}
+		}
+	}
+	cause := r.plan.replacedUpstream(object)
+	switch {
+	case cause == "":
+		return fate{}
+	case verdict == isReplaced:
+		return fate{cause: cause, doomed: true}
+	case !r.uses(code, object, cause): // with the shapes written in, it would not depend on the cause
+		return fate{}
+	}
+	return fate{cause: cause, doomed: verdict == isDropped || verdict == isRefused, unknown: verdict == noVerdict}
+}
+
+// uses reports whether the body of an object may depend on a resource, and not only its shape.
+func (r *review) uses(code code, object engine.Object, resource string) bool {
+	g := r.Layout.Graph
+	moved, _ := destination(resource, r.Layout.moves().now)
+	return !code.readsKnown || addr.BlockOf(moved) == addr.BlockOf(object.Address) || g.Upstream(g.Lookup(code.reads))[g.Block(addr.BlockOf(moved))]
+}
+
+// sendFirst destroys now the held objects that the engine would destroy before this round's changes.
+// It refuses the plan if prevent_destroy forbids that, or may.
+func (r *review) sendFirst() (amended bool, err error) {
+	var refusals diag.List
+	for _, object := range r.atStake {
+		code := r.codeOf(object)
+		fate := r.fateOf(object, code)
+		switch {
+		case object.Deposed || slices.Contains(r.ReplaceLater, object.Address):
+		case fate.doomed && (code.guards.PreventDestroy || r.verdict(object) == isRefused):
+			refusals = append(refusals, diag.Errorf(cmp.Or(code.guards.At.Range, r.placeOfHolder(object.Address)),
+				"%s has prevent_destroy, but this apply would destroy it, because of %s", r.display(object.Address), r.display(fate.cause)).
+				WithFix("Undo the change to %s. If the object may go, turn prevent_destroy off.", r.display(fate.cause)))
+		case (fate.doomed || fate.unknown) && code.mayBeProtected():
+			refusals = append(refusals, diag.Errorf(cmp.Or(code.guards.At.Range, r.placeOfHolder(object.Address)),
+				"%s may have prevent_destroy, and firn cannot tell whether the change to %s would destroy it", r.display(object.Address), r.display(fate.cause)).
+				WithDetail("Its declaration waits for that change, so the engine cannot plan both together.").
+				WithFix("To make the change all the same, apply it alone first: firn apply -target=%s", r.display(fate.cause)))
+		case fate.triggered && (object.CreateBeforeDestroy || !r.canGoFirst(object, code)):
+			r.next.ReplaceLater, amended = append(r.next.ReplaceLater, object.Address), true
+		case fate.doomed && r.canGoFirst(object, code):
+			r.next.GoFirst, amended = append(r.next.GoFirst, object.Address), true
+		}
+	}
+	return amended, refusals.Err()
+}
+
+func (a *Attempt) display(address string) string { return a.Layout.Graph.Display(address) }
+
+// canGoFirst reports whether an object's block can be written without instances. That takes its
+// guards and its provider, and no code in this round's files may count on its instances.
+func (a *Attempt) canGoFirst(object engine.Object, code code) bool {
+	return code.block != nil && code.guards.Known() && a.held[object.Address] != nil &&
+		a.Layout.deferralOfProvider(object) == nil && !a.Layout.named[addr.BlockOf(object.Address)]
+}
+
+// addGoingFirst adds the blocks of the objects that go first, with no instances.
+func (a *Attempt) addGoingFirst(s *selector) {
+	byBlock := map[addr.Block][]engine.Object{}
+	var blocks []addr.Block
+	for _, object := range a.objects() {
+		if address := addr.BlockOf(object.Address); slices.Contains(a.GoFirst, object.Address) {
+			if byBlock[address] = append(byBlock[address], object); len(byBlock[address]) == 1 {
+				blocks = append(blocks, address)
+			}
+		}
+	}
+	for _, address := range blocks {
+		if b := a.codeOf(byBlock[address][0]).block; b != nil {
+			s.add(a.keepingOrder(emptied(b), byBlock[address]))
+		}
+	}
+}
+
+// keepingOrder adds create_before_destroy to an emptied block whose objects have it. The engine has
+// passed that on to what they depend on, and cannot order the plan unless the block still says so.
+func (a *Attempt) keepingOrder(b *graph.Block, objects []engine.Object) *graph.Block {
+	var upstream []addr.Block
+	moves := a.Layout.moves().now
+	for _, object := range objects {
+		for _, dependency := range object.Dependencies {
+			moved, _ := destination(dependency, moves)
+			if other := a.Layout.Graph.Declared(addr.BlockOf(moved)); object.CreateBeforeDestroy && other != nil && other.Address.Kind != addr.Data && a.Layout.Plans(other) {
+				upstream = append(upstream, other.Address)
+			}
+		}
+	}
+	if len(upstream) > 0 {
+		b.Meta.Set("depends_on", graph.Addresses(upstream))
+		if b.Address.Kind == addr.Resource {
+			b.Meta = withLifecycle(b.Meta, "create_before_destroy", graph.Bool(true))
+		}
+	}
+	return b
+}
+
+// withLifecycle is a block's meta-arguments with one more setting in their lifecycle.
+func withLifecycle(meta *graph.Body, name string, value graph.Expr) *graph.Body {
+	return meta.Without(graph.LifecycleBlock).Add(graph.One(graph.LifecycleBlock, meta.First(graph.LifecycleBlock).Clone().Set(name, value)))
+}
