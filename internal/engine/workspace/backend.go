@@ -71,6 +71,11 @@ func (w *Workspace) choose(n Needs, flags []string) (*choice, error) {
 	c.configs = append(c.configs, flags...)
 	given, err := w.readSettings(c.configs...)
 	c.settings = c.settings.with(given)
+	for name := range c.settings { // a backend may quote its settings when it fails
+		for pair := range slices.Chunk(secretsIn(name, c.settings.text(name)), 2) {
+			w.Session.Secrets.AddText(pair[0])
+		}
+	}
 	return c, err
 }
 

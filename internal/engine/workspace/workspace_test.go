@@ -244,3 +244,14 @@ func TestGeneratedFilesAndTheLock(t *testing.T) {
 	w, err = s.open("prod", Options{})
 	s.must(errors.Join(err, w.Close()))
 }
+
+func TestABackendsErrorHidesItsPassword(t *testing.T) {
+	eachEngine(t, `backend "http" {}`, func(s *site) {
+		// An address that cannot be parsed is quoted whole.
+		s.write("envs/prod.tfbackend", `address = "http://me:correct-horse@127.0.0.1:port/state"`)
+		err := s.automatic("prod")
+		if s.refused(err, "me:(sensitive value)@"); strings.Contains(err.Error(), "correct-horse") {
+			s.Error(err)
+		}
+	})
+}
