@@ -196,7 +196,7 @@ func TestConversionAgreesWithTheEngine(t *testing.T) {
 
 		s = session(t, program)
 		write(t, s.Dir, bad)
-		result, err := s.Plan(t.Context(), engine.PlanOptions{}, func(engine.Event) {})
+		result, err := s.Plan(t.Context(), engine.PlanOptions{Out: "plan"}, func(engine.Event) {})
 		if err != nil {
 			t.Fatal(err)
 		}
