@@ -40,11 +40,12 @@ type Evaluator struct {
 	tooLarge map[*Thunk]Error          // see TooLarge
 	walk     Walk
 
-	resolving   *Knowledge // nil while forcing symbolically
-	innermost   *Knowledge // the Resolve in progress, even while forcing symbolically
-	speculating int        // above zero while running code that the program itself may never reach
-	guessing    int        // above zero while forcing values that no code may read at all
-	sketcher    sketcher
+	resolving    *Knowledge // nil while forcing symbolically
+	innermost    *Knowledge // the Resolve in progress, even while forcing symbolically
+	speculating  int        // above zero while running code that the program itself may never reach
+	guessing     int        // above zero while forcing values that no code may read at all
+	looksAsFirst bool       // see LookAsFirstRelease
+	sketcher     sketcher
 
 	config  Config
 	advisor Advisor

@@ -6,6 +6,9 @@ func (l *looker) piece(n node, e *env) Value {
 	case *constNode, *varNode:
 		return l.ev.subexpression(n, e)
 	}
+	if l.inUsers {
+		remember(&l.users, l.ev.codeOf(n), func() bool { return true })
+	}
 	return remember(&l.pieces, site{n, e}, func() Value { return l.ev.subexpression(n, e) })
 }
 

@@ -17,16 +17,22 @@ type recursion struct {
 
 // stuck looks at code that cannot be evaluated.
 func (l *looker) stuck(c *code, e *env, d *demand) {
-	if l.steps--; l.coarse && l.escapeScope(c, e, d) {
+	isUsers, isRecursion := l.isUsers(c), l.recursions[c] != nil && l.recursions[c].entries > 0
+	if l.step(); l.coarse && (!isUsers || isRecursion) && l.escapeScope(c, e, d) {
 		return
 	}
+	defer func(outer bool) { l.inUsers = outer }(l.inUsers)
+	l.inUsers = isUsers
 	if _, ok := c.node.(*applyNode); ok {
 		// All delayed calls share this code, so meeting it again says nothing.
 		l.takeApart(c.node, e, d)
 		return
 	}
 	r := remember(&l.recursions, c, func() *recursion { return new(recursion) })
-	r.entries++
+	if r.entries++; r.entries == deepRecursion {
+		l.recursing++
+		defer func() { l.recursing-- }()
+	}
 	if r.demand != nil {
 		l.widen(c, e, d, r)
 	} else {

@@ -54,8 +54,10 @@ type looker struct {
 	depth       int
 	escapedSets int // those that the look is inside of
 	visits      int
+	inUsers     bool // the code that is being taken apart is the user's own
 	pass
 
+	users   map[*code]bool // see isUsers
 	demands map[demand]*demand
 	holes   map[hole]Value
 	pieces  map[site]Value // so that a second demand on some code meets the same thunks
@@ -139,6 +141,10 @@ func (l *looker) value(v Value, d *demand) {
 	if v = settled(v); d == nil || l.isExhausted() || l.addsNothing(v, d) {
 		return
 	}
+	if d == whole && l.ev.guessing == 0 && !l.ev.looksAsFirst {
+		l.guess(func() { l.value(v, d) })
+		return
+	}
 	reduced, err := l.ev.reduce(v)
 	if err == nil {
 		if v = reduced; l.addsNothing(v, d) {
@@ -219,14 +225,14 @@ func (l *looker) open(v Value, d *demand) {
 	case *Namespace:
 		l.namespace(v, d)
 	case *Lambda:
-		if l.coarse && d != shallow && l.escapeScope(l.ev.codeOf(v.fn), v.env, d) {
+		if l.coarse && d != shallow && !l.isUsers(&v.fn.body) && l.escapeScope(l.ev.codeOf(v.fn), v.env, d) {
 			return
 		}
 		if d.isDeep() {
 			d = l.called(whole, l.anything())
 		}
 		if d.kind == useCall {
-			l.steps--
+			l.step()
 			l.value(l.body(v, d.arg), d.rest)
 		}
 	case *Builtin:

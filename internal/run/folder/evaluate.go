@@ -158,6 +158,7 @@ func (f *Folder) input(ctx context.Context, r Request, state func() *stored) (co
 	if schemas := f.cachedSchemas(); schemas != nil {
 		in.Schemas = schemas
 	}
+	in.Ev.LookAsFirstRelease(r.LeaveCalls)
 	in.Destroying = r.Goal == ToDestroy
 	if !r.LeaveCalls {
 		in.Functions = f.Session().Engine.Functions(ctx)

@@ -25,6 +25,13 @@ const lateSubmodules = `(lib.evalModules { modules = [
 	(lib.mkIf (one.port > 5) { hosts.b.ports = lib.mkBefore [ 1 ]; })
 ]; }).config.hosts`
 
+const large = `let s = { peer = one.id; unread = two.id; }; in `
+
+const manySubmodules = `builtins.toJSON (lib.evalModules { modules = [
+	{ options.hosts = lib.mkOption { type = with lib.types; attrsOf (submodule { options.ip = lib.mkOption { type = str; }; }); }; }
+	{ hosts = lib.genAttrs (map toString (lib.range 1 20)) (n: { ip = "${s.peer}${n}"; }); }
+]; }).config.hosts`
+
 // TestLookAhead pins how few leaves the look-ahead finds, in their order; the property test only
 // shows that they are enough.
 func TestLookAhead(t *testing.T) {
@@ -63,6 +70,12 @@ func TestLookAhead(t *testing.T) {
 			modules + `config.c`:                                                          "one.list",
 			lateSubmodules:                                                                "one.port one.id two.port",
 			modules + `config.d`:                                                          "two.enabled two.id",
+
+			large + `lib.concatMapStrings (n: lib.toUpper "${s.peer}${toString n}") (lib.range 1 3000)`:                 "one.id",
+			large + `lib.concatMapStrings (s: lib.toUpper s.peer) (lib.genList (n: s // { inherit n; }) 3000)`:          "one.id",
+			large + `if one.enabled then throw (lib.concatMapStrings (n: lib.toUpper s.peer) (lib.range 1 300)) else 1`: "one.enabled one.id",
+			large + `lib.generators.toPretty { } (one.tags // { a = "<${s.peer}>"; })`:                                  "one.tags one.id",
+			large + manySubmodules: "one.id",
 
 			`all.${one.name}.id`:                    "one.name incomplete",
 			`map (x: call [ x ]) one.list`:          "one.list incomplete",
