@@ -17,6 +17,8 @@ type Graph struct {
 	Waits  []*Wait
 	Probes map[string]*Probe
 	Shapes []Shape
+	// Varying are the definitions whose blocks or instances come from data.
+	Varying []Varying
 
 	// Formers are the blocks that a definition would declare if it had other keys.
 	Formers []Former

@@ -15,6 +15,8 @@ type Wait struct {
 	Display string
 	At      diag.Range
 	Needs   Needs
+	// Templates are the blocks that it may declare.
+	Templates Templates
 }
 
 // Matches reports whether the wait could declare a block.

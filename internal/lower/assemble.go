@@ -39,6 +39,7 @@ func (l *lowerer) graph() *graph.Graph {
 			g.Shapes = append(g.Shapes, a.shape(shape, d.Limit))
 		}
 	}
+	a.addTemplates(g)
 	g = g.WithBlocks(blocks)
 	g.Awaited = l.awaited(g)
 	return g

@@ -48,9 +48,11 @@ type Error struct {
 	cause   error           // what Go code or the parser returned
 	suggest func() []string // what typo may stand for, listed only if the error is shown
 	typo    string
-	lasting bool         // see TooLarge
-	frames  []frame      // innermost first
-	within  []syntax.Pos // see Within
+	// lateMessage, if set, gives more of the message, and is asked only if the error is shown.
+	lateMessage func() string
+	lasting     bool         // see TooLarge
+	frames      []frame      // innermost first
+	within      []syntax.Pos // see Within
 }
 
 // Fail makes an error of a given kind.

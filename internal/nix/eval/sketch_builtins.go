@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"fmt"
 	"slices"
 
 	"firn/internal/nix/syntax"
@@ -37,8 +38,8 @@ func init() {
 	gives := func(result Kinds, args ...Kinds) signature { return signature{args: args, result: result} }
 	by := func(r rule, args ...Kinds) signature { return signature{args: args, rule: r} }
 	signatures = map[string]signature{
-		"throw": by(failing(ThrownError, "%s"), text),
-		"abort": by(failing(AbortError, "evaluation aborted with the following error message: '%s'"), text),
+		"throw": by(failing(ThrownError, "%s"), lazy),
+		"abort": by(failing(AbortError, "evaluation aborted with the following error message: '%s'"), lazy),
 
 		"tryEval": by(sketchTryEval, lazy), "addErrorContext": by(lastArgument, lazy, lazy),
 		"seq": by(lastArgument, anything, lazy), "deepSeq": by(lastArgument, anything, lazy),
@@ -174,9 +175,14 @@ func lastArgument(d *Draft, c call) { d.Take(d.Of(c.args[len(c.args)-1])) }
 
 func failing(kind ErrorKind, format string) rule {
 	return func(d *Draft, c call) {
-		if message := d.text(c.pos, d.Of(c.args[0]), 0); len(message) > 0 {
-			d.Fail(d.ev.Fail(kind, c.pos, format, commonPieces(message)))
+		ev := d.ev
+		if ev.IsUsers(c.pos) {
+			d.text(c.pos, d.Of(c.args[0]), 0)
 		}
+		// Libraries describe any value in their messages, with code that is endless to follow.
+		err := ev.Fail(kind, c.pos, format, anyText)
+		err.lateMessage = func() string { return fmt.Sprintf(format, ev.Sketch(c.args[0]).Text()) }
+		d.Fail(err)
 	}
 }
 

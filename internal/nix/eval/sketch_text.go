@@ -6,57 +6,11 @@ import (
 	"unicode/utf8"
 
 	"firn/internal/nix/syntax"
+	"firn/internal/pieces"
 )
 
-// Pieces are the known pieces of a string, with any text between each two. One piece is the whole text.
-type Pieces []string
-
-// String shows the pieces with a mark for what is late.
-func (p Pieces) String() string { return strings.Join(p, "‹late›") }
-
-// Matches reports whether the string may be text.
-func (p Pieces) Matches(text string) bool {
-	if len(p) == 1 {
-		return text == p[0]
-	}
-	text, ok := strings.CutPrefix(text, p[0])
-	for _, piece := range p[1 : len(p)-1] {
-		if !ok {
-			break
-		}
-		_, text, ok = strings.Cut(text, piece)
-	}
-	return ok && strings.HasSuffix(text, p[len(p)-1])
-}
-
-// Overlaps reports whether two strings may be the same.
-func (p Pieces) Overlaps(q Pieces) bool {
-	switch {
-	case len(p) == 1:
-		return q.Matches(p[0])
-	case len(q) == 1:
-		return p.Matches(q[0])
-	}
-	endP, endQ := p[len(p)-1], q[len(q)-1]
-	return (strings.HasPrefix(p[0], q[0]) || strings.HasPrefix(q[0], p[0])) && (strings.HasSuffix(endP, endQ) || strings.HasSuffix(endQ, endP))
-}
-
-// Concat joins strings end to end.
-func Concat(all ...Pieces) Pieces {
-	var joined Pieces
-	var last strings.Builder
-	for _, p := range all {
-		for i, piece := range p {
-			// Two late texts side by side are one.
-			if i > 0 && (last.Len() > 0 || joined == nil) {
-				joined = append(joined, last.String())
-				last.Reset()
-			}
-			last.WriteString(piece)
-		}
-	}
-	return append(joined, last.String())
-}
+// Pieces are the known pieces of a string.
+type Pieces = pieces.Text
 
 // Text is what is known of a form that is a string.
 func (f Form) Text() Pieces {
@@ -204,7 +158,7 @@ func (d *Draft) addText(pos syntax.Pos, isPath bool, parts ...[]Form) {
 	case isPath:
 		d.Add(Form{Kind: PathKind})
 	case affordable:
-		d.Add(Form{Kind: StringKind, Pieces: Concat(texts...)})
+		d.Add(Form{Kind: StringKind, Pieces: pieces.Concat(texts...)})
 	default:
 		d.Add(FormsOf(StringKind)...)
 	}

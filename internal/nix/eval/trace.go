@@ -98,6 +98,9 @@ func (e *Error) Diagnostic() *diag.Diagnostic {
 
 func (e *Error) headline() *diag.Diagnostic {
 	d := &diag.Diagnostic{Summary: e.Message}
+	if e.lateMessage != nil {
+		d.Summary = e.lateMessage()
+	}
 	if e.cause != nil {
 		if list := diag.From(e.cause); len(list) > 0 {
 			*d = *list[0]

@@ -12,6 +12,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"firn/internal/nix/eval"
+	"firn/internal/pieces"
 )
 
 // FromCty converts an engine value: whole numbers within 64 bits are integers, and sets are lists.
@@ -130,18 +131,21 @@ func KindsFor(ty cty.Type) eval.Kinds {
 	return KindsOf(ty)
 }
 
-// Normalized is what stays known of a string that the engine has normalized. Only ASCII stays as it is.
-func Normalized(pieces eval.Pieces) eval.Pieces {
-	kept := make([]eval.Pieces, len(pieces))
-	for i, piece := range pieces {
+// Normalized is what stays known of a string that the engine has normalized. Beside late text, only ASCII stays as it is.
+func Normalized(text eval.Pieces) eval.Pieces {
+	if len(text) == 1 {
+		return text.Map(cty.NormalizeString)
+	}
+	kept := make([]eval.Pieces, len(text))
+	for i, piece := range text {
 		if kept[i] = (eval.Pieces{piece}); strings.ContainsFunc(piece, func(r rune) bool { return r >= utf8.RuneSelf }) {
 			kept[i] = eval.Pieces{"", ""}
 		}
-		if i < len(pieces)-1 {
+		if i < len(text)-1 {
 			kept[i] = append(kept[i], "")
 		}
 	}
-	return eval.Concat(kept...)
+	return pieces.Concat(kept...)
 }
 
 // ShapeOf describes an engine type in depth, for a leaf's Shape.

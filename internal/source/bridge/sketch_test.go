@@ -185,7 +185,7 @@ func TestSketches(t *testing.T) {
 			v := b.withHost(t, program)
 			got, deep := b.show(v, 4), b.ev.SketchDeep(v)
 			if deep.Failure() != nil {
-				got = "error: " + deep.Failure().Message
+				got = "error: " + deep.Failure().Diagnostic().Summary
 			} else if len(deep.Doubts()) > 0 {
 				got = "warning: " + deep.Doubts()[0].Err.Message
 			}

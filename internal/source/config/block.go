@@ -53,6 +53,15 @@ type Block struct {
 // Display is the block's address as the user would write it.
 func (b *Block) Display() string { return b.Scope.qualify(b.Local.String()) }
 
+// Patterns match the block, and for a module call the blocks that a Nix module of its name has.
+func (b *Block) Patterns() []addr.Pattern {
+	patterns := []addr.Pattern{addr.Only(b.Address)}
+	if b.Local.Kind == addr.Module {
+		patterns = append(patterns, addr.Pattern{Name: b.Scope.Prefix + addr.Step{Name: b.Local.Name}.Prefix()})
+	}
+	return patterns
+}
+
 // ReachesEngine reports whether the block is part of the engine's configuration.
 func (b *Block) ReachesEngine() bool {
 	kind := b.Address.Kind

@@ -95,11 +95,7 @@ func (s *Scope) newBlock(local addr.Block, sources []*source) (*Block, error) {
 	if err != nil {
 		return nil, err
 	}
-	patterns := []addr.Pattern{addr.Only(b.Address)}
-	if local.Kind == addr.Module {
-		patterns = append(patterns, addr.Pattern{Name: s.Prefix + addr.Step{Name: local.Name}.Prefix()})
-	}
-	s.noteShapeOf(b.templates, b.Display(), b.Pos, own, patterns...)
+	s.noteShapeOf(b.templates, b.Display(), b.Pos, own, b.Patterns()...)
 	b.Why = b.Why.With(own).With(s.why)
 	if len(own.Missing) > 0 {
 		b.wait()

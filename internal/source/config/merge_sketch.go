@@ -84,7 +84,7 @@ func (m merger) sketchSeveral(d *eval.Draft, all []outcome) {
 	for _, o := range all {
 		if o.isVague() {
 			d.Add(o.forms...)
-			return
+			continue
 		}
 		var own []eval.Form
 		for _, f := range o.forms {

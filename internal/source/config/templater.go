@@ -164,7 +164,8 @@ func (w *templater) instances(at place, name eval.Pieces, o outcome, shared []ou
 		return
 	}
 	if w.anyKey {
-		key, value := instanceKey("each.key", eval.StringType, o.pos), eval.Anything()
+		// A set stands for the functions too. That keeps the value apart from one that sketching gave up on.
+		key, value := instanceKey("each.key", eval.StringType, o.pos), eval.OneOf(eval.FormsOf(eval.AllKinds&^eval.FunctionKind)...)
 		if over.Kinds()&eval.SetKind == 0 {
 			value = key
 		}

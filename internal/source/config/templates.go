@@ -1,13 +1,13 @@
 package config
 
 import (
-	"slices"
 	"strings"
 
 	"firn/internal/addr"
 	"firn/internal/diag"
 	"firn/internal/nix/eval"
 	"firn/internal/nix/syntax"
+	"firn/internal/pieces"
 
 	"github.com/zclconf/go-cty/cty"
 )
@@ -142,11 +142,8 @@ func (t *Template) EngineName() eval.Pieces {
 	}
 	var all []eval.Pieces
 	add := func(p eval.Pieces, end string) {
-		if p = slices.Clone(p); p != nil {
-			for i := range p {
-				p[i] = addr.Escape(p[i])
-			}
-			all = append(all, p, eval.Pieces{end})
+		if p != nil {
+			all = append(all, p.Map(addr.Escape), eval.Pieces{end})
 		}
 	}
 	for _, step := range t.Modules {
@@ -154,7 +151,7 @@ func (t *Template) EngineName() eval.Pieces {
 		add(step.Key, "--")
 	}
 	add(t.Name, "")
-	return eval.Concat(all...)
+	return pieces.Concat(all...)
 }
 
 // Display is the template's address as the user would write it, with * for what is late.
@@ -181,8 +178,8 @@ func starred(p eval.Pieces) string { return strings.Join(p, "*") }
 
 // text is a name of the block as a Nix value. In the block of a template, * stands for what is late.
 func (b *Block) text(name string) eval.Value {
-	if pieces := strings.Split(name, "*"); len(pieces) > 1 && b.Scope.config.Ev.IsSketching() {
-		return eval.OneOf(eval.Form{Kind: eval.StringKind, Pieces: pieces})
+	if known := strings.Split(name, "*"); len(known) > 1 && b.Scope.config.Ev.IsSketching() {
+		return eval.OneOf(eval.Form{Kind: eval.StringKind, Pieces: known})
 	}
 	return eval.NewString(name)
 }
@@ -190,13 +187,32 @@ func (b *Block) text(name string) eval.Value {
 // IsWritten reports whether the user wrote an argument so that it is set on every run, or under a mkIf.
 func (t *Template) IsWritten(name string) bool { return !t.chancy[name] }
 
-// Reads lists the blocks that a value in a template's body refers to. Ask within Config.Sketching.
-func (c *Config) Reads(v eval.Value) (reads []addr.Block) {
+// Reads matches the blocks that a value in a template's body refers to. Ask within Config.Sketching.
+func (c *Config) Reads(v eval.Value) (reads []addr.Pattern) {
 	leaves, _ := c.Ev.Leaves(v, nil)
 	for _, l := range leaves {
-		if reads = union(reads, ReadBy(l)); len(l.Args) > 0 {
+		for _, b := range ReadBy(l) {
+			reads = union(reads, []addr.Pattern{PatternOf(b)})
+		}
+		if pending, ok := l.Source.(*Pending); ok && pending.Wait != nil {
+			pattern := pending.Wait.Pattern
+			if before, _, late := strings.Cut(pattern.Name, lateName); late {
+				pattern.Name, pattern.Exact = before, false
+			}
+			reads = union(reads, []addr.Pattern{pattern})
+		}
+		if len(l.Args) > 0 {
 			reads = union(reads, c.Reads(eval.NewList(l.Args)))
 		}
 	}
 	return reads
+}
+
+// lateName stands in the address of a template's block for the late part of a module's name or key.
+var lateName = addr.Escape("*")
+
+// PatternOf matches the blocks that an address in a template may turn out to be.
+func PatternOf(b addr.Block) addr.Pattern {
+	before, _, late := strings.Cut(b.Name, lateName)
+	return addr.Pattern{Kind: b.Kind, Type: b.Type, Name: before, Exact: !late}
 }
