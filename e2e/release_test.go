@@ -1,9 +1,12 @@
 package e2e
 
 import (
+	"encoding/json"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"runtime"
 	"strings"
 	"testing"
@@ -80,28 +83,63 @@ func TestInstallFromGit(t *testing.T) {
 	runsTheExample(t, filepath.Join(dir, "bin", "firn"))
 }
 
-// TestFilesOfEarlierReleases opens the state and the saved plan that each release left in testdata/releases.
+// TestFilesOfEarlierReleases opens the states and the saved plans in testdata/releases.
 func TestFilesOfEarlierReleases(t *testing.T) {
 	t.Parallel()
-	releases, err := filepath.Glob("testdata/releases/[0-9]*")
-	if err != nil || len(releases) == 0 {
-		t.Fatalf("no release has fixtures (%v)", err)
+	shown := map[string][]string{
+		"0.1.0":         {"2 to change", "holds"},
+		"0.1.0-batches": {"19 to add, 41 to change, 2 to destroy"},
+		"0.1.0-calls":   {"2 to change", "holds"},
+		"0.1.0-shapes":  {"0 to add, 24 to change, 0 to destroy"},
+		"0.1.0-destroy": {"0 to add, 0 to change, 5 to destroy"},
+		"0.1.0-large":   {"0 to add, 210 to change, 0 to destroy"},
+		"0.1.0-secrets": {"2 to add, 17 to change, 0 to destroy", "(sensitive value)"},
 	}
-	for _, release := range releases {
-		t.Run(filepath.Base(release), func(t *testing.T) {
-			c := newCheckout(t, testenv.Tool(t, "tofu"), nil)
-			if err := os.CopyFS(c.dir, os.DirFS(release)); err != nil {
+	folders, err := filepath.Glob("testdata/releases/[0-9]*")
+	if err != nil || len(folders) != len(shown) {
+		t.Fatalf("there are %d fixtures, and %d are listed here (%v)", len(folders), len(shown), err)
+	}
+	engine := testenv.Tool(t, "tofu")
+	testenv.Providers(t, "local", "tls")
+	for name, lines := range shown {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c := newCheckout(t, engine, nil)
+			if err := os.CopyFS(c.dir, os.DirFS("testdata/releases/"+name)); err != nil {
 				t.Fatal(err)
 			}
-			if err := os.Rename(filepath.Join(c.dir, "state.json"), filepath.Join(c.dir, "terraform.tfstate")); err != nil {
-				t.Fatal(err)
-			}
+			c.write("terraform.tfstate", c.read("state.json"))
 			c.firn("plan", "-detailed-exitcode")
-			wantText(t, c.firn("show", "saved.bin"), "2 to change", "holds")
+			plan := c.firn("show", "-no-color", "saved.bin")
+			if wantText(t, plan, lines...); strings.Contains(strings.ToLower(plan), "not-a-real") {
+				t.Errorf("the plan shows a secret:\n%s", plan)
+			}
 			c.firn("apply", "-continue", "saved.bin")
-			if got := strings.TrimSpace(c.firn("output", "-json", "users")); got != `["ANN","BOB","CY"]` {
-				t.Errorf("the users are %s", got)
+			wantOutputs(t, c, "testdata/releases/outputs/"+name+".json")
+			if name == "0.1.0-destroy" {
+				if left := c.firn("state", "list") + c.read("gone-A-USER") + c.read("gone-B-USER"); left != "" {
+					t.Errorf("the state still has %s", left)
+				}
 			}
 		})
+	}
+}
+
+// wantOutputs compares the values of a project's outputs with those in a JSON file.
+func wantOutputs(t *testing.T, c *checkout, file string) {
+	t.Helper()
+	var got map[string]struct{ Value any }
+	var want map[string]any
+	text, err := os.ReadFile(file)
+	if err := errors.Join(err, json.Unmarshal(text, &want), json.Unmarshal([]byte(c.firn("output", "-json")), &got)); err != nil {
+		t.Fatal(err)
+	}
+	if len(got) != len(want) {
+		t.Errorf("there are %d outputs, want %d", len(got), len(want))
+	}
+	for name, value := range want {
+		if !reflect.DeepEqual(got[name].Value, value) {
+			t.Errorf("the output %s is\n%v\nwant\n%v", name, got[name].Value, value)
+		}
 	}
 }

@@ -1,0 +1,3 @@
+locals {
+  written = split(",", "w,${terraform_data.names.output}")
+}
