@@ -2,6 +2,7 @@ package tffiles
 
 import (
 	"strings"
+	"unicode"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -49,9 +50,29 @@ func ParseTemplate(s string) (Template, hcl.Diagnostics) {
 	// Only the text needs escapes, not the expressions.
 	pieces := SplitTemplate(s)
 	for i := 0; i < len(pieces); i += 2 {
-		pieces[i] = quotedEscaper.Replace(pieces[i])
+		pieces[i] = quoteText(pieces[i], i > 0 && strings.HasSuffix(pieces[i-1], "~}") || i+1 < len(pieces) && pieces[i+1][2] == '~')
 	}
 	return Template{Code: `"` + strings.Join(pieces, "") + `"`}, nil
+}
+
+// quoteText escapes the text between two sequences. Outside quotes a ~ beside that text strips only
+// the token next to it, which is at most a line. Empty interpolations then keep the tokens' spaces apart.
+func quoteText(text string, stripped bool) string {
+	if !stripped {
+		return quotedEscaper.Replace(text)
+	}
+	tokens, _ := hclsyntax.LexTemplate([]byte(text), "", hcl.InitialPos)
+	var quoted strings.Builder
+	afterSpace := false
+	for _, token := range tokens {
+		part := string(token.Bytes)
+		if afterSpace && strings.TrimLeftFunc(part, unicode.IsSpace) != part {
+			quoted.WriteString(`${""}`)
+		}
+		quoted.WriteString(quotedEscaper.Replace(part))
+		afterSpace = strings.TrimRightFunc(part, unicode.IsSpace) != part
+	}
+	return quoted.String()
 }
 
 var quotedEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`)
