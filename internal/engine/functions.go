@@ -6,13 +6,11 @@ import (
 	"maps"
 	"os/exec"
 	"slices"
-
-	"firn/internal/engine/functions"
 )
 
-// Functions tells which functions the engine has. It runs the engine only for an uncommon name.
-func (e *Engine) Functions(ctx context.Context) *functions.Catalog {
-	return functions.NewCatalog(func() ([]string, error) {
+// FunctionLister gives a function that runs the engine for the names of its functions.
+func (e *Engine) FunctionLister(ctx context.Context) func() ([]string, error) {
+	return func() ([]string, error) {
 		cmd := exec.CommandContext(ctx, e.Path, "metadata", "functions", "-json")
 		cmd.Env = append(inheritedEnvironment(), "CHECKPOINT_DISABLE=1")
 		output, err := cmd.Output()
@@ -24,5 +22,5 @@ func (e *Engine) Functions(ctx context.Context) *functions.Catalog {
 		}
 		err = json.Unmarshal(output, &listed)
 		return slices.Sorted(maps.Keys(listed.Signatures)), err
-	})
+	}
 }

@@ -68,7 +68,7 @@ func run(t *testing.T, dir, input, program string, args ...string) []byte {
 func TestAgainstTheEngines(t *testing.T) {
 	testenv.EachEngine(t, func(t *testing.T, program string) {
 		t.Parallel()
-		catalog := (&engine.Engine{Path: program}).Functions(t.Context())
+		catalog := functions.NewCatalog((&engine.Engine{Path: program}).FunctionLister(t.Context()))
 		var calls, wants, checks []string
 		for _, name := range functions.Pure() {
 			if catalog.Lacks(name) {

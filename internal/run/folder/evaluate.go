@@ -12,6 +12,7 @@ import (
 	"firn/internal/callback"
 	"firn/internal/diag"
 	"firn/internal/engine"
+	"firn/internal/engine/functions"
 	"firn/internal/graph"
 	"firn/internal/lower"
 	"firn/internal/nix/eval"
@@ -161,7 +162,7 @@ func (f *Folder) input(ctx context.Context, r Request, state func() *stored) (co
 	in.Ev.LookAsFirstRelease(r.LeaveCalls)
 	in.Destroying = r.Goal == ToDestroy
 	if !r.LeaveCalls {
-		in.Functions = f.Session().Engine.Functions(ctx)
+		in.Functions = functions.NewCatalog(f.Session().Engine.FunctionLister(ctx))
 	}
 	if r.Guess {
 		in.Guess = func(c *config.Config, ref graph.Reference) (graph.Fact, bool) {
