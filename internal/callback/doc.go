@@ -1,6 +1,6 @@
 // Package callback answers the engine while it runs.
 //
-// The generated files call two functions of firn's provider. Both may be called from many goroutines.
+// The generated files call the functions of firn's provider, which may be called from many goroutines.
 //
 // eval(KEY, ARGUMENTS) asks for a value. KEY names a computation that lowering left behind, and
 // ARGUMENTS holds the values of its leaves. The answer is the computation's Nix value, resolved under
@@ -8,6 +8,8 @@
 // disturb each other. Computations with the same inputs use the same knowledge, and so share what they
 // have in common, such as a costly let. The evaluator belongs to one goroutine at a time, and
 // this package owns the lock that sees to that.
+//
+// eval_known is the same, but the engine calls it only once all of ARGUMENTS is known.
 //
 // A computation may need a job, such as a Nix build. It then notes the job and gives up. The job runs
 // outside the lock, and the computation is tried again.

@@ -35,7 +35,7 @@ type passed struct {
 
 func (t *Table) newKnowledge(c *lower.Computation, args []cty.Value) *knowledge {
 	inputs := make(map[string]passed, len(args))
-	for i, input := range c.Inputs[:min(len(args), len(c.Inputs))] {
+	for i, input := range c.Inputs {
 		inputs[input.Identity] = passed{args[i], input.Secret}
 	}
 	return t.knowledgeOf(c, inputs)

@@ -77,6 +77,8 @@ func (t *Table) Eval(ctx context.Context, key string, args cty.Value) (cty.Value
 	}
 	if !args.IsKnown() || t.unsettled[c.Key] {
 		return cty.DynamicVal, nil
+	} else if err := t.checkInputs(c, args); err != nil {
+		return cty.NilVal, err
 	}
 	for {
 		result, wanted, err := t.try(c, args.AsValueSlice())
@@ -89,6 +91,21 @@ func (t *Table) Eval(ctx context.Context, key string, args cty.Value) (cty.Value
 		}
 		group.Wait()
 	}
+}
+
+// checkInputs refuses a call that was written for other leaves than the computation has. Inputs go by
+// their position alone, so an answer could be wrong.
+func (t *Table) checkInputs(c *lower.Computation, args cty.Value) error {
+	given := 0
+	if !args.IsNull() && args.Type().IsTupleType() {
+		if given = args.LengthInt(); given == len(c.Inputs) {
+			return nil
+		}
+	}
+	t.host.lock.Lock()
+	defer t.host.lock.Unlock()
+	return t.fail(c, t.config.Errorf(c.Pos, "this value is computed from %d late values, but the plan passes %d", len(c.Inputs), given).
+		WithFix("Apply the plan with the firn that made it, or make a new plan."))
 }
 
 // evalBatch leaves out the result of a callback that fails. So only the object that reads it fails,

@@ -135,11 +135,29 @@ func ownCalls(b *graph.Block) (calls []graph.Callback) {
 		}
 		return e
 	}
-	graph.RewriteElements(graph.List{Items: b.Body.Values()}, collect)
+	graph.RewriteElements(graph.List{Items: inBatchOrder(b.Body).Values()}, collect)
 	for i := range b.Instances {
 		for _, column := range columns {
 			graph.RewriteElements(column.Values[i], collect)
 		}
 	}
 	return calls
+}
+
+// inBatchOrder is a body in which the dynamic blocks of one type stand together, at the place of the first.
+func inBatchOrder(body *graph.Body) *graph.Body {
+	if body == nil || len(body.Nested) == 0 {
+		return body
+	}
+	body = body.Clone()
+	for i, group := range body.Nested {
+		first := func(inner *graph.Body) int {
+			return slices.IndexFunc(group.Bodies, func(other *graph.Body) bool { return other.Label == inner.Label })
+		}
+		body.Nested[i].Bodies = mapped(group.Bodies, inBatchOrder)
+		if group.Type == graph.DynamicBlock {
+			slices.SortStableFunc(body.Nested[i].Bodies, func(a, b *graph.Body) int { return cmp.Compare(first(a), first(b)) })
+		}
+	}
+	return body
 }

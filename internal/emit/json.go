@@ -179,6 +179,10 @@ func (n *node) write(p *page, depth int, from graph.Origin) {
 	switch {
 	case n.members != nil:
 		names := slices.Sorted(maps.Keys(n.members))
+		// Nested blocks keep the order of the text, and the native syntax has the dynamic ones first too.
+		if i := slices.Index(names, graph.DynamicBlock); i > 0 {
+			names = slices.Insert(slices.Delete(names, i, i+1), 0, graph.DynamicBlock)
+		}
 		p.sequence("{}", len(names), depth, from, func(i int) { element(plain(names[i]).text+": ", n.members[names[i]]) })
 	case n.items != nil:
 		p.sequence("[]", len(n.items), depth, from, func(i int) { element("", n.items[i]) })

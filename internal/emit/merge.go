@@ -58,12 +58,33 @@ func (m merger) merge() error {
 	if err != nil {
 		return err
 	}
-	body := &graph.Body{At: m.Body.At}
-	if err := m.mergeArguments(body); err != nil {
-		return err
+	body, err := m.mergeBodies()
+	if err == nil {
+		m.Body, m.Meta = body, meta
 	}
-	m.Body, m.Meta = body, meta
-	return m.mergeNested(body)
+	return err
+}
+
+func (m merger) mergeBodies() (*graph.Body, error) {
+	body := &graph.Body{At: m.Instances[0].Body.At}
+	if err := m.mergeArguments(body); err != nil {
+		return nil, err
+	}
+	return body, m.mergeNested(body)
+}
+
+// mergeEscaped merges the instances' escape blocks as bodies of their own, since that block cannot be dynamic.
+func (m merger) mergeEscaped(into *graph.Body) error {
+	inner := merger{new(*m.Block)}
+	inner.Instances = ofEach(m.Block, func(i graph.Instance) graph.Instance {
+		i.Body = i.Body.First(graph.EscapeBlock).Clone()
+		return i
+	})
+	body, err := inner.mergeBodies()
+	if err == nil {
+		into.Add(graph.One(graph.EscapeBlock, body))
+	}
+	return err
 }
 
 // perInstance is one expression for the values of all instances.
@@ -128,6 +149,11 @@ func (m merger) mergeNested(into *graph.Body) error {
 		different := slices.IndexFunc(groups, func(group graph.Nested) bool { return !group.Equal(groups[0]) })
 		if different < 0 {
 			into.Add(groups[0].Expanded())
+			continue
+		} else if name == graph.EscapeBlock {
+			if err := m.mergeEscaped(into); err != nil {
+				return err
+			}
 			continue
 		} else if name == graph.DynamicBlock || slices.ContainsFunc(groups, holdsDynamic) {
 			return m.notShared(different, graph.DynamicBlock)

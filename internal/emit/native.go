@@ -87,12 +87,21 @@ func (p nativePage) assign(name string, value graph.Expr, depth int, from graph.
 	p.value(value, depth, from)
 }
 
+// asItem quotes the path of an attribute named for, which the engine would take for the start of a
+// loop in a list. It reads a quoted path too.
+func asItem(e graph.Expr) graph.Expr {
+	if word, ok := e.(graph.Keyword); ok && (word == "for" || strings.HasPrefix(string(word), "for.") || strings.HasPrefix(string(word), "for[")) {
+		return graph.Text(string(word))
+	}
+	return e
+}
+
 func (p nativePage) value(e graph.Expr, depth int, from graph.Origin) {
 	switch e := e.(type) {
 	case graph.List:
 		p.sequence("[]", len(e.Items), depth, from, func(i int) {
 			p.newline(depth+1, from)
-			p.value(e.Items[i], depth+1, from)
+			p.value(asItem(e.Items[i]), depth+1, from)
 		})
 	case graph.Object:
 		p.sequence("{}", len(e.Members), depth, from, func(i int) {

@@ -11,7 +11,7 @@ import (
 type Pass func(*graph.Graph) *graph.Graph
 
 // Optimisations are the passes that only save the engine work, in the order in which they run.
-var Optimisations = []Pass{shareStructure, batchCalls, callFromBlocks, gatherAttributes}
+var Optimisations = []Pass{shareStructure, batchCalls, callFromBlocks, lightenCalls, gatherAttributes}
 
 // Prepare makes a graph ready for Files. Instances that cannot share a body become mistakes of their block.
 func Prepare(g *graph.Graph, optimisations ...Pass) *graph.Graph {

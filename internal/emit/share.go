@@ -127,7 +127,8 @@ func callFromBlocks(g *graph.Graph) *graph.Graph {
 			if key == nil {
 				key = perInstance(column.Name+" key", mapped(calls, func(c graph.Callback) graph.Expr { return graph.Text(c.Key) }), column.Places)
 			}
-			return graph.Eval(key, perInstance(column.Name+" arguments", mapped(calls, graph.Callback.Arguments), column.Places))
+			arguments := perInstance(column.Name+" arguments", mapped(calls, lightArguments), column.Places)
+			return graph.Call{Function: functionFor(calls...), Args: []graph.Expr{key, arguments}}
 		})
 	})
 }

@@ -45,13 +45,13 @@ func tableOf(b *graph.Block, rows []graph.Object) graph.Expr {
 	return graph.Object{Members: byKey}
 }
 
-// choice picks an instance's value by a chain of conditionals. It is for values that use self or
-// the instance's key, which mean nothing in a local.
+// choice picks an instance's value in place. It is for values that use self or the instance's key,
+// which mean nothing in a local. A conditional would convert the values to one type, and an object
+// would evaluate those of the other instances too.
 func choice(b *graph.Block, values []graph.Expr) graph.Expr {
-	last := len(values) - 1
-	chain := graph.Op("(@)", values[last])
-	for i, value := range slices.Backward(values[:last]) {
-		chain = graph.Op("@ == @ ? (@) : @", graph.InstanceKey{Counted: b.Counted}, graph.Literal{Value: b.Instances[i].Key}, value, chain)
+	candidates := make([]graph.Expr, len(values))
+	for i, value := range values {
+		candidates[i] = graph.Op("[for firn_once in [0] : (@) if @ == @]", value, graph.InstanceKey{Counted: b.Counted}, graph.Literal{Value: b.Instances[i].Key})
 	}
-	return chain
+	return graph.Op("@[0]", graph.Call{Function: "concat", Args: candidates})
 }

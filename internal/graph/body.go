@@ -36,6 +36,8 @@ const (
 	LifecycleBlock   = "lifecycle"
 	ProvisionerBlock = "provisioner"
 	ConnectionBlock  = "connection"
+	// EscapeBlock holds those of a provider's arguments that have the name of a meta-argument.
+	EscapeBlock = "_"
 )
 
 // Argument is the value of an argument, or nil.

@@ -107,6 +107,8 @@ type Callback struct {
 	// Alone says that it must not share a call with others: it starts a build, or has an input that
 	// a saved plan keeps only as text.
 	Alone bool
+	// Stuck says that nothing is known of its value while its first input is unknown.
+	Stuck bool
 }
 
 // Input is a leaf that the engine passes to a callback.
@@ -115,6 +117,8 @@ type Input struct {
 	Value Expr
 	// Secret says that it is one by declaration. Otherwise the engine is asked.
 	Secret bool
+	// Public says that it can never be one, so that an optimising pass may drop the question.
+	Public bool
 	// MayFail says that it lies in a branch which may not be taken.
 	MayFail bool
 }

@@ -12,8 +12,10 @@ import (
 
 // The functions of firn's own provider.
 const (
-	EvalFunction    = "provider::firn::eval"
-	ObserveFunction = "provider::firn::observe"
+	EvalFunction = "provider::firn::eval"
+	// EvalKnownFunction is EvalFunction, except that the engine calls it only with wholly known arguments.
+	EvalKnownFunction = "provider::firn::eval_known"
+	ObserveFunction   = "provider::firn::observe"
 )
 
 // Native is e in the engine's native syntax. Saved plans know their probes by this text, so the
@@ -114,7 +116,7 @@ func (c Callback) print(out *strings.Builder) { Eval(Text(c.Key), c.Arguments())
 
 // Arguments is what the engine passes: for each input [VALUE, IS_SENSITIVE], or [] if computing it
 // failed. They are one tuple, since OpenTofu never passes on a bare null.
-func (c Callback) Arguments() Expr {
+func (c Callback) Arguments() List {
 	pairs := make([]Expr, len(c.Inputs))
 	for i, input := range c.Inputs {
 		switch {

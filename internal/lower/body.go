@@ -37,6 +37,10 @@ func (d *draft) body(args []eval.Attr, described *schema.Block, at site) *graph.
 			}
 		case name == graph.DynamicBlock && described.Attributes[name] == nil && len(described.Blocks)+len(described.Attributes) > 0:
 			dynamic, err = d.dynamic(a.Value, described, inner)
+		case name == graph.EscapeBlock:
+			var group graph.Nested
+			group, err = d.escaped(a.Value, described, inner)
+			groups = append(groups, group)
 		case name != "//":
 			err = d.argument(body, a, described, inner)
 		}
@@ -71,6 +75,17 @@ func (d *draft) argument(body *graph.Body, a eval.Attr, described *schema.Block,
 	}
 	body.Arguments = append(body.Arguments, graph.Member{Name: name, Value: value, At: d.origin(at.pos)})
 	return nil
+}
+
+// escaped lowers the escape block, which has the schema of the body around it.
+func (d *draft) escaped(v eval.Value, described *schema.Block, at site) (graph.Nested, error) {
+	sets, err := d.sets(v, graph.EscapeBlock, at)
+	if len(sets) == 0 {
+		return graph.Nested{}, err
+	} else if len(sets) > 1 {
+		return graph.Nested{}, d.errorf(at.pos, "a block has only one escape block").WithFix("Write it as one set.")
+	}
+	return graph.One(graph.EscapeBlock, d.body(sets[0].Sorted(), described, at)), nil
 }
 
 // asSecret marks the known strings and numbers in a value as secrets.

@@ -126,6 +126,7 @@ func (d *draft) settle(c *Computation, l *eval.Leaf, decided *eval.Knowledge, at
 // call registers a computation, and gives the expression that calls it.
 func (d *draft) call(c *Computation, o outlook, at site) (graph.Expr, error) {
 	call := graph.Callback{Key: at.path, Alone: len(o.jobs)+len(d.Missed[at.path]) > 0}
+	call.Stuck = isLate(c.Value) && !call.Alone && c.Decided == nil
 	late := graph.Late{Tier: graph.CallbackTier, Secret: c.Secret}
 	for _, job := range o.jobs {
 		late.Leaves = append(late.Leaves, describe(job, nil))
@@ -143,7 +144,7 @@ func (d *draft) call(c *Computation, o outlook, at site) (graph.Expr, error) {
 		}
 		described := describe(l, value)
 		secret := isSecret(l) || d.touchesEphemeral(described.Reads)
-		call.Inputs = append(call.Inputs, graph.Input{Value: value, Secret: secret, MayFail: mayFail})
+		call.Inputs = append(call.Inputs, graph.Input{Value: value, Secret: secret, Public: !secret && d.isPublic(value), MayFail: mayFail})
 		c.Inputs, late.Leaves = append(c.Inputs, Input{Identity: d.config.Identify(l).Text, Secret: secret}), append(late.Leaves, described)
 	}
 	c.Key, c.Pos, c.ConfiguresProvider = at.path, at.pos, d.Address.Kind == addr.Provider

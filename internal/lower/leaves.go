@@ -47,6 +47,17 @@ func isSecret(l *eval.Leaf) bool {
 	return ok && r.Secret || isCall(l, "sensitive")
 }
 
+// isPublic reports whether e can never be a secret. The engine marks an attribute only if its schema
+// says so or its argument is marked, and a plain value that only the provider sets has no argument.
+func (l *lowerer) isPublic(e graph.Expr) bool {
+	r, ok := e.(graph.Reference)
+	if !ok || r.Secret || !r.Type.IsPrimitiveType() || r.Block.Kind != addr.Resource && r.Block.Kind != addr.Data {
+		return false
+	}
+	described, _ := l.config.SchemaAt(r.Block) // lowering that block reports a mistake
+	return described != nil && described.Attributes[r.Attribute] != nil && described.Attributes[r.Attribute].ReadOnly()
+}
+
 // avoids reports whether reading a leaf here would close a cycle.
 func (d *draft) avoids(l *eval.Leaf, at site) bool {
 	if r, ok := l.Source.(*config.Reference); ok && r.Instance == at.self {

@@ -1,14 +1,17 @@
 package lower
 
 import (
+	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"firn/internal/addr"
 	"firn/internal/graph"
 	"firn/internal/nix/eval"
 	"firn/internal/nix/syntax"
 	"firn/internal/source/config"
+	"firn/internal/source/hclfile"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -77,10 +80,16 @@ func (d *draft) set(body *graph.Body, name string, value graph.Expr, at site) {
 	}
 }
 
-// keyword is a string that the engine reads as an address or a name. It must be one expression, so
-// that it cannot reach past its place in a generated file.
+// keyword is a string that the engine reads as an address or a name. It must be one expression that
+// can stand as an argument, and loses the comments around it, so that it cannot reach past its place
+// in a generated file.
 func (l *lowerer) keyword(text, name string, pos syntax.Pos) (graph.Expr, error) {
-	if _, problems := hclsyntax.ParseExpression([]byte(text), "", hcl.InitialPos); problems.HasErrors() {
+	parsed, problems := hclfile.ParseExpression([]byte(text), "")
+	if !problems.HasErrors() && strings.ContainsAny(text, "\n#/") {
+		text = string(parsed.Range().SliceBytes([]byte(text)))
+		_, problems = hclsyntax.ParseConfig([]byte("argument = "+text), "", hcl.InitialPos)
+	}
+	if problems.HasErrors() {
 		return nil, l.errorf(pos, "%q is not valid for %s", text, name).WithDetail("%s", problems[0].Detail).
 			WithFix("Write it as it would stand in a *.tf file, in quotes.")
 	}
@@ -167,13 +176,13 @@ func (d *draft) providerMap(call *config.Instance, at site) (graph.Expr, error) 
 	d.Providers = nil
 	providers := graph.ProviderMap{}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
-		providers[name] = scope.ProviderFor(given[name])
-		for _, word := range []string{name, providers[name]} {
-			if _, err := d.keyword(word, "providers", at.pos); err != nil {
-				return nil, err
-			}
+		inner, innerErr := d.keyword(name, "providers", at.pos)
+		outer, outerErr := d.keyword(scope.ProviderFor(given[name]), "providers", at.pos)
+		if err := cmp.Or(innerErr, outerErr); err != nil {
+			return nil, err
 		}
-		d.Providers = append(d.Providers, providers[name])
+		providers[graph.Native(inner)] = graph.Native(outer)
+		d.Providers = append(d.Providers, graph.Native(outer))
 	}
 	return providers, nil
 }

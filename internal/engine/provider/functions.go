@@ -12,19 +12,20 @@ import (
 )
 
 func functions() map[string]*tfprotov6.Function {
-	function := func(summary string) *tfprotov6.Function {
+	function := func(takesUnknowns bool, summary string) *tfprotov6.Function {
 		return &tfprotov6.Function{
 			Summary: summary,
 			Parameters: []*tfprotov6.FunctionParameter{
 				{Name: "key", Type: tftypes.String},
-				{Name: "args", Type: tftypes.DynamicPseudoType, AllowNullValue: true, AllowUnknownValues: true},
+				{Name: "args", Type: tftypes.DynamicPseudoType, AllowNullValue: true, AllowUnknownValues: takesUnknowns},
 			},
 			Return: &tfprotov6.FunctionReturn{Type: tftypes.DynamicPseudoType},
 		}
 	}
 	return map[string]*tfprotov6.Function{
-		"eval":    function("Computes the Nix value named by key from the references in args."),
-		"observe": function("Shows args to firn, which learns from them what a plan knows."),
+		"eval":       function(true, "Computes the Nix value named by key from the references in args."),
+		"eval_known": function(false, "Is eval for a value that stays unknown until all of args is known."),
+		"observe":    function(true, "Shows args to firn, which learns from them what a plan knows."),
 	}
 }
 
