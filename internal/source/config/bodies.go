@@ -1,6 +1,8 @@
 package config
 
 import (
+	"fmt"
+
 	"firn/internal/addr"
 	"firn/internal/diag"
 	"firn/internal/nix/eval"
@@ -51,12 +53,15 @@ func (c *Config) notArguments(instance *Instance, d definition, got string) erro
 	if ns, ok := d.value.(*eval.Namespace); ok && ns.Tag != nil {
 		got = "the object " + ns.Tag.String()
 	}
-	b := instance.Block
-	problem := c.Errorf(d.pos, "%s must be a set of arguments, not %s", instance.Display(), got)
+	return c.Errorf(d.pos, "%s must be a set of arguments, not %s", instance.Display(), got).WithFix("%s", argumentsFix(instance.Block))
+}
+
+// argumentsFix is the advice for a block that was given a value in place of its arguments.
+func argumentsFix(b *Block) string {
 	if b.Address.Kind == addr.Output {
-		return problem.WithFix("Write output.%s.value = …;", b.Local.Name)
-	} else if b.Address.Kind.HasType() {
-		return problem.WithFix("Write %s.%s.NAME.%s = …; a block has both a type and a name.", b.Address.Kind, b.Local.Type, b.Local.Name)
+		return fmt.Sprintf("Write output.%s.value = …;", b.Local.Name)
+	} else if b.Address.Kind.HasType() && b.Repeat == Single {
+		return fmt.Sprintf("Write %s.%s.NAME.%s = …; a block has both a type and a name.", b.Address.Kind, b.Local.Type, b.Local.Name)
 	}
-	return problem
+	return ""
 }

@@ -19,8 +19,8 @@ func (c *Config) checkFunction(name string, pos syntax.Pos) error {
 	if c.Functions == nil || !c.Functions.Lacks(name) {
 		return nil
 	}
-	return c.Errorf(pos, "the engine has no function %q", name).
-		WithFix("%s", cmp.Or(diag.DidYouMean(name, c.Functions.Names()), `A provider's function is named "provider::PROVIDER::NAME".`))
+	return eval.AsFault(eval.Undeclared, c.Errorf(pos, "the engine has no function %q", name).
+		WithFix("%s", cmp.Or(diag.DidYouMean(name, c.Functions.Names()), `A provider's function is named "provider::PROVIDER::NAME".`)))
 }
 
 // functionCall is one tf.call. It has one of three fates:
@@ -102,7 +102,11 @@ func (f functionCall) apply(converter *bridge.Converter) (result cty.Value, left
 		return cty.NilVal, nil, errOnlyTheEngine
 	}
 	if result, err = functions.Call(f.name, args); err != nil {
-		return cty.NilVal, nil, f.Ev.Errorf(f.pos, "%v", err)
+		failure := f.Ev.Errorf(f.pos, "%v", err)
+		if !cty.TupleVal(args).IsWhollyKnown() { // it fails whatever the late ones are
+			failure = failure.WithFault(eval.WrongType)
+		}
+		return cty.NilVal, nil, failure
 	}
 	return result, f.args, nil
 }

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"slices"
 
 	"firn/internal/diag"
@@ -78,6 +79,9 @@ func (s *Scope) eachEntry(key string, check func(entry eval.Value, d definition)
 		outcome, err := c.Ev.Peek(done)
 		if _, late := outcome.(*eval.Unknown); late {
 			c.Assertions = append(c.Assertions, Assertion{Display: s.qualify(key), Pos: d.pos, Value: done, Scope: s, IsRule: true})
+		}
+		if _, refused := errors.AsType[*Refusal](err); refused {
+			err = eval.AsFault(eval.WrongType, diag.From(err).Err()) // it counts in a module that waits, too
 		}
 		c.Report(err)
 	}

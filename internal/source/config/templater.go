@@ -208,7 +208,11 @@ func (w *templater) body(at place, step Step, own, shared []outcome, odds Odds) 
 	t.Body = &Instance{Block: b, args: map[string][]definition{}, template: t}
 	var exists *Odds
 	for i, o := range slices.Concat(own, shared) {
+		before := len(w.out.Findings)
 		set, ok := w.setOf(&o, odds, b.Display()+" must be a set of arguments")
+		for _, finding := range w.out.Findings[before:] {
+			finding.Fix = cmp.Or(finding.Fix, argumentsFix(b))
+		}
 		if !ok {
 			continue
 		}
