@@ -24,6 +24,12 @@ func (c *Config) Sketching(run func()) {
 	c.Uninstalled, c.Shapes, c.Diagnostics = uninstalled, shapes, diagnostics
 }
 
+// TypeOf says in words what is certain about the type of a late value, or gives "".
+func (c *Config) TypeOf(v eval.Value) (text string) {
+	c.Sketching(func() { text = c.Ev.TypeOf(v) })
+	return text
+}
+
 // mayWrite reports whether the apply may write a file, so that what it holds now shows nothing. That
 // is taken to be so if an argument of some block names it.
 func (c *Config) mayWrite(path string) bool {

@@ -43,7 +43,7 @@ func newExplainCommand(a *app) *cobra.Command {
 		Use:   "explain [ADDRESS]",
 		Short: "Show where each argument is set, and what each late value needs",
 		Long: "Show the file and line that sets each argument, and for each value that is known after apply,\n" +
-			"what it needs and its tier: native, callback or round.",
+			"its type, what it needs and its tier: native, callback or round.",
 		Example: "  firn explain\n  firn explain aws_instance.web\n  firn explain 'module.site[\"shop\"]'",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -77,6 +77,9 @@ func (c *Console) print(ctx context.Context, out *strings.Builder, v eval.Value,
 	switch v := v.(type) {
 	case *eval.Unknown:
 		out.WriteString(map[bool]string{false: "«known after apply»", true: "«sensitive»"}[secret])
+		if ty := c.config.TypeOf(v); ty != "" && !secret {
+			out.WriteString(" /* " + ty + " */")
+		}
 	case *eval.List:
 		out.WriteString("[")
 		for _, item := range v.Items() {

@@ -9,6 +9,8 @@ import (
 	"firn/internal/addr"
 	"firn/internal/diag"
 	"firn/internal/graph"
+	"firn/internal/lower"
+	"firn/internal/nix/eval"
 	"firn/internal/rounds"
 	"firn/internal/source/config"
 	"firn/internal/source/tffiles"
@@ -164,9 +166,38 @@ func (e *explainer) arguments(b *graph.Block, instance *config.Instance, depth i
 		for _, late := range b.Lates {
 			if addr.Within(late.Path, path) && !late.Inner {
 				e.late(late, name+strings.TrimPrefix(late.Path, path), depth+1)
+				if ty := e.config.TypeOf(e.partAt(a.Value, path, late.Path)); ty != "" {
+					e.line(depth+2, "it is %s", ty)
+				}
 			}
 		}
 	}
+}
+
+// partAt is the part of the value at path that stands at the path want. It is anything if there is none.
+func (e *explainer) partAt(v eval.Value, path, want string) eval.Value {
+	if path == want {
+		return v
+	}
+	v, _ = e.config.Plain(v, 0) // what fails has no parts
+	switch v := v.(type) {
+	case *eval.List:
+		for i, item := range v.Items() {
+			if inner := fmt.Sprintf("%s[%d]", path, i); addr.Within(want, inner) {
+				return e.partAt(item, inner, want)
+			}
+		}
+	case *eval.Attrs:
+		for _, a := range v.Sorted() {
+			if inner := lower.MemberPath(path, a.Name.String()); addr.Within(want, inner) {
+				return e.partAt(a.Value, inner, want)
+			}
+		}
+		if only := path + "[0]"; addr.Within(want, only) { // one nested block stands for a list of them
+			return e.partAt(v, only, want)
+		}
+	}
+	return eval.Anything()
 }
 
 func (e *explainer) late(late graph.Late, path string, depth int) {

@@ -115,7 +115,7 @@ func summarize(cfg *config.Config, instance *config.Instance) string {
 	}
 	v, err := cfg.Ev.Peek(value.Value)
 	if _, late := v.(*eval.Unknown); late {
-		return "known after apply"
+		return strings.TrimPrefix(cfg.TypeOf(v)+", known after apply", ", ")
 	} else if err != nil {
 		return ""
 	}
