@@ -112,6 +112,31 @@ func BenchmarkScale(b *testing.B) {
 	}
 }
 
+const readersNix = `{ resource, lib, ... }:
+let
+  costly = lib.foldl' (text: _: builtins.hashString "sha256" text) (lib.toUpper resource.terraform_data.seed.output) (lib.genList (i: i) 300000);
+  reader = i: { name = "n${toString i}"; value.input = lib.toUpper "${costly}-${toString i}"; };
+in
+{ resource.terraform_data = { seed.input = "seed"; } // lib.listToAttrs (lib.genList reader %d); }`
+
+// BenchmarkReaders plans one reader of a costly late value, and twenty, in turns.
+func BenchmarkReaders(b *testing.B) {
+	engine := testenv.Tool(b, "tofu")
+	applied := func(readers int) *checkout {
+		c := newCheckout(b, engine, map[string]string{"infra.nix": fmt.Sprintf(readersNix, readers)})
+		c.firn("apply", "-auto-approve")
+		return c
+	}
+	withOne, withTwenty := applied(1), applied(20)
+	var one, twenty tally
+	for b.Loop() {
+		one.add(withOne, "firn", []string{"plan", "-detailed-exitcode"})
+		twenty.add(withTwenty, "firn", []string{"plan", "-detailed-exitcode"})
+	}
+	report(b, map[string]time.Duration{"one-cpu-s": one.cpu, "twenty-cpu-s": twenty.cpu})
+	b.ReportMetric(twenty.cpu.Seconds()/one.cpu.Seconds(), "ratio")
+}
+
 // tally adds up runs of a command. cpu includes its children; own and peakMB are its process alone.
 type tally struct {
 	wall, cpu, own time.Duration

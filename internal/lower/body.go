@@ -118,7 +118,7 @@ func (d *draft) nested(v eval.Value, name string, described *schema.NestedBlock,
 		if items[i].Value, err = d.nestedForm(items[i].Value, described, at); err != nil {
 			return group, err
 		}
-		if isLate(items[i].Value) {
+		if eval.IsUnknown(items[i].Value) {
 			group.Fields = allFields(described)
 			group.Late, err = d.callback(&Computation{Value: whole, Finish: func(v cty.Value) (cty.Value, error) { return fitBlocks(v, name, described) }}, at)
 			return group, err
@@ -146,7 +146,7 @@ func (d *draft) nestedForm(v eval.Value, described *schema.NestedBlock, at site)
 	if ns, ok := v.(*eval.Namespace); ok {
 		v, err = d.config.Members(ns, at.pos)
 	}
-	if isLate(v) && countArguments(described.Block, 0) > maxDynamicArguments {
+	if eval.IsUnknown(v) && countArguments(described.Block, 0) > maxDynamicArguments {
 		return d.shape(v, at)
 	}
 	return v, err

@@ -126,7 +126,7 @@ func (d *draft) settle(c *Computation, l *eval.Leaf, decided *eval.Knowledge, at
 // call registers a computation, and gives the expression that calls it.
 func (d *draft) call(c *Computation, o outlook, at site) (graph.Expr, error) {
 	call := graph.Callback{Key: at.path, Alone: len(o.jobs)+len(d.Missed[at.path]) > 0}
-	call.Stuck = isLate(c.Value) && !call.Alone && c.Decided == nil
+	call.Stuck = eval.IsUnknown(c.Value) && !call.Alone && c.Decided == nil
 	late := graph.Late{Tier: graph.CallbackTier, Secret: c.Secret}
 	for _, job := range o.jobs {
 		late.Leaves = append(late.Leaves, describe(job, nil))

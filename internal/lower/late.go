@@ -11,18 +11,10 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// unknownOf gives v if it is an unknown, or else nil. v must be in its outermost form.
-func unknownOf(v eval.Value) *eval.Unknown {
-	u, _ := v.(*eval.Unknown)
-	return u
-}
-
-func isLate(v eval.Value) bool { return unknownOf(v) != nil }
-
 // bareLeaf gives the leaf that v is, or nil if it is anything more. Its mistakes are left to whoever lowers it.
 func (l *lowerer) bareLeaf(v eval.Value) *eval.Leaf {
-	if v, _ = l.config.Ev.Peek(v); isLate(v) {
-		return unknownOf(v).Leaf()
+	if v, _ = l.config.Ev.Peek(v); eval.IsUnknown(v) {
+		return eval.AsUnknown(v).Leaf()
 	}
 	return nil
 }

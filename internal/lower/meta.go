@@ -139,7 +139,7 @@ func (d *draft) repetition(name string, v eval.Value, at site) (graph.Expr, erro
 		return nil, d.errorf(at.pos, "%s has its instances from tf.forEach or tf.count, and cannot have %s too", d.Display, name)
 	}
 	d.Counted = name == "count"
-	if ns, ok := peeked.(*eval.Namespace); ok && ns.Tag != nil || isLate(peeked) && config.EngineDecides(unknownOf(peeked)) {
+	if ns, ok := peeked.(*eval.Namespace); ok && ns.Tag != nil || eval.IsUnknown(peeked) && config.EngineDecides(eval.AsUnknown(peeked)) {
 		return d.value(v, at)
 	}
 	if v, err = d.shape(v, at); err != nil || v == (eval.Null{}) {

@@ -17,7 +17,7 @@ func (d *draft) shape(v eval.Value, at site) (eval.Value, error) {
 		}
 	}
 	d.decided(why, at)
-	if isLate(v) {
+	if eval.IsUnknown(v) {
 		return eval.Null{}, err
 	}
 	return v, err

@@ -55,6 +55,7 @@ type Evaluator struct {
 
 	closed         map[Value]bool // see isClosed
 	subexpressions map[node]*code // see codeOf
+	pieces         map[site]Value // see maxKeptPieces
 
 	// Host is for the package that defines the builtins, to keep its state in.
 	Host any

@@ -22,6 +22,9 @@ const (
 	// Sets that escape include endless ones, such as nixpkgs' option types, whose every level costs
 	// more to evaluate than the last.
 	maxEscapedNesting = 48
+	// Pieces are kept from one look to the next, so that the readers of one late value evaluate its known
+	// parts once. Most serve a single look, so they are dropped when there are this many.
+	maxKeptPieces = 1 << 15
 )
 
 // Leaves lists the leaves that deeply resolving v could ask for, beyond those that k (which may be
@@ -30,7 +33,10 @@ const (
 // complete is false.
 func (ev *Evaluator) Leaves(v Value, k *Knowledge) (leaves []*Leaf, complete bool) {
 	defer ev.restore(ev.use(k))
-	l := &looker{ev: ev}
+	if ev.pieces == nil || len(ev.pieces) > maxKeptPieces {
+		ev.pieces = map[site]Value{}
+	}
+	l := &looker{ev: ev, pieces: ev.pieces}
 	// This much is not speculation: whoever resolves v evaluates it too.
 	if first, _ := ev.reduce(v); first != nil {
 		if u, ok := first.(*Unknown); ok && u.leaf != nil && u.leaf.Key != "" {

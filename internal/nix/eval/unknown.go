@@ -69,6 +69,15 @@ type Unknown struct {
 // NewLeaf makes the unknown that stands for a leaf.
 func NewLeaf(l *Leaf) *Unknown { return &Unknown{leaf: l} }
 
+// AsUnknown gives v if it is an unknown, or else nil. v must be in its outermost form, as Peek gives it.
+func AsUnknown(v Value) *Unknown {
+	u, _ := v.(*Unknown)
+	return u
+}
+
+// IsUnknown reports whether AsUnknown gives one.
+func IsUnknown(v Value) bool { return AsUnknown(v) != nil }
+
 // Leaf is nil unless u is a bare leaf.
 func (u *Unknown) Leaf() *Leaf {
 	if u.code != nil {

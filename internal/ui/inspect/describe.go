@@ -160,15 +160,10 @@ func (d describer) flatten(into map[string]Setting, path string, a eval.Attr, pa
 		return
 	}
 	s := d.show(v, a.Pos)
-	if secret || parent.HoldsSensitive(name) || workspace.HoldsSecret(name, s.Text) && v != nil && !isUnknown(v) {
+	if secret || parent.HoldsSensitive(name) || workspace.HoldsSecret(name, s.Text) && v != nil && !eval.IsUnknown(v) {
 		s = setting(s.Text+s.identity, true)
 	}
 	into[path] = s
-}
-
-func isUnknown(v eval.Value) bool {
-	_, ok := v.(*eval.Unknown)
-	return ok
 }
 
 // show writes a value on one line, with its late parts as engine code where they have any.

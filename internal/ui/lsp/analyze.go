@@ -114,7 +114,7 @@ func summarize(cfg *config.Config, instance *config.Instance) string {
 		return ""
 	}
 	v, err := cfg.Ev.Peek(value.Value)
-	if _, late := v.(*eval.Unknown); late {
+	if eval.IsUnknown(v) {
 		return strings.TrimPrefix(cfg.TypeOf(v)+", known after apply", ", ")
 	} else if err != nil {
 		return ""
