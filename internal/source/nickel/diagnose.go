@@ -64,6 +64,12 @@ func (p *Project) diagnose(report string, fallback syntax.Pos) *diag.Diagnostic 
 			d.Detail = ""
 		}
 	}
+	if strings.Contains(first, marker) {
+		d.Fix = "The result of Tf.late is not known here. Do this inside its function, or make it the input of another Tf.late."
+		if strings.Contains(d.Detail, marker) { // Nickel's advice is about the marker's own fields
+			d.Detail = ""
+		}
+	}
 	var places []diag.Range
 	for _, match := range location.FindAllStringSubmatch(report, -1) {
 		if file := p.sources.File(hclfile.In(p.Dir, match[1])); file != nil {

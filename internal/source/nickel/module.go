@@ -186,6 +186,10 @@ func lazily(pos syntax.Pos, value func() eval.Value) eval.Value {
 	return eval.Suspend(pos, nil, func(ev *eval.Evaluator) (eval.Value, error) { return ev.Peek(value()) })
 }
 
+func failing(pos syntax.Pos, err error) eval.Value {
+	return eval.Suspend(pos, nil, func(*eval.Evaluator) (eval.Value, error) { return nil, err })
+}
+
 func attr(name string, pos syntax.Pos, v eval.Value) eval.Attr {
 	return eval.Attr{Name: eval.Intern(name), Pos: pos, Value: v}
 }

@@ -10,8 +10,8 @@ import (
 	"firn/internal/source/tffiles"
 )
 
-// marker is the field by which lib.ncl marks a late value.
-const marker = "firn:late"
+// The fields by which lib.ncl marks a late value, and a mistake with its summary and fix.
+const marker, mistakeMarker = "firn:late", "firn:mistake"
 
 // part is a piece of what Nickel exported. The zero part is null.
 type part struct {

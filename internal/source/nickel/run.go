@@ -82,7 +82,7 @@ func (p *Project) export(ctx context.Context, q query) (_ *outcome, err error) {
 	}
 	var stdout, stderr bytes.Buffer
 	command := exec.CommandContext(ctx, program, "export", "--format=json", "--color=never")
-	command.Dir, command.Stdin, command.Stdout, command.Stderr = p.Dir, strings.NewReader(q.code), &stdout, &stderr
+	command.Dir, command.Stdin, command.Stdout, command.Stderr = p.Dir, strings.NewReader(p.library("_exported")+" ("+q.code+")"), &stdout, &stderr
 	err = command.Run()
 	if exit, ok := errors.AsType[*exec.ExitError](err); err != nil && (!ok || ctx.Err() != nil || stderr.Len() == 0 && !exit.Exited()) {
 		return nil, diag.Errorf(diag.Range{File: p.Files[0]}, "nickel did not finish: %v", err)

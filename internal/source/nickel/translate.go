@@ -37,6 +37,9 @@ func (m *module) translate(p part) eval.Value {
 		}
 		return eval.NewList(items)
 	case map[string]any:
+		if texts, _ := data[mistakeMarker].([]any); len(texts) == 2 {
+			return failing(p.pos, m.scope.Config().Errorf(p.pos, "%v", texts[0]).WithFix("%v", texts[1]))
+		}
 		if data[marker] == nil {
 			return m.record(p)
 		}
@@ -104,7 +107,7 @@ func (m *module) text(p part, s string, masked any) eval.Value {
 	}
 	switch {
 	case err != nil:
-		return eval.Suspend(p.pos, nil, func(*eval.Evaluator) (eval.Value, error) { return nil, err })
+		return failing(p.pos, err)
 	case template.Code == "":
 		if !p.inCallback { // a callback's result is not checked for forgotten references, and may be a secret
 			c.NoteLiteral(template.Text)

@@ -2,9 +2,17 @@
 # "aws_instance.web", or null where the engine has none.
 let fail = fun text => 'Error { message = text } in
 # A late value is a record with this field. firn reads its inputs, and has Nickel call `compute` once it knows them.
+# Lines that make such a record spell the name out, so that firn can tell when Nickel's error is about one.
 let marker = "firn:late" in
 let is_late = fun value => std.is_record value && std.record.has_field marker value in
-let computation = fun reads function => { inputs = reads, compute | not_exported = function } in
+# `function` is the user's own. It makes std.serialize fail, which would otherwise take the marker for the value.
+let computation = fun reads written checked => { inputs = reads, function = written, compute | not_exported = checked } in
+# Code that goes over a record's fields also meets the marker, and what it does there would be lost.
+# Two late values in one place fail here, as functions do not merge.
+let is_intact = fun late =>
+  std.is_record late && std.record.has_field "function" late && std.seq late.function (std.record.length late == 3)
+in
+let computed_by = fun late checked => if is_intact late then computation late.inputs late.function checked else late in
 # The value of a late one, merged with the fields that stand beside the marker.
 let settled = fun value known =>
   let result = value."%{marker}".compute known in
@@ -16,7 +24,7 @@ let patient = fun check =>
   let rec Self =
     std.contract.custom (fun label value =>
       if is_late value then
-        'Ok { "%{marker}" = computation value."%{marker}".inputs (fun known => std.contract.apply Self label (settled value known)) }
+        'Ok { "firn:late" = computed_by value."%{marker}" (fun known => std.contract.apply Self label (settled value known)) }
       else
         check label value
     )
@@ -56,7 +64,7 @@ in
 let rec by_name = fun contract =>
   let Later =
     std.contract.custom (fun label late =>
-      'Ok (computation late.inputs (fun known => std.contract.apply (by_name contract) label (late.compute known)))
+      'Ok (computed_by late (fun known => std.contract.apply (by_name contract) label (late.compute known)))
     )
   in
   let annotation = fun name => if name == marker then { "%{name}" | Later } else { "%{name}" | contract name } in
@@ -78,8 +86,34 @@ let rec with_references = fun value =>
   else
     std.record.map (fun _name => with_references) value
 in
+# Nickel often has no place for these mistakes, so they are exported for firn to report.
+let mistake = fun summary advice => { "firn:mistake" = [summary, advice] } in
+let changed =
+  mistake
+    "code outside this Tf.late has changed its result, which is not known there"
+    "Do that inside its function, or make it the input of another Tf.late."
+in
+# What firn exports. Of a late value, that is only the inputs.
+let rec as_data = fun value =>
+  std.typeof value
+  |> match {
+    'Record => std.record.map field_as_data value,
+    'Array => std.array.map as_data value,
+    'Function => mistake "this is a function, where a value is needed" "Give it all its arguments. Tf.late takes two: first the inputs, then the function.",
+    _ => value,
+  },
+field_as_data = fun name value =>
+  if name == marker then
+    { inputs = if is_intact value then as_data value.inputs else changed }
+  else if name == "depends_on" || name == "replace_triggered_by" then
+    as_data (with_references value)
+  else
+    as_data value
+in
 {
-  late = fun inputs function => { "%{marker}" = computation (with_references inputs) function },
+  late = fun inputs function => { "firn:late" = computation (with_references inputs) function function },
+
+  exported = as_data,
 
   settle = settled,
 
@@ -213,7 +247,7 @@ in
           |> std.array.map (fun type => "%{key}.%{type.field} | (import \"DIR/%{key}/%{type.field}.ncl\")")
         )
       in
-      if std.string.contains "\"%{marker}\":" (std.serialize 'Json config) then
+      if std.string.contains "\"%{marker}\":" (std.serialize 'Json (as_data config)) then
         fail "Tf.late cannot be exported: only firn can compute it, when it evaluates main.ncl itself"
       else if unchecked == [] then
         'Ok config

@@ -58,6 +58,6 @@ func (p *Project) Checked() string {
 }
 
 func (p *Project) file(definitions, configuration, more string) string {
-	more += `  env | doc "The environment that firn runs in." = { name = ` + Quote(p.Env) + " },\n  _settle = Lib.settle,\n  _Shared = Lib.Shared,\n"
+	more += `  env | doc "The environment that firn runs in." = { name = ` + Quote(p.Env) + " },\n  _settle = Lib.settle,\n  _exported = Lib.exported,\n  _Shared = Lib.Shared,\n"
 	return "let Lib = (\n" + library + ") in\n" + definitions + interfaceOf(configuration, p.Sources, more) + "\n"
 }
