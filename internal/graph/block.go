@@ -94,6 +94,8 @@ type Written struct {
 	// References are all that it has. Repeated says that it sets for_each or count, which has those in RepeatedOver.
 	References, RepeatedOver []Leaf
 	Repeated                 bool
+	// Repeat is the text of that for_each or count.
+	Repeat string
 	// Selects are the blocks that it takes an attribute from, with no instance key.
 	Selects []addr.Block
 }
@@ -120,9 +122,6 @@ type Trigger struct {
 	// Expr is the entry as the engine reads it, with any key and attribute.
 	Expr string
 }
-
-// Move is one pair of engine addresses. To is empty for what a removed block removes.
-type Move struct{ From, To string }
 
 // Helper is a local of firn's own, which does once what the engine would do for each of its readers.
 type Helper struct {

@@ -7,47 +7,69 @@ import (
 	"firn/internal/addr"
 )
 
-// Former is a block that a repeated call of a Nix module has in each of its instances. It supplies the
-// guards of the objects in an instance that is no longer declared.
-type Former struct {
-	// Name is what the names of such blocks have in common.
-	Name Pieces
-	// Declared are the prefixes of the instances that the call does declare. What these lack has been
-	// taken out of the module's code, and has no guards.
-	Declared []string
-	// Block has the kind and type, the guards, and the least body that is valid.
-	Block *Block
-}
-
-// Pieces is a text of which only parts are known. Anything may stand between each two.
-type Pieces []string
-
-// Fits reports whether a text has the pieces.
-func (p Pieces) Fits(text string) bool {
-	if len(p) == 1 {
-		return text == p[0]
-	}
-	rest, ok := strings.CutPrefix(text, p[0])
-	for _, piece := range p[1 : len(p)-1] {
-		if ok {
-			_, rest, ok = strings.Cut(rest, piece)
+// Former is the block that an address had while its Nix module's instance was declared, or nil.
+func (g *Graph) Former(address addr.Block) *Block {
+	var all Templates
+	for _, v := range g.Varying {
+		inDeclared := slices.ContainsFunc(v.Declared, func(prefix string) bool { return strings.HasPrefix(address.Name, prefix) })
+		if v.Repeated && !inDeclared && v.Matches(address) {
+			all.List, all.Partial = append(all.List, v.Templates.List...), all.Partial || v.Templates.Partial
 		}
 	}
-	return ok && strings.HasSuffix(rest, p[len(p)-1])
+	return g.blockFrom(all, address)
 }
 
-// Former is the block that an address had while its module's instance was declared, or nil. If
-// several could have been there, it has the strongest of their guards.
-func (g *Graph) Former(address addr.Block) (found *Block) {
-	for _, f := range g.Formers {
-		if !f.Name.Fits(address.Name) || slices.ContainsFunc(f.Declared, func(prefix string) bool { return strings.HasPrefix(address.Name, prefix) }) {
+// Foreseen is the block that a wait may declare at an address, or nil.
+func (g *Graph) Foreseen(address addr.Block) *Block {
+	var all Templates
+	for _, w := range g.waitsAround(address) {
+		all.List, all.Partial = append(all.List, w.Templates.List...), all.Partial || w.Templates.Partial
+	}
+	return g.blockFrom(all, address)
+}
+
+func (g *Graph) waitsAround(address addr.Block) []*Wait {
+	if b := g.Declared(address); b != nil && b.Wait != nil {
+		return []*Wait{b.Wait}
+	}
+	return slices.DeleteFunc(slices.Clone(g.Waits), func(w *Wait) bool { return !w.Matches(address) })
+}
+
+// blockFrom makes a block without instances of the templates that match an address. If several do, it
+// has the strongest of their guards, and all that any reads.
+func (g *Graph) blockFrom(templates Templates, address addr.Block) (found *Block) {
+	for _, t := range templates.List {
+		if !t.Matches(address) || t.Block == nil {
 			continue
 		}
-		if b := f.Block.Renamed(address); b != nil && found != nil {
-			found.Guards = found.Guards.Or(b.Guards)
-		} else if b != nil {
-			found = b
+		if found == nil {
+			found = t.Block.Renamed(address)
+		} else {
+			found.Guards, found.Triggers = found.Guards.Or(t.Block.Guards), slices.Concat(found.Triggers, t.Block.Triggers)
 		}
+		found.BodyReads = slices.Concat(found.BodyReads, g.matching(t.Reads))
+	}
+	if templates.Partial {
+		if found == nil {
+			found = &Block{Address: address, Display: address.String()}
+		}
+		found.Guards.Unseen = true
 	}
 	return found
+}
+
+// matching lists the addresses of the blocks that some patterns stand for.
+func (g *Graph) matching(patterns []addr.Pattern) (addresses []addr.Block) {
+	for _, p := range patterns {
+		if p.Exact {
+			addresses = append(addresses, addr.Block{Kind: p.Kind, Type: p.Type, Name: p.Name})
+			continue
+		}
+		for _, b := range g.Blocks {
+			if p.Matches(b.Address) {
+				addresses = append(addresses, b.Address)
+			}
+		}
+	}
+	return addresses
 }

@@ -20,9 +20,6 @@ type Graph struct {
 	// Varying are the definitions whose blocks or instances come from data.
 	Varying []Varying
 
-	// Formers are the blocks that a definition would declare if it had other keys.
-	Formers []Former
-
 	// Variables are the root's variables that Nix declares.
 	Variables []*Block
 	Providers Providers
@@ -175,8 +172,17 @@ func (g *Graph) ModuleSources() (sources []string) {
 	for _, b := range g.Blocks {
 		sources = append(sources, b.Source)
 	}
-	for _, f := range g.Formers {
-		sources = append(sources, f.Block.Source)
+	for _, v := range g.Varying {
+		for _, t := range v.Templates.List {
+			sources = append(sources, t.Block.Source)
+		}
+	}
+	for _, w := range g.Waits {
+		for _, t := range w.Templates.List {
+			if t.Block != nil {
+				sources = append(sources, t.Block.Source)
+			}
+		}
 	}
 	return sources
 }

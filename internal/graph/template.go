@@ -1,11 +1,13 @@
 package graph
 
 import (
-	"github.com/zclconf/go-cty/cty"
+	"slices"
 
 	"firn/internal/addr"
 	"firn/internal/diag"
 	"firn/internal/pieces"
+
+	"github.com/zclconf/go-cty/cty"
 )
 
 // Templates are all the blocks that one definition may declare.
@@ -24,6 +26,15 @@ type Varying struct {
 	Display   string
 	At        diag.Range
 	Templates Templates
+	// Repeated says that it is a tf.forEach or a tf.count. If it calls a Nix module, Declared are the
+	// prefixes of the instances that it has now.
+	Repeated bool
+	Declared []string
+}
+
+// Matches reports whether the definition could declare a block.
+func (v Varying) Matches(b addr.Block) bool {
+	return slices.ContainsFunc(v.Patterns, func(p addr.Pattern) bool { return p.Matches(b) })
 }
 
 // Template is a block that a definition may declare, or an instance of one, with holes for what is late.
@@ -46,13 +57,9 @@ type Template struct {
 	Arguments Sketch
 	// Reads match the blocks that its arguments and its depends_on refer to.
 	Reads []addr.Pattern
-	// Triggers match the blocks in its replace_triggered_by, as far as they are known.
-	Triggers []addr.Pattern
-
-	PreventDestroy, CreateBeforeDestroy, DestroyProvisioner Answer
-	// Guards has those that can be written with nothing but the instance's key. Its Unseen says that late
-	// data may add a lifecycle or a provisioner, which the answers above leave out.
-	Guards Guards
+	// Block is set for a resource or an engine module. It has no instances, but the guards and triggers
+	// that can be told from an instance's key, and the least body that is valid.
+	Block *Block
 }
 
 // Times is how many there are of something.
@@ -63,16 +70,6 @@ const (
 	Once      Times = "one"
 	Optional  Times = "optional"
 	AnyNumber Times = "any"
-)
-
-// Answer says whether the code sets something.
-type Answer uint8
-
-// The answers. Maybe is for code that sets it on a late condition, or to a late value.
-const (
-	No Answer = iota
-	Maybe
-	Yes
 )
 
 // Matches reports whether a block may be the template's.

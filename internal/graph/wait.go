@@ -24,6 +24,11 @@ func (w *Wait) Matches(b addr.Block) bool {
 	return slices.ContainsFunc(w.Patterns, func(p addr.Pattern) bool { return p.Matches(b) })
 }
 
+// MayDeclare is Matches, for those blocks only that fit a template.
+func (w *Wait) MayDeclare(b addr.Block) bool {
+	return w.Matches(b) && (w.Templates.Partial || slices.ContainsFunc(w.Templates.List, func(t Template) bool { return t.Matches(b) }))
+}
+
 // Needs is what a shape depends on.
 type Needs struct {
 	// Probes names the late values that it asked for, known or not.

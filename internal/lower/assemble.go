@@ -41,6 +41,9 @@ func (l *lowerer) graph() *graph.Graph {
 	}
 	a.addTemplates(g)
 	g = g.WithBlocks(blocks)
+	for _, b := range blocks {
+		fromTemplates(g, b)
+	}
 	g.Awaited = l.awaited(g)
 	return g
 }

@@ -32,6 +32,8 @@ type Result struct {
 	Diagnostics diag.List
 	// Uninstalled says that a provider or an engine module was needed and is not installed.
 	Uninstalled bool
+
+	lowerer *lowerer
 }
 
 // lowerer is the state of one lowering.
@@ -63,7 +65,7 @@ func Lower(in config.Input, options Options) *Result {
 	c := config.New(in)
 	l := newLowerer(c, options)
 	c.Load()
-	result := &Result{Config: c, Computations: l.computations, ProbeOf: l.probeOf}
+	result := &Result{Config: c, Computations: l.computations, ProbeOf: l.probeOf, lowerer: l}
 	for _, written := range in.Files.Blocks {
 		l.addWritten(written)
 	}

@@ -13,26 +13,23 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
 
-// A block can matter to the engine when it has no instances, or none that are known: its guards
-// protect the objects in the state, and *.tf files may name it. Its sample supplies both. That is
-// its body for the engine's own instance key.
+// A block can matter to the engine when it has no instances, or none that are known: *.tf files may
+// name it, and a module must be installed. Its sample is enough for that, which is its body for the
+// engine's own instance key.
 
-// lowerSample gives a block without instances the names and the guards of its sample.
+// lowerSample gives a block without instances the names of its sample.
 func (d *draft) lowerSample(described *schema.Block) {
 	sample := d.source.Sample
-	if d.Body, d.Guards.Unseen = requiredBody(described), sample == nil; sample == nil {
+	if d.Body = requiredBody(described); sample == nil {
 		return
 	}
-	d.addNamesOf(sample.Body(), described)
-	switch d.Address.Kind {
-	case addr.Resource:
-		d.Guards = d.guardsOf(sample)
-	case addr.Module:
-		for _, name := range []string{"source", "version", "providers"} {
-			fixed, trial := &graph.Body{}, d.trial()
-			if a, ok := sample.Arg(name); ok && trial.standsAlone(trial.meta(fixed, sample, a, d.sampleSite(a))) {
-				d.keepFixed(fixed)
-			}
+	if d.addNamesOf(sample.Body(), described); d.Address.Kind != addr.Module {
+		return
+	}
+	for _, name := range []string{"source", "version", "providers"} {
+		fixed, trial := &graph.Body{}, d.trial()
+		if a, ok := sample.Arg(name); ok && trial.standsAlone(trial.meta(fixed, sample, a, d.sampleSite(a))) {
+			d.keepFixed(fixed)
 		}
 	}
 }
@@ -53,8 +50,8 @@ func (d *draft) standsAlone(err error) bool {
 	return err == nil && !d.Failed() && len(d.why.Missing) == 0 && len(d.reads) == 0
 }
 
-// guardsOf lowers only the guards of a sample.
-func (d *draft) guardsOf(sample *config.Instance) graph.Guards {
+// destroyProvisionersOf lowers only those of a sample or a template, and their connection.
+func (d *draft) destroyProvisionersOf(sample *config.Instance) graph.Guards {
 	meta, unwritable := &graph.Body{}, false
 	add := func(name string, lower func(*draft, eval.Value, site) (graph.Nested, error)) {
 		if a, ok := sample.Arg(name); ok {
@@ -66,7 +63,6 @@ func (d *draft) guardsOf(sample *config.Instance) graph.Guards {
 			}
 		}
 	}
-	add(graph.LifecycleBlock, (*draft).preventDestroy)
 	add(graph.ProvisionerBlock, func(trial *draft, v eval.Value, at site) (graph.Nested, error) {
 		return trial.provisioners(sample, v, at, func(at site) bool { return at.destroying })
 	})
@@ -80,21 +76,6 @@ func (d *draft) guardsOf(sample *config.Instance) graph.Guards {
 	return guards
 }
 
-// preventDestroy lowers a lifecycle with only its prevent_destroy.
-func (d *draft) preventDestroy(v eval.Value, at site) (graph.Nested, error) {
-	body := &graph.Body{}
-	set, err := d.lifecycleOf(v, at)
-	if set != nil {
-		if a, ok := set.Get("prevent_destroy"); ok {
-			var value graph.Expr
-			at = at.member("prevent_destroy", d.config.UserPos(a.Pos))
-			value, err = d.constant(a.Value, at)
-			d.set(body, "prevent_destroy", value, at)
-		}
-	}
-	return graph.One(graph.LifecycleBlock, body), err
-}
-
 // shareDestroyProvisioners gives all instances the same destroy provisioners. These also run for an
 // instance that is no longer declared, so they may use its key, but nothing else that is its own.
 func (d *draft) shareDestroyProvisioners() error {
@@ -106,9 +87,11 @@ func (d *draft) shareDestroyProvisioners() error {
 		return nil
 	}
 	var shared graph.Guards
-	if d.source.Sample != nil {
-		shared = d.guardsOf(d.source.Sample)
-	}
+	d.config.Sketching(func() {
+		if templates := d.source.Templates().List; len(templates) == 1 {
+			shared = d.trial().templateGuards(templates[0])
+		}
+	})
 	if len(shared.Provisioners.Bodies) == 0 || shared.Unwritable {
 		// The sample says nothing, so the instances must show that their values play no part.
 		allEqual := !slices.ContainsFunc(own, func(b *graph.Body) bool { return !b.Equal(own[0]) })

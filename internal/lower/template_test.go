@@ -114,15 +114,15 @@ func TestGuardsOfWhatIsNoLongerDeclared(t *testing.T) {
 		each(guard):                                     "a protected",
 		each(`({ input }: ` + guard + `) v`):            "a protected",
 		each(`v // ` + guard):                           "a protected unseen",
-		each(guard + ` // v`):                           "a perhaps-protected unwritable unseen",
+		each(guard + ` // v`):                           "a perhaps-protected unseen",
 		each(`lib.mkIf v.on ` + guard):                  "a protected",
-		each(`{ lifecycle.prevent_destroy = v.keep; }`): "a perhaps-protected unwritable",
-		each(`lib.optionalAttrs v.on ` + guard):         "a perhaps-protected unwritable",
+		each(`{ lifecycle.prevent_destroy = v.keep; }`): "a perhaps-protected",
+		each(`lib.optionalAttrs v.on ` + guard):         "a perhaps-protected",
 		each(`v`):                                       "a unseen",
 		each(guard + ` // lib.optionalAttrs (k == "a") { input = 1; }`):                                 "a protected",
 		each(`{ provisioner.local-exec = { when = "destroy"; command = "rm ${k}"; }; }`):                "a provisioner",
 		each(`{ provisioner.local-exec = { when = "destroy"; command = "rm ${v.a}"; }; }`):              "a unwritable",
-		each(`{ lifecycle = { create_before_destroy = true; replace_triggered_by = [ d.src.id ]; }; }`): "a first triggered:src",
+		each(`{ lifecycle = { create_before_destroy = true; replace_triggered_by = [ d.src.id ]; }; }`): "a triggered:terraform_data.src.id",
 		`{ resource.terraform_data.a = lib.mkMerge [ (tf.forEach { } (_: v: v)) ` + guard + ` ]; }`:     "a protected unseen",
 		`{ resource.terraform_data = lib.genAttrs (lib.remove "" words) (_: ` + guard + `); }`:          "‹late› protected",
 		`{ resource.terraform_data.a = lib.mkIf on ` + guard + `; }`:                                    "a protected",
@@ -147,14 +147,13 @@ func showGuards(t graph.Template) string {
 			text += " " + word
 		}
 	}
-	note(t.Guards.PreventDestroy, "protected")
-	note(t.PreventDestroy == graph.Maybe, "perhaps-protected")
-	note(len(t.Guards.Provisioners.Bodies) > 0, "provisioner")
-	note(t.Guards.Unwritable, "unwritable")
-	note(t.Guards.Unseen, "unseen")
-	note(t.CreateBeforeDestroy == graph.Yes, "first")
-	for _, trigger := range t.Triggers {
-		note(true, "triggered:"+trigger.Name)
+	note(t.Block.Guards.PreventDestroy, "protected")
+	note(t.Block.Guards.MayPreventDestroy, "perhaps-protected")
+	note(len(t.Block.Guards.Provisioners.Bodies) > 0, "provisioner")
+	note(t.Block.Guards.Unwritable, "unwritable")
+	note(t.Block.Guards.Unseen, "unseen")
+	for _, trigger := range t.Block.Triggers {
+		note(true, "triggered:"+trigger.Expr)
 	}
 	return text
 }

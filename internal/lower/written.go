@@ -29,6 +29,9 @@ func (l *lowerer) addWritten(written *tffiles.Block) {
 func (d *draft) noteWritten() {
 	written := d.written
 	d.Written = &graph.Written{Override: written.NoBase, Repeated: written.Repeat != "", Selects: written.Selects}
+	if repeat, ok := written.Setting(written.Repeat); ok {
+		d.Written.Repeat, d.Counted = repeat.Text, written.Repeat == "count"
+	}
 	d.Written.References, d.Written.RepeatedOver = referenceLeaves(written.References()), referenceLeaves(written.RepeatReads)
 	for _, read := range written.Reads {
 		d.read(graph.Read{Block: addr.BlockOf(read), ByName: true})

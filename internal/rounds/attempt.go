@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"firn/internal/addr"
 	"firn/internal/engine"
 	"firn/internal/graph"
 )
@@ -53,6 +54,8 @@ type Amendments struct {
 	ReplaceLater []string
 	// Unsettled are the callbacks whose results count as unknown until apply.
 	Unsettled map[string]bool
+	// Repeats replaces the for_each or count of some blocks. Only a guess has any.
+	Repeats map[addr.Block]graph.Member
 	// Reachable are the changes of the last plan, for where only instances can be targeted.
 	Reachable []engine.Change
 }
@@ -94,6 +97,9 @@ func (a *Attempt) Select(state *engine.State) {
 	s := a.Layout.newSelector()
 	a.addGoingFirst(s)
 	s.addPlanned().freeze(a.Frozen)
+	for _, address := range slices.SortedFunc(maps.Keys(a.Repeats), addr.Compare) {
+		s.amend(address, func(meta *graph.Body) *graph.Body { return meta.Set(a.Repeats[address].Name, a.Repeats[address].Value) })
+	}
 	if a.addFormer(s); a.isPartial() {
 		a.anchorOutputs(s)
 	}

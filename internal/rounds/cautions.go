@@ -8,6 +8,7 @@ import (
 	"firn/internal/addr"
 	"firn/internal/diag"
 	"firn/internal/engine"
+	"firn/internal/graph"
 )
 
 // caution is one thing that a plan cannot promise, with the objects concerned.
@@ -56,6 +57,10 @@ func (a *Attempt) Cautions() (warnings diag.List) {
 			"prevent_destroy and destroy provisioners are unchecked for %s",
 			"Its whole body came from data that is gone, so firn cannot tell whether it had any.", "",
 			r.destroyedUnseen(),
+		}, {
+			"%s goes with its block, so its prevent_destroy and destroy provisioners do not apply",
+			"A late value decides whether that block is declared at all.", "Declare such objects with tf.forEach, whose guards outlive an instance.",
+			r.goneWithTheirBlock(),
 		},
 	} {
 		if len(c.objects) > 0 {
@@ -105,10 +110,14 @@ func (r *review) perhapsRenamed() []string {
 	}
 	moves := r.Layout.allMoves()
 	return r.where(func(object engine.Object) bool {
-		address, removed := destination(object.Address, moves)
+		address, removed := graph.Destination(object.Address, moves)
 		block, g := addr.BlockOf(address), r.Layout.Graph
-		return created[object.Type] && !removed && g.Declared(block) == nil && (g.WaitFor(block) == nil || r.verdict(object) == isDropped)
+		return created[object.Type] && !removed && g.Declared(block) == nil && (!mayDeclare(g, block) || r.verdict(object) == isDropped)
 	})
+}
+
+func mayDeclare(g *graph.Graph, block addr.Block) bool {
+	return slices.ContainsFunc(g.Waits, func(w *graph.Wait) bool { return w.MayDeclare(block) })
 }
 
 func summarize(addresses []string) string {

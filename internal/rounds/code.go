@@ -1,6 +1,7 @@
 package rounds
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -33,10 +34,8 @@ func (a *Attempt) codeOf(object engine.Object) code {
 		if from == nil || !found.guards.Unseen {
 			continue
 		}
-		address, _ := destination(object.Address, from.Layout.allMoves())
-		if b := from.Layout.Graph.Declared(addr.BlockOf(address)); b != nil {
-			found = codeIn(b, addr.WithoutKeys(address))
-		} else if b := from.Layout.Graph.Former(addr.BlockOf(address)); b != nil {
+		address, _ := graph.Destination(object.Address, from.Layout.allMoves())
+		if b := blockAt(from.Layout.Graph, addr.BlockOf(address)); b != nil {
 			found = codeIn(b, addr.WithoutKeys(address))
 		}
 	}
@@ -48,6 +47,18 @@ func (a *Attempt) codeOf(object engine.Object) code {
 	}
 	a.codes[object.Resource] = found
 	return found
+}
+
+// blockAt is the block that is declared at an address, or that was or will be. It may be nil.
+func blockAt(g *graph.Graph, address addr.Block) *graph.Block {
+	if b := g.Declared(address); b != nil {
+		return b
+	}
+	former, foreseen := g.Former(address), g.Foreseen(address)
+	if former != nil && foreseen != nil {
+		former.BodyReads = foreseen.BodyReads // only a wait knows what its instances' values come from
+	}
+	return cmp.Or(former, foreseen)
 }
 
 // codeIn is the code of a resource that a block declares, itself or in the engine module that it calls.

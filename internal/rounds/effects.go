@@ -5,6 +5,7 @@ import (
 
 	"firn/internal/addr"
 	"firn/internal/engine"
+	"firn/internal/graph"
 )
 
 // effects is a plan, by what it does. An object that moves is found under both of its addresses.
@@ -61,7 +62,7 @@ func (a *Attempt) verdicts() func(engine.Object) verdict {
 	}
 	plan, moves := effectsOf(guess.Result), guess.Layout.moves().now
 	return func(object engine.Object) verdict {
-		address, _ := destination(object.Address, moves)
+		address, _ := graph.Destination(object.Address, moves)
 		isAboutIt := func(d engine.Diagnostic) bool { return d.Kind == engine.DestroyPrevented && d.Subject == address }
 		switch action := plan.action[object.Address]; {
 		case slices.ContainsFunc(guess.Result.Diagnostics, isAboutIt):

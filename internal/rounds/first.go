@@ -45,7 +45,7 @@ func (r *review) fateOf(object engine.Object, code code) fate {
 // uses reports whether the body of an object may depend on a resource, and not only its shape.
 func (r *review) uses(code code, object engine.Object, resource string) bool {
 	g := r.Layout.Graph
-	moved, _ := destination(resource, r.Layout.moves().now)
+	moved, _ := graph.Destination(resource, r.Layout.moves().now)
 	return !code.readsKnown || addr.BlockOf(moved) == addr.BlockOf(object.Address) || g.Upstream(g.Lookup(code.reads))[g.Block(addr.BlockOf(moved))]
 }
 
@@ -78,11 +78,28 @@ func (r *review) sendFirst() (amended bool, err error) {
 
 func (a *Attempt) display(address string) string { return a.Layout.Graph.Display(address) }
 
-// canGoFirst reports whether an object's block can be written without instances. That takes its
-// guards and its provider, and no code in this round's files may count on its instances.
+// canGoFirst reports whether the engine can be given an object's block without instances, and with its
+// guards and its provider. No code in this round's files may count on its instances.
 func (a *Attempt) canGoFirst(object engine.Object, code code) bool {
-	return code.block != nil && code.guards.Known() && a.held[object.Address] != nil &&
-		a.Layout.deferralOfProvider(object) == nil && !a.Layout.named[addr.BlockOf(object.Address)]
+	l, address, d := a.Layout, addr.BlockOf(object.Address), a.held[object.Address]
+	if d == nil || l.deferralOfProvider(object) != nil {
+		return false
+	}
+	b := l.Graph.Block(address)
+	if b == nil || b.Written == nil {
+		return code.block != nil && code.guards.Known() && !slices.ContainsFunc(l.Graph.Blocks, func(other *graph.Block) bool { return countsOn(other, address) })
+	}
+	// A plan cannot have a block without all that it reads.
+	return !b.InNix && b.Written.Repeated && len(d.After) == 0 && !slices.ContainsFunc(l.Graph.Blocks, func(other *graph.Block) bool { return countsOn(other, address) })
+}
+
+// countsOn reports whether a block of a *.tf file would be invalid if another had no instances. Its
+// outputs and locals can be overridden, and its objects left out.
+func countsOn(b *graph.Block, other addr.Block) bool {
+	if kind := b.Address.Kind; b.Written == nil || b.Imports != other && !b.ReadOf(other).ByName || !b.InNix && (kind == addr.Output || kind == addr.Local) {
+		return false
+	}
+	return !b.HasObjects() || b.Selects(other)
 }
 
 // addGoingFirst adds the blocks of the objects that go first, with no instances.
@@ -97,9 +114,14 @@ func (a *Attempt) addGoingFirst(s *selector) {
 		}
 	}
 	for _, address := range blocks {
+		own := a.Layout.Graph.Block(address)
 		if b := a.codeOf(byBlock[address][0]).block; b != nil {
 			s.add(a.keepingOrder(emptied(b), byBlock[address]))
+		} else if own != nil {
+			s.empty(own)
 		}
+		readers := slices.DeleteFunc(slices.Clone(a.Layout.Graph.Blocks), func(b *graph.Block) bool { return !b.ReadOf(address).ByName })
+		s.stubWrittenValues(a.Layout.Downstream(readers...))
 	}
 }
 
@@ -110,7 +132,7 @@ func (a *Attempt) keepingOrder(b *graph.Block, objects []engine.Object) *graph.B
 	moves := a.Layout.moves().now
 	for _, object := range objects {
 		for _, dependency := range object.Dependencies {
-			moved, _ := destination(dependency, moves)
+			moved, _ := graph.Destination(dependency, moves)
 			if other := a.Layout.Graph.Declared(addr.BlockOf(moved)); object.CreateBeforeDestroy && other != nil && other.Address.Kind != addr.Data && a.Layout.Plans(other) {
 				upstream = append(upstream, other.Address)
 			}

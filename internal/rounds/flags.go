@@ -34,17 +34,17 @@ func (a *Attempt) excludes() []string {
 			set[stub.String()] = true
 		}
 	}
+	goingFirst, emptied := map[string]bool{}, map[addr.Block]bool{}
+	for _, address := range a.GoFirst {
+		goingFirst[addr.WithoutKeys(address)], emptied[addr.BlockOf(address)] = true, true
+	}
 	for _, d := range a.Layout.All {
-		if b := d.Block; b != nil && !b.InNix && b.HasObjects() {
+		if b := d.Block; b != nil && !b.InNix && b.HasObjects() && !emptied[b.Address] {
 			set[b.Address.String()] = true
 		}
 	}
 	for _, inner := range a.Inner {
 		set[inner.Address] = true
-	}
-	goingFirst := map[string]bool{}
-	for _, address := range a.GoFirst {
-		goingFirst[addr.WithoutKeys(address)] = true
 	}
 	for _, object := range a.objects() {
 		switch {

@@ -2,6 +2,7 @@ package rounds
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -16,25 +17,33 @@ import (
 
 // hasFormerGuards reports whether the graph has guards that the engine would not see by itself.
 func hasFormerGuards(g *graph.Graph) bool {
-	return slices.ContainsFunc(g.Formers, func(f graph.Former) bool {
-		return f.Block.Guards.Any() || !f.Block.Guards.Known() || f.Block.Address.Kind == addr.Module
-	}) || slices.ContainsFunc(g.Blocks, func(b *graph.Block) bool { return b.IsEmpty() && b.Address.Kind == addr.Resource && !b.Guards.Known() })
+	return slices.ContainsFunc(g.Varying, func(v graph.Varying) bool {
+		return v.Repeated && (v.Templates.Partial || slices.ContainsFunc(v.Templates.List, func(t graph.Template) bool {
+			inNixModule := len(t.Name) > 1 // a block that is only emptied is written with those that it can have
+			return !t.Block.Guards.Known() || inNixModule && mayHaveGuards(t.Block)
+		}))
+	})
+}
+
+func mayHaveGuards(b *graph.Block) bool {
+	isGuarded := func(r graph.InnerResource) bool { return r.Guards.Any() || !r.Guards.Known() }
+	return b.Guards.Any() || b.Address.Kind == addr.Module && (b.Inside == nil || slices.ContainsFunc(slices.Collect(maps.Values(b.Inside)), isGuarded))
 }
 
 // addFormer adds the block of each object that is about to be destroyed with its module's instance.
 func (a *Attempt) addFormer(s *selector) {
 	g := a.Layout.Graph
-	if len(g.Formers) == 0 {
+	if !hasFormerGuards(g) {
 		return
 	}
 	moves := a.Layout.allMoves()
 	for _, object := range a.objects() {
 		address := addr.BlockOf(object.Address)
-		if moved, removed := destination(object.Address, moves); removed || moved != object.Address || address.Kind != addr.Resource ||
+		if moved, removed := graph.Destination(object.Address, moves); removed || moved != object.Address || address.Kind != addr.Resource ||
 			s.has[address] || a.holds(object) || g.Block(address) != nil {
 			continue
 		}
-		if b := g.Former(address); b != nil && b.Guards.Any() && a.Layout.deferralOfProvider(object) == nil {
+		if b := g.Former(address); b != nil && b.InNix && b.Guards.Any() && a.Layout.deferralOfProvider(object) == nil {
 			s.add(emptied(b))
 		}
 	}
@@ -45,7 +54,7 @@ func (a *Attempt) addFormer(s *selector) {
 func (r *review) unguarded(visit func(object engine.Object, guards graph.Guards, at diag.Range)) {
 	g := r.Layout.Graph
 	for _, object := range r.objects() {
-		address, removed := destination(object.Address, r.Layout.moves().now)
+		address, removed := graph.Destination(object.Address, r.Layout.moves().now)
 		if removed || r.plan.action[object.Address] != "delete" || object.Data || object.Deposed || slices.Contains(r.GoFirst, object.Address) {
 			continue
 		}
@@ -79,6 +88,23 @@ func (a *Attempt) Unguarded() (refusals diag.List) {
 		}
 	})
 	return refusals
+}
+
+// goneWithTheirBlock lists the objects that the plan deletes because late data no longer declares their
+// block, which has guards. As in the engine, only an instance leaves its guards behind.
+func (r *review) goneWithTheirBlock() (addresses []string) {
+	g := r.Layout.Graph
+	for _, change := range r.Result.Changes {
+		address := addr.BlockOf(change.Address)
+		isGuarded := func(t graph.Template) bool {
+			return t.Matches(address) && (t.Block.Guards.Any() || t.Block.Guards.MayPreventDestroy || t.Block.Guards.Unwritable)
+		}
+		if change.Action == "delete" && g.Declared(address) == nil && !slices.Contains(r.GoFirst, change.Address) && g.Former(address) == nil &&
+			slices.ContainsFunc(g.Varying, func(v graph.Varying) bool { return !v.Repeated && slices.ContainsFunc(v.Templates.List, isGuarded) }) {
+			addresses = append(addresses, change.Address)
+		}
+	}
+	return addresses
 }
 
 // shellWord quotes an address for a command line.

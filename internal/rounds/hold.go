@@ -5,6 +5,7 @@ import (
 
 	"firn/internal/addr"
 	"firn/internal/engine"
+	"firn/internal/graph"
 )
 
 // hold decides which objects of the state must stay as they are in this round.
@@ -26,7 +27,7 @@ func (a *Attempt) hold(state *engine.State) {
 	for ; len(queue) > 0; queue = queue[1:] {
 		for _, dependency := range queue[0].Dependencies {
 			for _, object := range byResource[dependency] {
-				address, _ := destination(object.Address, moves.now)
+				address, _ := graph.Destination(object.Address, moves.now)
 				if a.held[object.Address] == nil && (a.Kept[object.Address] || a.Layout.Graph.Declared(addr.BlockOf(address)) == nil) {
 					a.held[object.Address], queue = a.held[queue[0].Address], append(queue, object)
 				}
@@ -38,7 +39,7 @@ func (a *Attempt) hold(state *engine.State) {
 // holder is the deferral that holds an object for its own sake, or nil.
 func (a *Attempt) holder(object engine.Object, moves moves) *Deferral {
 	l := a.Layout
-	address, removed := destination(object.Address, moves.now)
+	address, removed := graph.Destination(object.Address, moves.now)
 	for move, d := range moves.later {
 		if addr.Within(address, move.From) {
 			return d

@@ -9,6 +9,7 @@ import (
 	"firn/internal/addr"
 	"firn/internal/diag"
 	"firn/internal/engine"
+	"firn/internal/graph"
 )
 
 // A for_each or count in the engine's own language is only known to wait when a plan fails on it.
@@ -62,6 +63,13 @@ func (a *Attempt) AwaitInstances(modules []Module, place func(engine.Diagnostic)
 		return nil
 	}
 	return next
+}
+
+// AwaitingInstances lists the blocks that wait for the engine's own for_each or count.
+func (a *Attempt) AwaitingInstances() []*graph.Block {
+	return slices.DeleteFunc(slices.Clone(a.Layout.Graph.Blocks), func(b *graph.Block) bool {
+		return a.Forced[b.Address.String()] == nil || len(b.RepeatedOver()) == 0
+	})
 }
 
 // innerAddresses names a block of the module in dir. The engine does not say which call it meant,

@@ -30,7 +30,11 @@ type Deferral struct {
 	Postponed bool
 }
 
+// matches reports whether it may declare a block.
 func (d *Deferral) matches(b addr.Block) bool {
+	if d.Block == nil {
+		return d.Wait.MayDeclare(b)
+	}
 	return slices.ContainsFunc(d.Patterns, func(p addr.Pattern) bool { return p.Matches(b) })
 }
 

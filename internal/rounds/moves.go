@@ -1,7 +1,6 @@
 package rounds
 
 import (
-	"maps"
 	"slices"
 
 	"firn/internal/addr"
@@ -10,16 +9,13 @@ import (
 
 // moves is what the moved and removed blocks do, from Nix and from *.tf files.
 type moves struct {
-	now []graph.Move
+	all, now []graph.Move
 	// later are put off, because their destination waits.
 	later map[graph.Move]*Deferral
 }
 
 // allMoves lists every move, whether this round makes it or not.
-func (l *Layout) allMoves() (all []graph.Move) {
-	m := l.moves()
-	return append(slices.Collect(maps.Keys(m.later)), m.now...)
-}
+func (l *Layout) allMoves() []graph.Move { return l.moves().all }
 
 func (l *Layout) moves() moves {
 	if l.movesOnce == nil {
@@ -29,11 +25,8 @@ func (l *Layout) moves() moves {
 }
 
 func (l *Layout) sortMoves() moves {
-	var all []graph.Move
-	for _, b := range l.Graph.Blocks {
-		all = append(all, b.Moves...)
-	}
-	m := moves{later: map[graph.Move]*Deferral{}}
+	all := l.Graph.Moves()
+	m := moves{all: all, later: map[graph.Move]*Deferral{}}
 	for _, b := range l.Graph.Blocks {
 		for _, move := range b.Moves {
 			if d := l.deferralOfMove(b, move, all); d != nil {
@@ -74,21 +67,4 @@ func (l *Layout) deferralOfMove(b *graph.Block, move graph.Move, all []graph.Mov
 		return l.Relevant[0]
 	}
 	return nil
-}
-
-// destination is where a list of moves takes an address, and whether a removed block names it.
-func destination(address string, moves []graph.Move) (_ string, removed bool) {
-	for range moves {
-		i := slices.IndexFunc(moves, func(m graph.Move) bool {
-			// A move to one instance of the same block applies once.
-			return addr.Within(address, m.From) && (m.To == "" || !addr.Within(m.To, m.From) || address == m.From)
-		})
-		if i < 0 {
-			break
-		} else if moves[i].To == "" {
-			return address, true
-		}
-		address = moves[i].To + address[len(moves[i].From):]
-	}
-	return address, false
 }

@@ -28,7 +28,7 @@ func NewHistory() History {
 // Owing lists the objects to replace in this round for the sake of an earlier one.
 func (a *Attempt) Owing() (addresses []string) {
 	for _, stored := range slices.Sorted(maps.Keys(a.Owed)) {
-		if address, _ := destination(stored, a.Layout.allMoves()); !a.Done[address] && !a.IsHeld(stored) {
+		if address, _ := graph.Destination(stored, a.Layout.allMoves()); !a.Done[address] && !a.IsHeld(stored) {
 			addresses = append(addresses, address)
 		}
 	}
@@ -62,21 +62,8 @@ func (a *Attempt) ToFreeze() (blocks []addr.Block) {
 }
 
 // freeze has the engine ignore every change of some resources.
-func (s *selector) freeze(frozen map[addr.Block]bool) *selector {
-	if len(frozen) == 0 {
-		return s
+func (s *selector) freeze(frozen map[addr.Block]bool) {
+	for _, address := range slices.SortedFunc(maps.Keys(frozen), addr.Compare) {
+		s.amend(address, func(meta *graph.Body) *graph.Body { return withLifecycle(meta, "ignore_changes", graph.Keyword("all")) })
 	}
-	ignoring := func(meta *graph.Body) *graph.Body { return withLifecycle(meta, "ignore_changes", graph.Keyword("all")) }
-	for i, b := range s.Blocks {
-		if frozen[b.Address] {
-			still := *b
-			still.Meta, s.Blocks[i] = ignoring(b.Meta), &still
-		}
-	}
-	for _, b := range s.Layout.Graph.Blocks {
-		if frozen[b.Address] && !b.InNix {
-			s.Overrides = append(s.Overrides, synthetic(b.Address, nil, ignoring(nil)))
-		}
-	}
-	return s
 }

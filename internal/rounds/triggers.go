@@ -29,6 +29,13 @@ func (a *Attempt) NeedsDetails() bool {
 	})
 }
 
+// NeedsGuess reports whether the plan replaces something that a held object may go with, and no guess
+// has told whether it would.
+func (a *Attempt) NeedsGuess() bool {
+	r := a.newReview()
+	return slices.ContainsFunc(r.atStake, func(object engine.Object) bool { return r.fateOf(object, a.codeOf(object)).unknown })
+}
+
 // fires reports whether a plan sets a trigger off for an object. As in the engine, an update or a
 // replacement sets off a trigger that names the instance or its resource. One that names an attribute
 // goes off only if that attribute changes, or becomes unknown.

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -23,6 +24,8 @@ type planner struct {
 	targets     []addr.Address
 	guess       *attempt
 	reinstalled bool
+	// guessedByEngine says that guessByEngine has been tried.
+	guessedByEngine bool
 }
 
 // Plan makes the next round's plan. It neither shows nor applies it.
@@ -177,6 +180,12 @@ func (p *planner) amend(ctx context.Context, a *attempt) (*rounds.Amendments, er
 		if err := a.readDetails(ctx, p.folder); err != nil {
 			return nil, err
 		}
+	}
+	if !p.guessedByEngine && a.NeedsGuess() {
+		p.guessedByEngine = true
+		guess, err := p.guessByEngine(ctx, a)
+		p.guess = cmp.Or(guess, p.guess)
+		return &a.Amendments, err // its files have taken the place of this attempt's
 	}
 	return a.Review()
 }

@@ -1,8 +1,11 @@
 package run
 
 import (
+	"cmp"
 	"context"
 
+	"firn/internal/addr"
+	"firn/internal/engine"
 	"firn/internal/graph"
 	"firn/internal/rounds"
 	"firn/internal/run/folder"
@@ -29,6 +32,23 @@ func Prepare(ctx context.Context, f *folder.Folder) (*Prepared, error) {
 	}
 	err = a.prepare(ctx, f)
 	return &Prepared{Evaluation: a.evaluation, Layout: a.Layout, Deferred: a.Deferred()}, err
+}
+
+// PrepareImport writes the files for the engine's import into the block at an address.
+func PrepareImport(ctx context.Context, f *folder.Folder, address string, ui UI) error {
+	a, err := fromState(ctx, f, folder.ToApply)
+	if err != nil {
+		return err
+	}
+	if rounds.MayWaitUnseen(a.Layout.Graph) {
+		// A plan that fails leaves it to the import to say why, if that fails too.
+		if round, err := NewLoop(f, Request{NoRefresh: true, Common: engine.Common{NoLock: true}}, ui).Plan(ctx); err == nil {
+			a.Forced, a.Inner = round.attempt.Forced, round.attempt.Inner
+		}
+		a.evaluation.Callbacks.Start(nil)
+	}
+	_, err = f.Write(a.evaluation, a.SelectForImport(addr.BlockOf(address)))
+	return cmp.Or(ctx.Err(), err)
 }
 
 // PrepareWithoutState writes the project's files as for an apply from nothing, and gives what waits.

@@ -49,6 +49,9 @@ type Evaluation struct {
 	// Uninstalled says that a provider or an engine module was needed and is not installed.
 	Uninstalled bool
 
+	// TemplatesOf gives the instances of a block as templates.
+	TemplatesOf func(addr.Block) graph.Templates
+
 	probeOf map[string]string
 }
 
@@ -111,7 +114,7 @@ func (f *Folder) evaluateInstalled(ctx context.Context, r Request) (e *Evaluatio
 	f.passValues(g)
 	return &Evaluation{
 		Request: r, Config: c, Graph: g, Callbacks: f.callbacks.NewTable(lowered, g, goal.Dispensable),
-		Diagnostics: slices.Concat(lowered.Diagnostics, g.Mistakes()).Unique(), Uninstalled: lowered.Uninstalled, probeOf: lowered.ProbeOf,
+		Diagnostics: slices.Concat(lowered.Diagnostics, g.Mistakes()).Unique(), Uninstalled: lowered.Uninstalled, probeOf: lowered.ProbeOf, TemplatesOf: lowered.TemplatesOf,
 	}, wantedState, stateErr
 }
 
@@ -134,6 +137,11 @@ func (f *Folder) lowerWithFacts(ctx context.Context, r Request, state func() *st
 		f.DropTraces()
 		lowered := lower.Lower(in, lower.Options{Terms: cmp.Or(r.Goal, ToApply).Terms, Missed: r.Missed})
 		f.probeOf = lowered.ProbeOf
+		// The moves are only known now, and a guess must look for an object where the state still has it.
+		if moves := lowered.Graph.Moves(); r.Guess && len(lowered.Config.Questions) > 0 && f.moves == nil && slices.ContainsFunc(moves, state().isMovedBy) {
+			f.moves = moves
+			continue
+		}
 		if !slices.ContainsFunc(lowered.Config.Questions, func(q *config.Question) bool {
 			probe, lowered := f.probeOf[q.Key]
 			fact, known := r.Facts[probe]
@@ -165,8 +173,9 @@ func (f *Folder) input(ctx context.Context, r Request, state func() *stored) (co
 		in.Functions = functions.NewCatalog(f.Session().Engine.FunctionLister(ctx))
 	}
 	if r.Guess {
+		moved := sync.OnceValue(func() *stored { return state().after(f.moves) })
 		in.Guess = func(c *config.Config, ref graph.Reference) (graph.Fact, bool) {
-			fact, ok := state().fact(c, ref)
+			fact, ok := moved().fact(c, ref)
 			if ok && r.Goal != ToDestroy { // a plan may yet refute the guess
 				f.KeepTraces()
 			}

@@ -17,6 +17,7 @@ import (
 	"firn/internal/engine/provider"
 	"firn/internal/engine/schema"
 	"firn/internal/engine/workspace"
+	"firn/internal/graph"
 	"firn/internal/nix/nixbuild"
 	"firn/internal/source/config"
 	"firn/internal/source/nixarg"
@@ -49,6 +50,8 @@ type Folder struct {
 	state          *stored
 	// probeOf names the probe of each question that an evaluation of this run has asked.
 	probeOf map[string]string
+	// moves are those that guesses follow.
+	moves []graph.Move
 }
 
 // Open locks a project and reads what is not Nix. It starts no engine.

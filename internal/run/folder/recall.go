@@ -3,6 +3,7 @@ package folder
 import (
 	"context"
 	"encoding/base64"
+	"fmt"
 	"strings"
 
 	"firn/internal/addr"
@@ -49,6 +50,22 @@ func (f *Folder) Recall(ctx context.Context, c *config.Config, l *eval.Leaf) (gr
 		err = c.Errorf(l.Pos, "the engine cannot compute %s", l.Source).WithDetail(eval.Hidden)
 	}
 	return fact, err
+}
+
+// RecallInstances is the engine's own for_each or count of a block, with the value that the state gives it.
+func (f *Folder) RecallInstances(ctx context.Context, b *graph.Block) (_ graph.Member, ok bool) {
+	name, wrap := "for_each", "{ for key, value in (%s) : key => value }" // a set becomes a map of the same instances
+	if b.Counted {
+		name, wrap = "count", "(%s)"
+	}
+	text := ""
+	if b.Written != nil && b.Written.Repeated {
+		text = b.Written.Repeat
+	} else if value := b.Meta.Argument(name); value != nil {
+		text = graph.Native(value)
+	}
+	fact, err := f.askConsole(ctx, fmt.Sprintf(wrap, text))
+	return graph.Member{Name: name, Value: graph.Literal{Value: fact.Value}}, err == nil && !fact.Secret && fact.Value.IsWhollyKnown()
 }
 
 func (f *Folder) recallArgs(ctx context.Context, c *config.Config, l *eval.Leaf) (args graph.Fact, err error) {

@@ -85,6 +85,26 @@ func index(state *engine.State) *stored {
 	return s
 }
 
+// after is the state with each object where some moves take it.
+func (s *stored) after(moves []graph.Move) *stored {
+	if !slices.ContainsFunc(moves, s.isMovedBy) {
+		return s
+	}
+	moved := *s.State
+	moved.Objects = slices.Clone(moved.Objects)
+	for i, object := range moved.Objects {
+		address, _ := graph.Destination(object.Address, moves)
+		if parsed, err := addr.Parse(address); err == nil && s.objects[address] == nil {
+			moved.Objects[i].Address, moved.Objects[i].Key = address, parsed.Key
+		}
+	}
+	return index(&moved)
+}
+
+func (s *stored) isMovedBy(move graph.Move) bool {
+	return move.To != "" && s.byBlock[addr.BlockOf(move.From)] != nil
+}
+
 // fact is a reference's last known value.
 func (s *stored) fact(c *config.Config, ref graph.Reference) (graph.Fact, bool) {
 	if ref.Block.Kind != addr.Resource && ref.Block.Kind != addr.Data {

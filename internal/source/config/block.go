@@ -62,6 +62,16 @@ func (b *Block) Patterns() []addr.Pattern {
 	return patterns
 }
 
+// Prefixes are those of the instances that a call of a Nix module has.
+func (b *Block) Prefixes() (prefixes []string) {
+	for _, instance := range b.Instances {
+		if b.IsNixCall {
+			prefixes = append(prefixes, b.Scope.Prefix+addr.Step{Name: b.Local.Name, Key: instance.Key}.Prefix())
+		}
+	}
+	return prefixes
+}
+
 // ReachesEngine reports whether the block is part of the engine's configuration.
 func (b *Block) ReachesEngine() bool {
 	kind := b.Address.Kind

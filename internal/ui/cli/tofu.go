@@ -102,6 +102,11 @@ func (a *app) runEngine(ctx context.Context, args []string) error {
 		}
 		waiting = round.Deferred
 	}
+	if args[0] == "import" && len(args) > 2 { // its flags come before the address and the id
+		if err := run.PrepareImport(ctx, p, args[len(args)-2], silentUI{a.newHumanUI(p, &planFlags{})}); err != nil {
+			return err
+		}
+	}
 	if len(waiting) > 0 && slices.Contains(changeObjects, args[0]) {
 		return waitingNotes(diag.Errorf(diag.Range{}, "the engine's own %s is refused while something waits", args[0]), waiting)
 	}
