@@ -7,6 +7,8 @@ import (
 
 	"firn/internal/addr"
 	"firn/internal/diag"
+	"firn/internal/graph"
+	"firn/internal/rounds/forecast"
 )
 
 // Deferred is something that a plan cannot list yet, as the user is told of it.
@@ -16,6 +18,20 @@ type Deferred struct {
 	WaitsFor []string
 	// Held are the objects in the state that stay as they are because of it.
 	Held []string
+	// Parts say what it may declare. Forecast is made of them, and is all that a saved plan keeps.
+	Parts    []Part
+	Forecast []forecast.Template
+}
+
+// Part is a block that is deferred, or a wait, or both. With neither, only its patterns are known.
+type Part struct {
+	Block    *graph.Block
+	Wait     *graph.Wait
+	Patterns []addr.Pattern
+}
+
+func partOf(b *graph.Block) []Part {
+	return []Part{{Block: b, Patterns: []addr.Pattern{addr.Only(b.Address)}}}
 }
 
 // Waiting is the account of the layout's deferrals.
@@ -39,11 +55,13 @@ func (a *Attempt) Waiting() (list []Deferred) {
 				continue
 			}
 		}
+		part := Part{Block: d.Block, Wait: d.Wait, Patterns: d.Patterns}
 		if last := len(list) - 1; last >= 0 && list[last].Address == d.Display && list[last].Position == d.At {
-			list[last].Held = append(list[last].Held, held[d]...) // a call that may be of either kind of module
+			// This is a call that may be of either kind of module.
+			list[last].Held, list[last].Parts = append(list[last].Held, held[d]...), append(list[last].Parts, part)
 			continue
 		}
-		list = append(list, Deferred{Address: d.Display, Position: d.At, WaitsFor: slices.Compact(slices.Sorted(slices.Values(d.For))), Held: held[d]})
+		list = append(list, Deferred{Address: d.Display, Position: d.At, WaitsFor: slices.Compact(slices.Sorted(slices.Values(d.For))), Held: held[d], Parts: []Part{part}})
 	}
 	return list
 }
@@ -57,6 +75,9 @@ func (a *Attempt) Deferred() []Deferred {
 				inner.Held = append(inner.Held, object.Address)
 			}
 		}
+		for _, call := range a.Layout.Graph.Lookup([]addr.Block{addr.BlockOf(inner.Address)}) {
+			inner.Parts = partOf(call)
+		}
 		list = append(list, inner)
 	}
 	if list = append(list, a.behindInner()...); len(list) > 0 && a.isPartial() && a.State != nil {
@@ -65,7 +86,7 @@ func (a *Attempt) Deferred() []Deferred {
 	return list
 }
 
-// behindInner lists the root's resources that the plan did not reach because something in a module waits.
+// behindInner lists the root's blocks that the plan did not reach because something in a module waits.
 func (a *Attempt) behindInner() (list []Deferred) {
 	if len(a.Inner) == 0 || a.Result == nil {
 		return nil
@@ -74,11 +95,23 @@ func (a *Attempt) behindInner() (list []Deferred) {
 	for _, change := range a.Result.Changes {
 		reached[addr.WithoutKeys(change.Address)] = true
 	}
+	for _, name := range a.Result.OutputChanges {
+		reached[addr.Block{Kind: addr.Output, Name: name}.String()] = true
+	}
+	isListed := func(b *graph.Block) bool {
+		return slices.Contains([]addr.Kind{addr.Resource, addr.Module, addr.Output}, b.Address.Kind) && !b.IsInternal()
+	}
 	for _, inner := range a.Inner {
 		downstream := l.Downstream(l.Graph.Block(addr.BlockOf(inner.Address)))
 		for _, b := range l.Graph.Blocks {
-			if name := b.Address.String(); downstream[b] && b.Address.Kind == addr.Resource && !reached[name] && l.ofBlock[b] == nil {
-				list, reached[name] = append(list, Deferred{Address: b.Display, Position: b.At, WaitsFor: []string{inner.Address}}), true
+			if name := b.Address.String(); downstream[b] && isListed(b) && b.Address != addr.BlockOf(inner.Address) && !reached[name] && l.ofBlock[b] == nil {
+				behind := Deferred{Address: b.Display, Position: b.At, WaitsFor: []string{inner.Address}, Parts: partOf(b)}
+				for _, object := range a.objects() {
+					if !object.Data && addr.BlockOf(object.Address) == b.Address {
+						behind.Held = append(behind.Held, object.Address)
+					}
+				}
+				list, reached[name] = append(list, behind), true
 			}
 		}
 	}

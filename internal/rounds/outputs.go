@@ -50,13 +50,13 @@ func (a *Attempt) unplannedOutputs() (list []Deferred) {
 	g := a.Layout.Graph
 	for _, b := range g.Blocks {
 		if !b.InNix && a.Layout.readsNoObject(b) {
-			list = append(list, Deferred{Address: b.Display, Position: b.At, WaitsFor: []string{lastRound}})
+			list = append(list, Deferred{Address: b.Display, Position: b.At, WaitsFor: []string{lastRound}, Parts: partOf(b)})
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(a.State.Outputs)) {
 		address := addr.Block{Kind: addr.Output, Name: name}
 		if w := g.WaitFor(address); w != nil {
-			list = append(list, Deferred{Address: address.String(), Position: w.At, WaitsFor: []string{w.Display}})
+			list = append(list, Deferred{Address: address.String(), Position: w.At, WaitsFor: []string{w.Display}, Parts: []Part{{Patterns: []addr.Pattern{addr.Only(address)}}}})
 		}
 	}
 	return list

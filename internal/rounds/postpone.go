@@ -18,13 +18,16 @@ type stakes struct {
 	// byType has an undeclared object of each type. A new object of that type may be the same thing
 	// under another name, which deleting the old one in a later round would delete too.
 	byType map[string]string
+	// awaited has the same for the types of which a new object is postponed for that. An old one that it
+	// may succeed stays until then too.
+	awaited map[string]string
 	// protected is one with prevent_destroy, or "". A later round may be refused for its sake, and
 	// nothing should have been destroyed by then.
 	protected string
 }
 
 func (r *review) stakes() stakes {
-	s := stakes{byDependency: map[string]string{}, byBlock: map[*graph.Block]string{}, byType: map[string]string{}}
+	s := stakes{byDependency: map[string]string{}, byBlock: map[*graph.Block]string{}, byType: map[string]string{}, awaited: map[string]string{}}
 	g, seen := r.Layout.Graph, map[addr.Block]bool{}
 	for _, object := range r.atStake {
 		for _, dependency := range object.Dependencies {
@@ -45,15 +48,21 @@ func (r *review) stakes() stakes {
 			}
 		}
 	}
+	for _, change := range r.Result.Changes {
+		if parsed, _ := addr.Parse(change.Address); change.Action == "create" && !r.needed[g.Declared(addr.BlockOf(change.Address))] {
+			s.awaited[parsed.Type] = s.byType[parsed.Type]
+		}
+	}
 	return s
 }
 
 // affectedBy is a held object that a change could affect, or "". b declares the object that changes, if anything does.
 func (s stakes) affectedBy(change engine.Change, b *graph.Block) string {
-	switch {
+	switch parsed, _ := addr.Parse(change.Address); {
 	case change.Action == "create":
-		parsed, _ := addr.Parse(change.Address)
 		return s.byType[parsed.Type]
+	case b == nil && s.awaited[parsed.Type] != "":
+		return s.awaited[parsed.Type]
 	case change.Action != "update" && !destroys(change):
 		return ""
 	case s.protected != "" && destroys(change):

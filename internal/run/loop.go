@@ -12,11 +12,9 @@ import (
 	"firn/internal/engine"
 	"firn/internal/nix/eval"
 	"firn/internal/rounds"
+	"firn/internal/rounds/forecast"
 	"firn/internal/run/folder"
 )
-
-// ErrDeclined says that a round was not approved.
-var ErrDeclined = errors.New("the plan was not approved")
 
 // maxRounds stops a configuration that declares another layer with each one.
 const maxRounds = 100
@@ -26,6 +24,8 @@ type Request struct {
 	Destroy, RefreshOnly, NoRefresh bool
 	Targets, Replace                []string
 	Common                          engine.Common
+	// AllowDestroy matches what a later round may delete or replace under the approval of the forecast.
+	AllowDestroy forecast.Allowed
 	// Unattended says that nobody is asked to approve a round.
 	Unattended bool
 }
@@ -39,6 +39,11 @@ type Round struct {
 	// GoFirst are destroyed now, and created again next round if still declared.
 	GoFirst  []string
 	Warnings diag.List
+	// AllowDestroy is that of the request, if anything waits. MayDestroy are the objects that it matches.
+	AllowDestroy forecast.Allowed
+	MayDestroy   []string
+	// Outside are the changes that an approved forecast does not cover.
+	Outside []forecast.Outside
 
 	attempt *attempt
 }
@@ -50,8 +55,10 @@ func (r *Round) Complete() bool { return len(r.Deferred) == 0 }
 type UI interface {
 	Event(engine.Event)
 	Planned(context.Context, *Round) error
+	// Compared tells of a round that has been compared with the approved forecast.
+	Compared(*Round)
 	// Approve is called only for a round that has changes.
-	Approve(context.Context, *Round) (bool, error)
+	Approve(context.Context, *Round) (Answer, error)
 	Applied(*Round, *engine.Result)
 	Warn(*diag.Diagnostic)
 }
@@ -66,6 +73,10 @@ type Loop struct {
 	missed  map[string][]*eval.Leaf
 	history rounds.History
 	number  int
+	// approved is the forecast that the user has approved, or nil.
+	approved *forecast.Approval
+	// wentFirst are the objects that rounds have destroyed for a later one to make again.
+	wentFirst []string
 }
 
 // NewLoop makes a loop that has planned nothing yet.
@@ -78,6 +89,7 @@ func Plan(ctx context.Context, f *folder.Folder, request Request, out string, ui
 	l := NewLoop(f, request, ui)
 	round, err := l.Plan(ctx)
 	if err == nil && out != "" {
+		round.Warnings = append(round.Warnings, warnOfGap(round)...)
 		err = l.save(round, out)
 	}
 	if err != nil {
@@ -86,18 +98,14 @@ func Plan(ctx context.Context, f *folder.Folder, request Request, out string, ui
 	return round, ui.Planned(ctx, round)
 }
 
-// Converge plans and applies rounds until nothing waits.
-func (l *Loop) Converge(ctx context.Context) error {
-	_, err := l.converge(ctx, nil, l.ui.Approve)
-	return err
+// Converge plans and applies rounds until nothing waits. If it comes to a round that is not covered and
+// that nobody can be asked about, it gives what still waits.
+func (l *Loop) Converge(ctx context.Context) ([]rounds.Deferred, error) {
+	return l.converge(ctx, nil, l.ask)
 }
 
-// approval decides whether to apply a round that has changes.
-type approval func(context.Context, *Round) (bool, error)
-
-// converge runs the rounds that follow previous, which may be nil. If one is declined, it gives
-// ErrDeclined and what waited before that.
-func (l *Loop) converge(ctx context.Context, previous *Round, approve approval) ([]rounds.Deferred, error) {
+// converge runs the rounds that follow previous, which may be nil.
+func (l *Loop) converge(ctx context.Context, previous *Round, approve approver) ([]rounds.Deferred, error) {
 	for range maxRounds {
 		round, err := l.Plan(ctx)
 		if err != nil {
@@ -107,8 +115,11 @@ func (l *Loop) converge(ctx context.Context, previous *Round, approve approval) 
 			return nil, round.attempt.Stuck("the last round was applied, but the same changes are planned again", round.Deferred)
 		}
 		again, err := l.settle(ctx, round, approve)
-		if errors.Is(err, ErrDeclined) && previous != nil {
-			return previous.Deferred, err
+		if errors.Is(err, ErrDeclined) || errors.Is(err, errPending) {
+			l.warnOfMissing()
+		}
+		if errors.Is(err, errPending) && !previous.Complete() {
+			return previous.Deferred, nil
 		} else if err != nil || !again {
 			return nil, err
 		}
@@ -119,7 +130,7 @@ func (l *Loop) converge(ctx context.Context, previous *Round, approve approval) 
 }
 
 // settle shows a round, has it approved and applies it. It reports whether another must follow.
-func (l *Loop) settle(ctx context.Context, round *Round, approve approval) (bool, error) {
+func (l *Loop) settle(ctx context.Context, round *Round, approve approver) (bool, error) {
 	if l.mayApplyWhileShowing(round) {
 		return l.applyWhileShowing(ctx, round, approve)
 	}
@@ -130,15 +141,11 @@ func (l *Loop) settle(ctx context.Context, round *Round, approve approval) (bool
 	return l.Apply(ctx, round)
 }
 
-func (l *Loop) present(ctx context.Context, round *Round, approve approval) error {
+func (l *Loop) present(ctx context.Context, round *Round, approve approver) error {
 	if err := l.ui.Planned(ctx, round); err != nil || !round.Result.HasChanges {
 		return err
 	}
-	approved, err := approve(ctx, round)
-	if err == nil && !approved {
-		return ErrDeclined
-	}
-	return err
+	return approve(ctx, round)
 }
 
 // progress describes a round, so that one which only repeats the last can be told.
@@ -162,6 +169,7 @@ func (l *Loop) Apply(ctx context.Context, round *Round) (bool, error) {
 func (l *Loop) apply(ctx context.Context, round *Round, ui UI) (bool, error) {
 	a := round.attempt
 	a.evaluation.Callbacks.Start(nil)
+	l.wentFirst = append(l.wentFirst, round.GoFirst...)
 	for _, address := range a.ReplaceLater {
 		l.history.Owed[address] = true
 	}

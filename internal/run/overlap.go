@@ -21,7 +21,7 @@ func (l *Loop) mayApplyWhileShowing(round *Round) bool {
 }
 
 // applyWhileShowing is apply, with its output held back until the round has been presented.
-func (l *Loop) applyWhileShowing(ctx context.Context, round *Round, approve approval) (bool, error) {
+func (l *Loop) applyWhileShowing(ctx context.Context, round *Round, approve approver) (bool, error) {
 	shown := make(chan struct{})
 	var notShown error
 	go func() {

@@ -14,6 +14,7 @@ import (
 	"firn/internal/atomicfile"
 	"firn/internal/diag"
 	"firn/internal/engine"
+	"firn/internal/rounds/forecast"
 	"firn/internal/source/project"
 
 	"github.com/zclconf/go-cty/cty"
@@ -58,6 +59,8 @@ type record struct {
 	// These came with format 2.
 	Time         time.Time `json:"time,omitzero"`
 	ReplaceLater []string  `json:"replace_later,omitempty"`
+	AllowDestroy []string  `json:"allow_destroy,omitempty"`
+	MayDestroy   []string  `json:"may_destroy,omitempty"`
 
 	Result   savedResult     `json:"result"`
 	Deferred []savedDeferred `json:"deferred,omitempty"`
@@ -76,6 +79,8 @@ type savedDeferred struct {
 	Column   int      `json:"column"`
 	WaitsFor []string `json:"waits_for"`
 	Held     []string `json:"held"`
+	// Forecast came with format 2.
+	Forecast []forecast.Template `json:"forecast,omitempty"`
 }
 
 type savedWarning struct {

@@ -198,6 +198,7 @@ func (p *planner) finish(a *attempt) (*Round, error) {
 		return nil, a.Stuck("this plan has no change that could make it known", round.Deferred)
 	}
 	round.Warnings = append(slices.DeleteFunc(a.locate(a.Result.Diagnostics), func(d *diag.Diagnostic) bool { return !p.folder.IsNew(d) }), a.Cautions()...)
+	p.addForecast(round)
 	for _, address := range p.replace {
 		if a.replaces(address, round) {
 			continue

@@ -3,10 +3,8 @@ package run
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"os"
-	"slices"
 
 	"firn/internal/addr"
 	"firn/internal/diag"
@@ -39,6 +37,7 @@ func (l *Loop) save(round *Round, out string) error {
 		Destroy: l.request.Destroy, RefreshOnly: l.request.RefreshOnly, NoRefresh: l.request.NoRefresh,
 		Targets: l.request.Targets, Replace: l.replace,
 		Facts: factsOf(a), Missed: map[string][]savedLeaf{}, Forced: map[string][]string{}, GoFirst: a.GoFirst, ReplaceLater: a.ReplaceLater,
+		AllowDestroy: round.AllowDestroy, MayDestroy: round.MayDestroy,
 		Result: savedResultOf(round.Result), Variables: map[string]savedValue{},
 	}
 	maps.Copy(rec.Forced, a.Postponed)
@@ -58,7 +57,7 @@ func (l *Loop) save(round *Round, out string) error {
 		}
 	}
 	for _, d := range round.Deferred {
-		rec.Deferred = append(rec.Deferred, savedDeferred{Address: d.Address, File: f.Portable(d.Position.File), Line: d.Position.Line, Column: d.Position.Column, WaitsFor: d.WaitsFor, Held: d.Held})
+		rec.Deferred = append(rec.Deferred, savedDeferred{Address: d.Address, File: f.Portable(d.Position.File), Line: d.Position.Line, Column: d.Position.Column, WaitsFor: d.WaitsFor, Held: d.Held, Forecast: d.Forecast})
 	}
 	for _, warning := range round.Warnings {
 		rec.Warnings = append(rec.Warnings, savedWarning{Summary: warning.Summary, Detail: warning.Detail, Fix: warning.Fix})
@@ -119,10 +118,10 @@ func (s *Saved) Open(ctx context.Context, f *folder.Folder) (*Round, error) {
 	if err != nil {
 		return nil, err
 	}
-	round := &Round{Number: 1, PlanFile: s.path, Result: s.Result.result(), GoFirst: s.GoFirst, attempt: a}
+	round := &Round{Number: 1, PlanFile: s.path, Result: s.Result.result(), GoFirst: s.GoFirst, AllowDestroy: s.AllowDestroy, MayDestroy: s.MayDestroy, attempt: a}
 	for _, d := range s.Deferred {
 		at := diag.Range{File: f.Absolute(d.File), Line: d.Line, Column: d.Column}
-		round.Deferred = append(round.Deferred, rounds.Deferred{Address: d.Address, Position: at, WaitsFor: d.WaitsFor, Held: d.Held})
+		round.Deferred = append(round.Deferred, rounds.Deferred{Address: d.Address, Position: at, WaitsFor: d.WaitsFor, Held: d.Held, Forecast: d.Forecast})
 	}
 	for _, w := range s.Warnings {
 		round.Warnings = append(round.Warnings, &diag.Diagnostic{Severity: diag.Warning, Summary: w.Summary, Detail: w.Detail, Fix: w.Fix})
@@ -181,14 +180,32 @@ func (s *Saved) evaluate(ctx context.Context, f *folder.Folder, facts map[string
 	return f.Evaluate(ctx, request)
 }
 
-// ApplySaved applies a saved plan, which approves its own round only. With goOn it also applies the
-// rounds that follow, as long as they only create. It gives what still waits.
-func ApplySaved(ctx context.Context, f *folder.Folder, s *Saved, goOn bool, common engine.Common, ui UI) ([]rounds.Deferred, error) {
+// Reach is how far the approval of a saved plan goes.
+type Reach uint8
+
+// The reaches.
+const (
+	OwnRound Reach = iota
+	// Creations takes in the rounds that follow, as long as they only create.
+	Creations
+	// Forecast takes in the rounds that the plan's forecast covers.
+	Forecast
+)
+
+// ApplySaved applies a saved plan, and the later rounds that its approval reaches. It gives what still waits.
+func ApplySaved(ctx context.Context, f *folder.Folder, s *Saved, reach Reach, common engine.Common, ui UI) ([]rounds.Deferred, error) {
 	round, err := s.Open(ctx, f)
 	if err != nil {
 		return nil, err
 	}
-	l := NewLoop(f, Request{Destroy: s.Destroy, RefreshOnly: s.RefreshOnly, NoRefresh: s.NoRefresh, Targets: s.Targets, Replace: s.Replace, Common: common}, ui)
+	if reach == Forecast && s.Format == 1 && !round.Complete() {
+		return nil, diag.Errorf(diag.Range{}, "this plan has no forecast to approve: an earlier release of firn made it").
+			WithFix("Apply it without -approve-forecast, or make a new plan.")
+	}
+	for _, warning := range warnOfGap(round) {
+		ui.Warn(warning)
+	}
+	l := NewLoop(f, Request{AllowDestroy: s.AllowDestroy, Destroy: s.Destroy, RefreshOnly: s.RefreshOnly, NoRefresh: s.NoRefresh, Targets: s.Targets, Replace: s.Replace, Common: common}, ui)
 	l.number, l.missed = round.Number, round.attempt.evaluation.Request.Missed
 	if s.Destroy {
 		f.Server().SetMode(provider.Destroy)
@@ -197,21 +214,14 @@ func ApplySaved(ctx context.Context, f *folder.Folder, s *Saved, goOn bool, comm
 	switch {
 	case err != nil || !again:
 		return nil, err
-	case round.Complete() && !goOn:
-		return nil, diag.Errorf(diag.Range{}, "the plan was applied only in part: a value needed more than had been foreseen").WithFix("Make a new plan.")
-	case !goOn:
-		return round.Deferred, nil
+	case reach == Creations:
+		return l.converge(ctx, round, l.onlyCreations)
+	case reach == Forecast:
+		l.approved = round.approval()
+		return l.converge(ctx, round, l.ask)
+	case round.Complete():
+		return nil, errPending
 	}
-	waiting, err := l.converge(ctx, round, func(_ context.Context, next *Round) (bool, error) {
-		i := slices.IndexFunc(next.Result.Changes, altersExisting)
-		if i >= 0 {
-			ui.Warn(diag.Warnf(diag.Range{}, "round %d was not applied: it would %s %s, and -continue only creates",
-				next.Number, next.Result.Changes[i].Action, next.Result.Changes[i].Address).WithFix("Make a new plan, and apply that."))
-		}
-		return i < 0, nil
-	})
-	if errors.Is(err, ErrDeclined) {
-		return waiting, nil
-	}
-	return nil, err
+	l.warnOfMissing()
+	return round.Deferred, nil
 }

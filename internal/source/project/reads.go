@@ -98,6 +98,20 @@ func (p *Project) Reads(moduleSources []string) []Read {
 	return slices.SortedFunc(slices.Values(reads), func(a, b Read) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind)) })
 }
 
+// ReadOfFile is a file as it is now.
+func (p *Project) ReadOfFile(path string) Read {
+	read := Read{Kind: readEngineFile, Name: p.Portable(path)}
+	read.Hash = p.Rehash(read)
+	return read
+}
+
+// ReadOfModule is a local engine module as it is now.
+func (p *Project) ReadOfModule(source string) Read {
+	read := Read{Kind: readModule, Name: source}
+	read.Hash = p.Rehash(read)
+	return read
+}
+
 // Rehash is what a Read's hash would be today.
 func (p *Project) Rehash(read Read) string {
 	hash := sha256.New()

@@ -19,7 +19,7 @@ func init() {
 
 type applyFlags struct {
 	planFlags
-	autoApprove, goOn bool
+	autoApprove, goOn, approveForecast bool
 }
 
 func (f *applyFlags) bind(cmd *cobra.Command, a *app) {
@@ -33,7 +33,8 @@ func newApplyCommand(a *app) *cobra.Command {
 		Use:   "apply [PLAN]",
 		Short: "Make the infrastructure match the configuration, in as many rounds as that takes",
 		Long: "Make the infrastructure match the configuration. Each round that changes something is shown and approved.\n\n" +
-			"A saved PLAN approves its own round only. If more waits after it, the exit code is 2.",
+			"A saved PLAN approves its own round only, and with -approve-forecast also the later rounds that it showed.\n" +
+			"If more waits after that, the exit code is 2.",
 		Args: atMost(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := flags.finish(); err != nil {
@@ -52,6 +53,7 @@ func newApplyCommand(a *app) *cobra.Command {
 	}
 	flags.bind(cmd, a)
 	cmd.Flags().BoolVar(&flags.goOn, "continue", false, "after a saved plan, go on through later rounds as long as they only create")
+	cmd.Flags().BoolVar(&flags.approveForecast, "approve-forecast", false, "after a saved plan, go on through the later rounds that its forecast covers")
 	return cmd
 }
 
@@ -76,6 +78,8 @@ func (a *app) apply(ctx context.Context, flags *applyFlags) error {
 	switch {
 	case flags.goOn:
 		return diag.Errorf(diag.Range{}, "-continue needs a saved plan").WithFix("Name the plan's file, or leave the flag out: without one, apply runs every round.")
+	case flags.approveForecast:
+		return diag.Errorf(diag.Range{}, "-approve-forecast needs a saved plan").WithFix("Name the plan's file, or leave the flag out and answer `all`.")
 	case flags.json && !flags.autoApprove:
 		return diag.Errorf(diag.Range{}, "with -json, nobody can be asked for approval").WithFix("Add -auto-approve, or apply a saved plan.")
 	}
@@ -86,19 +90,28 @@ func (a *app) apply(ctx context.Context, flags *applyFlags) error {
 	defer p.Close()
 	flags.request.Unattended = flags.autoApprove
 	return a.converge(ctx, p, flags, func(ui run.UI) ([]rounds.Deferred, error) {
-		return nil, run.NewLoop(p, flags.request, ui).Converge(ctx)
+		return run.NewLoop(p, flags.request, ui).Converge(ctx)
 	})
 }
 
 func (a *app) applySaved(ctx context.Context, flags *applyFlags, path string) error {
+	reach := run.OwnRound
+	switch {
+	case flags.goOn && flags.approveForecast:
+		return diag.Errorf(diag.Range{}, "-continue and -approve-forecast cannot be used together").WithFix("Leave one of them out.")
+	case flags.goOn:
+		reach = run.Creations
+	case flags.approveForecast:
+		reach = run.Forecast
+	}
 	p, saved, err := a.openSaved(ctx, path, flags.request.Common.LockTimeout)
 	if err != nil {
 		return err
 	}
 	defer p.Close()
-	flags.autoApprove = true // which rounds a saved plan approves is for converge to say
+	flags.autoApprove = false // only the reach says which rounds a saved plan approves
 	return a.converge(ctx, p, flags, func(ui run.UI) ([]rounds.Deferred, error) {
-		return run.ApplySaved(ctx, p, saved, flags.goOn, flags.request.Common, ui)
+		return run.ApplySaved(ctx, p, saved, reach, flags.request.Common, ui)
 	})
 }
 

@@ -28,6 +28,9 @@ func newPlanCommand(a *app) *cobra.Command {
 			}
 			if out != "" && !flags.json && os.Getenv("TF_IN_AUTOMATION") == "" {
 				a.view.Printf("\nThe plan is saved. To apply it: firn apply %s\n", shellWord(out))
+				if !round.Complete() {
+					a.view.Printf("To apply the later rounds too, as far as they are shown: firn apply -approve-forecast %s\n", shellWord(out))
+				}
 			}
 			if detailed && (round.Result.HasChanges || !round.Complete()) {
 				return exitPending

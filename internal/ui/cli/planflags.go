@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"slices"
 	"time"
 
 	"firn/internal/diag"
@@ -20,7 +21,7 @@ type planFlags struct {
 }
 
 // shapingFlags decide what a plan holds, so a saved plan cannot take them.
-var shapingFlags = []string{"destroy", "refresh-only", "refresh", "target", "replace"}
+var shapingFlags = []string{"destroy", "refresh-only", "refresh", "target", "replace", "allow-destroy"}
 
 func (f *planFlags) bind(cmd *cobra.Command, a *app) {
 	flags, r := cmd.Flags(), &f.request
@@ -30,6 +31,7 @@ func (f *planFlags) bind(cmd *cobra.Command, a *app) {
 		flags.BoolVar(&r.Destroy, "destroy", false, "destroy every object")
 		flags.BoolVar(&r.RefreshOnly, "refresh-only", false, "only bring the state up to date with the real objects")
 		flags.StringArrayVar(&r.Replace, "replace", nil, "replace the object at `ADDRESS`")
+		flags.StringArrayVar((*[]string)(&r.AllowDestroy), "allow-destroy", nil, "let the forecast cover deleting or replacing the objects that match `PATTERN`")
 	}
 	flags.StringArrayVar(&r.Targets, "target", nil, "act only on `ADDRESS` and on what it needs")
 	flags.BoolVar(&f.refresh, "refresh", true, "read the real objects first")
@@ -60,6 +62,9 @@ func (f *planFlags) finish() error {
 		if conflict.both {
 			return diag.Errorf(diag.Range{}, "%s cannot be used together", conflict.text).WithFix("Leave one of them out.")
 		}
+	}
+	if slices.Contains(r.AllowDestroy, "") {
+		return diag.Errorf(diag.Range{}, "-allow-destroy needs a pattern").WithFix("Give an address in which * stands for any text, such as 'aws_instance.web[*]'.")
 	}
 	if r.Common.Parallelism < 1 {
 		return diag.Errorf(diag.Range{}, "-parallelism must be 1 or more")

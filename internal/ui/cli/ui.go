@@ -56,36 +56,44 @@ func (u *humanUI) Planned(ctx context.Context, round *run.Round) error {
 	return nil
 }
 
-func (u *humanUI) Approve(ctx context.Context, round *run.Round) (bool, error) {
+func (u *humanUI) Compared(round *run.Round) { u.app.view.Compared(round) }
+
+func (u *humanUI) Approve(ctx context.Context, round *run.Round) (run.Answer, error) {
 	if u.autoApprove {
 		if !u.flags.json {
 			u.app.view.Printf("\n")
 		}
-		return true, nil
+		return run.ThisRound, nil
 	}
-	unanswered := diag.Errorf(diag.Range{}, "this plan needs approval, and nobody can be asked").
-		WithDetail("%s", u.whatWasDone()).WithFix("Pass -auto-approve, or save a plan with `firn plan -out` and apply that.")
-	if !u.app.input {
-		return false, unanswered
+	answer, err := "", io.EOF
+	if u.app.input && !u.flags.json {
+		answer, err = u.app.ask(ctx, u.question(round), false)
 	}
-	answer, err := u.app.ask(ctx, u.question(round), false)
-	if errors.Is(err, io.EOF) {
-		return false, unanswered
+	switch answer = strings.TrimSpace(answer); {
+	case errors.Is(err, io.EOF) && len(round.Outside) > 0:
+		return run.Unanswered, nil
+	case errors.Is(err, io.EOF):
+		return run.Declined, diag.Errorf(diag.Range{}, "this plan needs approval, and nobody can be asked").
+			WithDetail("%s", u.whatWasDone()).WithFix("Pass -auto-approve, or save a plan with `firn plan -out` and apply that.")
+	case answer == "yes":
+		return run.ThisRound, err
+	case answer == "all" && !u.flags.request.Destroy && !u.flags.request.RefreshOnly:
+		return run.AllCovered, err
 	}
-	return strings.TrimSpace(answer) == "yes", err
+	return run.Declined, err
 }
 
 func (u *humanUI) question(round *run.Round) string {
-	question := "Apply these changes to the environment %q?"
+	question, answers := "Apply these changes to the environment %q?", "Only 'yes' approves"
 	switch request := u.flags.request; {
 	case request.Destroy:
 		question = "Destroy these objects in the environment %q? This cannot be undone."
 	case request.RefreshOnly:
 		question = "Record these changes in the state of the environment %q?"
 	case !round.Complete():
-		question += " You will be asked again for the next round."
+		answers = "With 'yes', you will be asked again for the next round.\n  With 'all', only for a round that does more than is shown above.\n  Only 'yes' or 'all' approves"
 	}
-	return fmt.Sprintf("\n"+question+"\n  Only 'yes' approves: ", u.project.Env.Name)
+	return fmt.Sprintf("\n"+question+"\n  %s: ", u.project.Env.Name, answers)
 }
 
 func (u *humanUI) Applied(round *run.Round, result *engine.Result) {
@@ -133,6 +141,8 @@ type streamUI struct {
 
 func (u streamUI) Event(e engine.Event)    { u.stream.Event(e) }
 func (u streamUI) Warn(d *diag.Diagnostic) { u.stream.Diagnostic(d) }
+
+func (u streamUI) Compared(round *run.Round) { u.stream.Compared(round) }
 
 func (u streamUI) Planned(_ context.Context, round *run.Round) error {
 	u.stream.Plan(round)

@@ -8,6 +8,7 @@ import (
 	"firn/internal/engine"
 	"firn/internal/engine/redact"
 	"firn/internal/rounds"
+	"firn/internal/rounds/forecast"
 	"firn/internal/run"
 )
 
@@ -16,6 +17,9 @@ type account struct {
 	Complete bool           `json:"complete"`
 	Deferred []deferredJSON `json:"deferred"`
 	GoFirst  []string       `json:"destroyed_first,omitempty"`
+
+	AllowDestroy []string `json:"allow_destroy,omitempty"`
+	MayDestroy   []string `json:"may_destroy,omitempty"`
 }
 
 type deferredJSON struct {
@@ -23,19 +27,23 @@ type deferredJSON struct {
 	Position string   `json:"position"`
 	WaitsFor []string `json:"waits_for"`
 	Held     []string `json:"held"`
+
+	Forecast []forecast.Template `json:"forecast"`
 }
 
-func (v *View) account(deferred []rounds.Deferred, goFirst []string) *account {
-	a := &account{Complete: len(deferred) == 0, Deferred: []deferredJSON{}, GoFirst: goFirst}
-	for _, d := range deferred {
-		a.Deferred = append(a.Deferred, deferredJSON{d.Address, v.Place(d.Position), append([]string{}, d.WaitsFor...), append([]string{}, d.Held...)})
+func (v *View) account(round *run.Round) *account {
+	a := &account{Complete: round.Complete(), Deferred: []deferredJSON{}, GoFirst: round.GoFirst, AllowDestroy: round.AllowDestroy, MayDestroy: round.MayDestroy}
+	for _, d := range round.Deferred {
+		a.Deferred = append(a.Deferred, deferredJSON{
+			d.Address, v.Place(d.Position), append([]string{}, d.WaitsFor...), append([]string{}, d.Held...), append([]forecast.Template{}, d.Forecast...),
+		})
 	}
 	return a
 }
 
 // PlanJSON writes the engine's document of a plan, with the account of what waits.
 func (v *View) PlanJSON(round *run.Round, document redact.Document) error {
-	document["firn"] = v.account(round.Deferred, round.GoFirst)
+	document["firn"] = v.account(round)
 	return v.JSON(document, false)
 }
 
@@ -54,6 +62,7 @@ type streamLine struct {
 
 	Round      int                      `json:"round,omitempty"`
 	Firn       *account                 `json:"firn,omitempty"`
+	Outside    []forecast.Outside       `json:"outside,omitzero"`
 	Change     *changeJSON              `json:"change,omitempty"`
 	Changes    *summaryJSON             `json:"changes,omitempty"`
 	Outputs    map[string]engine.Output `json:"outputs,omitzero"`
@@ -118,7 +127,16 @@ func (s Stream) Plan(round *run.Round) {
 			Change: &changeJSON{addressJSON{c.Address}, addressJSON{c.PreviousAddress}, c.Action, c.Reason}})
 	}
 	s.write(streamLine{Type: "change_summary", Message: "Plan: " + counts(round.Result), Round: round.Number,
-		Changes: summary(round.Result, "plan"), Firn: s.view.account(round.Deferred, round.GoFirst)})
+		Changes: summary(round.Result, "plan"), Firn: s.view.account(round)})
+}
+
+// Compared writes the changes of a round that the approved forecast does not cover.
+func (s Stream) Compared(round *run.Round) {
+	line := streamLine{Type: "coverage", Message: "The approved forecast covers this round.", Round: round.Number, Outside: append([]forecast.Outside{}, round.Outside...)}
+	if len(round.Outside) > 0 {
+		line.Level, line.Message = "warn", "The approved forecast does not cover this round: "+outsideText(round.Outside[0])
+	}
+	s.write(line)
 }
 
 // Applied writes the totals and the outputs.
@@ -128,7 +146,7 @@ func (s Stream) Applied(totals *Totals, destroy bool, waiting []rounds.Deferred)
 		operation = "destroy"
 	}
 	s.write(streamLine{Type: "change_summary", Message: "Resources: " + totals.String() + ".",
-		Changes: summary(&totals.Result, operation), Firn: s.view.account(waiting, nil)})
+		Changes: summary(&totals.Result, operation), Firn: s.view.account(&run.Round{Deferred: waiting})})
 	if totals.Outputs != nil {
 		s.write(streamLine{Type: "outputs", Message: "Outputs", Outputs: totals.Outputs})
 	}

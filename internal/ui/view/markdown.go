@@ -11,12 +11,21 @@ import (
 )
 
 // A comment on GitHub holds 65,536 characters. These shares, in bytes, keep a plan of any size within that.
-const listBudget, diffBudget = 9_000, 36_000
+const listBudget, forecastBudget, diffBudget = 6_000, 12_000, 27_000
 
 // Markdown writes a plan as a comment for a pull request. Text from the project appears only inside
 // code, where it cannot be markup, a link or a mention.
 func (v *View) Markdown(round *run.Round, environment, diff string) {
 	v.Printf("### Plan for %s\n\n", code(environment))
+	if len(round.AllowDestroy) > 0 {
+		v.Printf("**%s** (%s):\n", mayDestroyHeading, code("-allow-destroy="+strings.Join(round.AllowDestroy, ", ")))
+		items := []string{noneToDestroy}
+		if len(round.MayDestroy) > 0 {
+			items = codes(round.MayDestroy)
+		}
+		v.markdownList(items)
+		v.Printf("\n")
+	}
 	switch {
 	case !round.Complete():
 		v.Printf("**%s** More follows in a later round.\n", counts(round.Result))
@@ -29,25 +38,39 @@ func (v *View) Markdown(round *run.Round, environment, diff string) {
 	if !round.Complete() {
 		v.Printf("\n#### %s\n\n%s\n", waitingHeading, waitingReason)
 		var waits, held []string
+		var foreseen strings.Builder
 		for _, d := range round.Deferred {
 			waits = append(waits, fmt.Sprintf("%s (%s) waits for %s", code(d.Address), code(v.Place(d.Position)), code(strings.Join(d.WaitsFor, ", "))))
-			for _, address := range d.Held {
-				held = append(held, code(address))
-			}
+			held = append(held, codes(d.Held)...)
+			foreseen.WriteString(forecastText(d, ""))
 		}
-		v.markdownList(waits)
+		if v.markdownList(waits); foreseen.Len() > 0 {
+			v.Printf("\n%s\n", fenced(strings.TrimSuffix(foreseen.String(), "\n"), forecastBudget))
+		}
 		if len(held) > 0 {
 			v.Printf("\n%s\n", heldWarning)
 			v.markdownList(held)
 		}
 	}
 	if diff = printable(tidyDiff(diff, round.Complete())); diff != "" {
-		if len(diff) > diffBudget {
-			diff = diff[:strings.LastIndexByte(diff[:diffBudget], '\n')+1] + "… cut here; `firn show` prints all of it"
-		}
-		fence := longerRun(diff, 3)
-		v.Printf("\n<details><summary>Details</summary>\n\n%sdiff\n%s\n%s\n\n</details>\n", fence, changeMark.ReplaceAllString(diff, "$2$1 "), fence)
+		v.Printf("\n<details><summary>Details</summary>\n\n%s\n\n</details>\n", fenced(diff, diffBudget))
 	}
+}
+
+// fenced is a diff as a block of code, cut to a budget.
+func fenced(diff string, budget int) string {
+	if len(diff) > budget {
+		diff = diff[:strings.LastIndexByte(diff[:budget], '\n')+1] + "… cut here; `firn show` prints all of it"
+	}
+	fence := longerRun(diff, 3)
+	return fence + "diff\n" + changeMark.ReplaceAllString(diff, "$2$1 ") + "\n" + fence
+}
+
+func codes(texts []string) (spans []string) {
+	for _, text := range texts {
+		spans = append(spans, code(text))
+	}
+	return spans
 }
 
 // changeMark finds the sign that must start its line for the diff to be coloured.

@@ -17,6 +17,7 @@ func (v *View) Plan(round *run.Round, diff string) {
 	if round.Number > 1 && (round.Result.HasChanges || !round.Complete()) {
 		v.Printf("\n%s\n", ink.bold(fmt.Sprintf("Round %d", round.Number)))
 	}
+	v.mayDestroy(round)
 	diff = tidyDiff(diff, round.Complete())
 	switch {
 	case diff != "":
@@ -57,8 +58,8 @@ func counts(r *engine.Result) string {
 }
 
 const (
-	waitingHeading = "Not in this plan yet"
-	waitingReason  = "These wait for values that are known after apply, and are planned in a later round."
+	waitingHeading = "Later rounds"
+	waitingReason  = "These wait for values that are known after apply."
 	heldWarning    = "Held objects stay as they are for now. A later round may change or delete them, and shows that first."
 )
 
@@ -74,7 +75,7 @@ func (v *View) Waiting(deferred []rounds.Deferred) {
 		if !d.Position.IsZero() {
 			v.Printf(" %s", ink.faint("("+v.Place(d.Position)+")"))
 		}
-		v.Printf("\n%s%s", labelled("waits for", d.WaitsFor), labelled("holds", d.Held))
+		v.Printf("\n%s%s%s", labelled("waits for", d.WaitsFor), forecastText(d, "      "), labelled("holds", d.Held))
 		anyHeld = anyHeld || len(d.Held) > 0
 	}
 	if anyHeld {
@@ -130,7 +131,7 @@ func (v *View) Applied(totals *Totals, destroy bool, waiting []rounds.Deferred) 
 	case len(waiting) > 0:
 		v.Printf("\n%s Resources: %s.\n", v.outInk.colored(ansi.Yellow, "The plan is applied, but more is left to do."), totals)
 		v.Waiting(waiting)
-		v.Printf("\nPlan and apply again. With -continue, a saved plan goes on by itself while the rounds only create.\n")
+		v.Printf("\nPlan and apply again. With -approve-forecast, a saved plan goes on by itself through the rounds that it showed.\n")
 		return nil
 	case destroy:
 		v.Printf("\n%s Resources: %d destroyed.\n", v.outInk.colored(ansi.Green, "Destroy complete!"), totals.Destroyed)
