@@ -21,6 +21,9 @@ import (
 //go:embed survey.ncl
 var survey string
 
+// besideMarker is the field of the outline that names the fields beside `config`.
+const besideMarker = "firn:beside"
+
 // module is the project's Nickel files in one evaluation.
 type module struct {
 	*Project
@@ -50,6 +53,8 @@ func (m *module) value() (eval.Value, error) {
 		case marker:
 			return nil, c.Errorf(early.pos, "Tf.late cannot give the whole configuration").
 				WithFix("Put it at a key, as in resource.TYPE = Tf.late inputs (fun known => …).")
+		case besideMarker:
+			m.warnOfStrayKeys(early)
 		case "terraform", "variable":
 			keys = append(keys, attr(key, early.pos, m.translate(early)))
 		case "provider": // added below, since a stand-in needs it even where the configuration has none

@@ -10,6 +10,8 @@ in
 # Mapping keeps `not_exported`, so what the configuration hides stays out.
 let each = fun function value => if std.is_record value then std.record.map function value else {} in
 let names = each (fun _name _value => null) in
+# Arguments may stand in the engine's `_` block, so a call that has one is not blamed for lacking any.
+let bare_call = fun call => std.record.merge_all ([{ "_" = {} }] @ std.array.map (only ["source", "version", "providers"]) (records call)) in
 let config = fun main =>
   if std.is_record main && std.record.has_field "config" main && std.is_record main.config then
     main.config
@@ -19,18 +21,20 @@ in
 let has_types = fun key => std.array.elem key ["resource", "data", "ephemeral"] in
 {
   # The configuration with only the names of types and providers, and with what init needs.
+  # One more field names what stands beside it.
   outline = fun main =>
     config main
     |> each (fun key value =>
       if key == "terraform" || key == "variable" then
         value
       else if key == "module" then
-        each (fun _name call => std.record.merge_all (std.array.map (only ["source", "version", "providers"]) (records call))) value
+        each (fun _name => bare_call) value
       else if has_types key || key == "provider" then
         names value
       else
         null
-    ),
+    )
+    |> std.record.insert "firn:beside" (std.record.fields main),
 
   # The same, down to the `provider` argument of each object.
   providers = fun main =>

@@ -11,7 +11,6 @@ import (
 
 	"firn/internal/addr"
 	"firn/internal/nix/eval"
-	"firn/internal/nix/syntax"
 	"firn/internal/source/bridge"
 	"firn/internal/source/config"
 	"firn/internal/source/tffiles"
@@ -103,7 +102,7 @@ func (m *module) text(p part, s string, masked any) eval.Value {
 	source, isTemplate, err := m.templateOf(p, s, masked)
 	template := tffiles.Template{Text: s}
 	if isTemplate && (p.isInput || tffiles.TakesTemplates(p.name(0), p.name(2))) {
-		template, err = m.parse(source, p.pos)
+		template, err = m.parse(p, source)
 	}
 	switch {
 	case err != nil:
@@ -121,13 +120,14 @@ func (m *module) text(p part, s string, masked any) eval.Value {
 	return m.expression(p, template.Code)
 }
 
-func (m *module) parse(source string, pos syntax.Pos) (tffiles.Template, error) {
+func (m *module) parse(p part, source string) (tffiles.Template, error) {
 	template, problems := tffiles.ParseTemplate(source)
 	if problems.HasErrors() {
-		return template, m.scope.Config().Errorf(pos, "this string is not a template of the engine: %s", problems[0].Summary).
+		return template, m.scope.Config().Errorf(p.pos, "this string is not a template of the engine: %s", problems[0].Summary).
 			WithDetail("%s", problems[0].Detail).WithFix("If it is plain text, pass it through Tf.literal.")
 	}
-	return template, nil
+	m.warnOfEscapes(p, source)
+	return template, m.checkNames(p, source)
 }
 
 // join is a template in the result of a callback. Each interpolation is a leaf of its own, since the
@@ -170,9 +170,16 @@ func (m *module) expression(p part, code string) eval.Value {
 			return m.scope.Expression(code, p.pos)
 		}
 		v := m.scope.Lookup(block, p.pos)
-		for _, name := range attributes {
-			var err error
-			if v, err = ev.Select(p.pos, v, eval.Intern(name)); err != nil {
+		for i, name := range attributes {
+			whole, err := ev.Peek(v)
+			if err != nil {
+				return nil, err
+			}
+			if _, hasCount := whole.(*eval.List); hasCount && i == 0 && block.Kind.HasType() {
+				return nil, m.scope.Config().Errorf(p.pos, "%s has a count, so a reference must say which instance it means", block).
+					WithFix(`Write a template, such as "${%s[0].%s}".`, block, name)
+			}
+			if v, err = ev.Select(p.pos, whole, eval.Intern(name)); err != nil {
 				return nil, err
 			}
 		}
