@@ -60,7 +60,7 @@ func (c *checker) late(u *eval.Unknown, at place) {
 	if u.Leaf() != nil {
 		leaves = append(leaves, u.Leaf())
 		c.deprecatedRead(u.Leaf(), at)
-	} else if at.stored && c.hasEphemeral {
+	} else if at.stored && c.hasEphemeral && c.template == nil && at.late == 0 { // a stand-in may seem to read more than it will
 		leaves, _ = c.cfg.Ev.Leaves(u, nil)
 	}
 	for _, leaf := range leaves {

@@ -172,6 +172,16 @@ func IsCommon(name string) bool {
 // Pure lists the functions that Call computes.
 func Pure() []string { return slices.Sorted(maps.Keys(pure)) }
 
+// Parameter is the type that a pure function takes at a position. It is dynamic if it takes any, or is not pure.
+func Parameter(name string, position int) cty.Type {
+	if f, ok := pure[Bare(name)]; ok && position < len(f.Params()) {
+		return f.Params()[position].Type
+	} else if ok && f.VarParam() != nil {
+		return f.VarParam().Type
+	}
+	return cty.DynamicPseudoType
+}
+
 // Computes reports whether Call gives the engine's result for these arguments, as far as they are
 // known. It excludes the few on which the engines, or versions of their libraries, disagree.
 func Computes(name string, args []cty.Value) bool {

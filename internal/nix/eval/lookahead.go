@@ -215,6 +215,10 @@ func (l *looker) open(v Value, d *demand) {
 		switch {
 		case v.hole != nil:
 			l.hole(v.hole, d)
+		case v.standIn != nil && v.standIn.isChoice:
+			for _, choice := range v.standIn.from {
+				l.value(choice, d)
+			}
 		case v.standIn != nil:
 			l.escape(v.standIn.from, d)
 		case v.code == nil:

@@ -202,7 +202,9 @@ func Anything() Value { return anyValue }
 // standIn is an unknown that sketching made up. It never has a value.
 type standIn struct {
 	from []Value // what the real value comes from, for the look-ahead
-	draw func(*Draft)
+	// isChoice says that the real value is one of those.
+	isChoice bool
+	draw     func(*Draft)
 }
 
 func sketched(s *Sketch) *Unknown { return &Unknown{standIn: new(standIn), sketch: s} }
@@ -239,7 +241,7 @@ const maxAlternatives = 256
 // Either is a value that is one of several, of which there is at least one.
 func Either(values ...Value) Value {
 	if len(values) > maxAlternatives {
-		return StandIn(values, func(d *Draft) { d.Take(anySketch) })
+		return &Unknown{standIn: &standIn{from: values, isChoice: true}, sketch: anySketch}
 	}
 	var distinct []Value
 	for _, v := range values {
@@ -250,11 +252,11 @@ func Either(values ...Value) Value {
 	if len(distinct) == 1 {
 		return distinct[0]
 	}
-	return StandIn(distinct, func(d *Draft) {
+	return &Unknown{standIn: &standIn{from: distinct, isChoice: true, draw: func(d *Draft) {
 		for _, v := range distinct {
 			d.Branch(d.Of(v))
 		}
-	})
+	}}}
 }
 
 func valuesOf(parts []Part) []Value {

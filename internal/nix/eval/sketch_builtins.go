@@ -61,7 +61,7 @@ func init() {
 		"genList": by(sketchGenList, function, integer), "filter": by(sketchFilter, lazy, list),
 		"partition": by(sketchPartition, function, list), "any": by(quantified(true), function, list), "all": by(quantified(false), function, list),
 		"foldl'": by(sketchFold, function, lazy, list), "concatLists": by(sketchConcatMap, list), "concatMap": by(sketchConcatMap, function, list),
-		"groupBy": by(sketchGroupBy, function, list), "sort": by(sketchSort, lazy, list), "genericClosure": gives(list, set),
+		"groupBy": by(sketchGroupBy, function, list), "sort": by(sketchSort, lazy, list), "genericClosure": by(sketchClosure, set),
 
 		"attrNames": by(listed(func(p Part) Value { return p.Name }), set), "attrValues": by(listed(func(p Part) Value { return p.Value }), set),
 		"getAttr": by(sketchGetAttr, str, set), "hasAttr": by(sketchHasAttr, str, set), "removeAttrs": by(sketchRemoveAttrs, set, list),

@@ -2,6 +2,8 @@ package eval
 
 import (
 	"slices"
+
+	"firn/internal/nix/syntax"
 )
 
 // Draft is a sketch in the making. It fails if something that it needs fails, or if it gets no form.
@@ -81,6 +83,11 @@ func (d *Draft) Perhaps(s *Sketch, count Count) []Form {
 // Fail records an error of real evaluation on the path that is always taken. One that may not come
 // again, as a stop, makes the result anything.
 func (d *Draft) Fail(err error) { d.Take(d.ev.failed(err)) }
+
+// Refuse records that a late value on the path that is always taken has a type that will not do.
+func (d *Draft) Refuse(pos syntax.Pos, format string, args ...any) {
+	d.Fail(d.ev.Fail(TypeError, pos, format, args...).WithFault(LateMisfit))
+}
 
 // reject records that one form of an operand leads to an error.
 func (d *Draft) reject(err *Error) {

@@ -325,3 +325,35 @@ func sketchFold(d *Draft, c call) {
 	}
 	d.Take(d.Of(result))
 }
+
+// sketchClosure follows genericClosure as long as its lists and its keys are known. Modules are collected with it.
+func sketchClosure(d *Draft, c call) {
+	member := func(set Value, name string) Value {
+		values, mayLack := d.lookup(c.pos, Only(d.Of(set).forms, SetKind), []Form{KnownForm(NewString(name))})
+		if mayLack || len(values) == 0 {
+			return anyValue
+		}
+		return Either(values...)
+	}
+	var found []Value
+	seen := map[string]bool{}
+	for lists := []Value{member(c.args[0], "startSet")}; len(lists) > 0; lists = lists[1:] {
+		list, ok := d.Of(lists[0]).Known().(*List)
+		if !ok || !d.ev.sketcher.afford(len(list.items)) {
+			d.Add(FormsOf(ListKind)...)
+			return
+		}
+		for _, item := range list.items {
+			key, ok := d.Of(member(item, "key")).Known().(*String)
+			if !ok {
+				d.Add(FormsOf(ListKind)...)
+				return
+			}
+			if !seen[key.text] {
+				seen[key.text], found = true, append(found, item)
+				lists = append(lists, d.ev.Apply(member(c.args[0], "operator"), item))
+			}
+		}
+	}
+	d.Add(KnownForm(NewList(found)))
+}

@@ -65,7 +65,8 @@ func (d *Draft) foldMany(fn, start Value, part Part) Value {
 		next = step(AllKinds)
 	}
 	d.Perhaps(first, Optional)
-	return Narrowed(d.ev.Apply(fn, start, part.Value), echo.without(d.ev, slices.Concat(first.forms, d.Perhaps(next, Many))))
+	forms := echo.without(d.ev, slices.Concat(first.forms, d.Perhaps(next, Many)))
+	return StandIn([]Value{fn, start, part.Value}, func(d *Draft) { d.Add(forms...) })
 }
 
 // maxDescents is how often a late choice may be met inside itself before it counts as a loop. Until
@@ -86,7 +87,8 @@ func (d *Draft) descend(n node, e *env, branches func(*Draft)) {
 	ev, c := d.ev, d.ev.codeOf(n)
 	r := remember(&ev.sketcher.undecided, n, func() *descent { return new(descent) })
 	r.entries++
-	defer func() { r.entries-- }()
+	ev.sketcher.choices++
+	defer func() { r.entries--; ev.sketcher.choices-- }()
 	switch {
 	case r.entries < maxDescents:
 		branches(d)

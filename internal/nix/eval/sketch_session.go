@@ -7,8 +7,11 @@ import "errors"
 // enough, a hopeless one leaves some for the next, and many hopeless ones do not take long.
 const (
 	maxSketchSteps   = 500_000
-	stepsForEachAsk  = 500
+	stepsForEachAsk  = 1000
 	maxSketchNesting = 2000
+	// Code inside many late choices is seldom worth its time, which doubles with each.
+	fewChoices       = 5
+	costAmongChoices = 40
 )
 
 // sketcher is an evaluator's state for sketching.
@@ -17,6 +20,7 @@ type sketcher struct {
 	spent     int // of maxSketchSteps
 	limit     int // for spent, in this ask
 	nesting   int
+	choices   int // the late ones that sketching is inside of
 	mayChange func(path string) bool
 	// undo holds the thunks that were forced after a file was read or a trace was left out. It is nil until then.
 	undo      []forced
@@ -86,6 +90,9 @@ func (s *sketcher) forgetFromHere() {
 
 // afford counts steps, and reports whether there is time for them.
 func (s *sketcher) afford(steps int) bool {
+	if s.choices > fewChoices {
+		steps *= costAmongChoices
+	}
 	if s.spent+steps > s.limit || s.nesting >= maxSketchNesting {
 		return false
 	}

@@ -79,7 +79,7 @@ func sketchListToAttrs(d *Draft, c call) {
 func Narrowed(v Value, forms []Form) Value {
 	only := OneOf(forms...)
 	if u, ok := only.(*Unknown); ok {
-		u.standIn.from = []Value{v}
+		u.standIn.from, u.standIn.isChoice = []Value{v}, true
 	}
 	return only
 }

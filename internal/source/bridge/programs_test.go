@@ -28,8 +28,10 @@ func must[T any](v T, err error) T {
 // rule is one line of testdata/programs.txt.
 type rule struct{ typ, class, template string }
 
-func grammar() (rules []rule) {
-	for line := range strings.Lines(string(must(os.ReadFile("testdata/programs.txt")))) {
+func grammar() []rule { return rulesIn("testdata/programs.txt") }
+
+func rulesIn(file string) (rules []rule) {
+	for line := range strings.Lines(string(must(os.ReadFile(file)))) {
 		if fields := strings.SplitN(strings.TrimSpace(line), " ", 3); len(fields) == 3 && fields[0] != "#" {
 			rules = append(rules, rule{fields[0], fields[1], fields[2]})
 		}

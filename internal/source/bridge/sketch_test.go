@@ -18,10 +18,13 @@ import (
 // FIRN_TEST_PROGRAMS sets the number of programs for each rule of the grammar.
 func TestSketchesAreSound(t *testing.T) {
 	const worlds = 4
-	rules, b := grammar(), newBench(os.Getenv("FIRN_TEST_LAW_LIB"))
+	rules, b := append(grammar(), rulesIn("testdata/sketched-programs.txt")...), newBench(os.Getenv("FIRN_TEST_LAW_LIB"))
 	var programs, late, refused, narrow int
 	for i, r := range rules {
 		for n := range testenv.Count(t, "FIRN_TEST_PROGRAMS", 8) {
+			if programs%1000 == 0 { // an evaluator keeps all that it has loaded
+				b = newBench(os.Getenv("FIRN_TEST_LAW_LIB"))
+			}
 			g := generator{rand.New(rand.NewPCG(uint64(i), uint64(n)+1<<32)), rules}
 			program := g.expand(r, n%4)
 			v := b.load(t, program, nil)
@@ -43,7 +46,8 @@ func TestSketchesAreSound(t *testing.T) {
 					err = fmt.Errorf("it has a value, but was sketched to fail: %w", deep.Failure())
 				}
 				if err != nil {
-					t.Fatalf("%s\n%v\nwith %#v", program, err, w)
+					t.Errorf("%s\n%v\nwith %#v", program, err, w)
+					break
 				}
 			}
 		}

@@ -7,6 +7,7 @@ import (
 
 	"firn/internal/addr"
 	"firn/internal/diag"
+	"firn/internal/engine/functions"
 	"firn/internal/nix/eval"
 	"firn/internal/nix/syntax"
 	"firn/internal/source/bridge"
@@ -133,8 +134,16 @@ func (c *Config) describe(err error, pos syntax.Pos) *diag.Diagnostic {
 // Sketch says that a call fails if an argument does, unless it is there to catch that.
 func (c *Call) Sketch(d *eval.Draft, l *eval.Leaf) {
 	if c.Function != "try" && c.Function != "can" {
-		for _, arg := range l.Args {
+		for i, arg := range l.Args {
 			d.NeedAll(arg)
+			s, ty := d.Of(arg), functions.Parameter(c.Function, i)
+			kinds := s.Kinds()
+			if s.IsFromLeaf() { // only the code's own null can be meant
+				kinds &^= eval.NullKind
+			}
+			if kinds != 0 && kinds&(bridge.KindsFor(ty)|eval.NullKind) == 0 {
+				d.Refuse(l.Pos, "argument %d of %s must be %s, not %s", i+1, c.Function, bridge.KindsOf(ty), kinds)
+			}
 		}
 	}
 	if c.Function != "sensitive" && c.Function != "nonsensitive" || len(l.Args) != 1 {
