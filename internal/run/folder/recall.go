@@ -65,7 +65,11 @@ func (f *Folder) RecallInstances(ctx context.Context, b *graph.Block) (_ graph.M
 		text = graph.Native(value)
 	}
 	fact, err := f.askConsole(ctx, fmt.Sprintf(wrap, text))
-	return graph.Member{Name: name, Value: graph.Literal{Value: fact.Value}}, err == nil && !fact.Secret && fact.Value.IsWhollyKnown()
+	if err != nil || fact.Secret {
+		return graph.Member{}, false
+	}
+	document, err := ctyjson.SimpleJSONValue{Value: fact.Value}.MarshalJSON()
+	return graph.Member{Name: name, Value: graph.Op("jsondecode(@)", graph.Text(string(document)))}, err == nil
 }
 
 func (f *Folder) recallArgs(ctx context.Context, c *config.Config, l *eval.Leaf) (args graph.Fact, err error) {

@@ -198,12 +198,20 @@ func (w *writer) selection(t *eval.Term) *form {
 	set := w.term(t.Args[0])
 	switch {
 	case set == nil:
+	case isAllInstances(set.code.Expr) && isASCII(t.Name): // the engine would take .NAME for an attribute
+		return fromEngine(op("@[@]", set.code, quoted(t.Name)), t)
 	case attributeName.MatchString(t.Name):
 		return fromEngine(code{graph.Select{Of: set.code.Expr, Name: t.Name}, set.code.size + len(t.Name)}, t)
 	case set.typ == eval.SetType && isASCII(t.Name): // on a list, the engine would take "0" for an index
 		return fromEngine(op("@[@]", set.code, quoted(t.Name)), t)
 	}
 	return nil
+}
+
+// isAllInstances reports whether e is a resource or data source whose instances only the engine knows.
+func isAllInstances(e graph.Expr) bool {
+	r, ok := e.(graph.Reference)
+	return ok && r.Block.Kind.HasType() && r.Attribute == "" && r.Key() == "" && r.Type == cty.DynamicPseudoType
 }
 
 // ordered is a list term whose elements have positions, which those of the engine's sets have not.

@@ -56,6 +56,9 @@ func outsideText(o forecast.Outside) string {
 func forecastText(d rounds.Deferred, indent string) string {
 	var text strings.Builder
 	for _, t := range d.Forecast {
+		if t.Kind == addr.Output && t.Address == d.Address && !slices.ContainsFunc(t.Arguments.Parts, func(p forecast.Part) bool { return p.Value.Kind != forecast.Late }) {
+			continue // its heading says it all
+		}
 		text.WriteString(indent + templateHeading(d, t))
 		if t.Source != nil {
 			fmt.Fprintf(&text, "%s    # No forecast of its objects: they are what %s declares (sha256 %.12s).\n", indent, t.Source.Name, t.Source.Hash)
