@@ -108,6 +108,9 @@ func (d *draft) lowerInstances() error {
 	for _, instance := range b.Instances {
 		d.Instances = append(d.Instances, d.instance(instance, described))
 	}
+	if !d.Failed() {
+		d.fail(d.guardByPolicies())
+	}
 	d.keepFixed(d.Instances[0].Meta)
 	d.Guards = graph.GuardsOf(d.Instances[0].Meta)
 	if d.Failed() || len(d.why.Missing) > 0 {

@@ -18,6 +18,8 @@ type Options struct {
 	Terms bridge.TermWriter
 	// Missed are the leaves that callbacks turned out to need beyond those that the look-ahead found.
 	Missed map[string][]*eval.Leaf
+	// Judge asks the policies about a block, and gives the late checks of each instance, if any has one. It may be nil.
+	Judge func(*config.Block) []eval.Value
 }
 
 // Result is a configuration, lowered.

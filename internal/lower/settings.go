@@ -85,8 +85,11 @@ func (l *lowerer) addCondition(i int, assertion config.Assertion) {
 	if d.fail(err); err != nil {
 		return
 	}
-	// Its own failure is the callback's, so the result says nothing about a secret.
-	check := (&graph.Body{}).Set("condition", graph.Op("[path.module, nonsensitive(sensitive(@))][1]", holds)).
+	d.Instances = []graph.Instance{{At: d.At, Body: (&graph.Body{}).Set("value", graph.Null), Meta: (&graph.Body{}).Add(graph.One("precondition", failingCheck(holds)))}}
+}
+
+// failingCheck is the condition for a callback that is true or fails. So its result says nothing about a secret.
+func failingCheck(holds graph.Expr) *graph.Body {
+	return (&graph.Body{}).Set("condition", graph.Op("[path.module, nonsensitive(sensitive(@))][1]", holds)).
 		Set("error_message", graph.Constant{Value: cty.StringVal("The condition does not hold.")})
-	d.Instances = []graph.Instance{{At: d.At, Body: (&graph.Body{}).Set("value", graph.Null), Meta: (&graph.Body{}).Add(graph.One("precondition", check))}}
 }

@@ -22,6 +22,8 @@ type attempt struct {
 
 	files    *folder.Files
 	planFile string
+	// contents is nil until a policy needs them.
+	contents *engine.Contents
 }
 
 func newAttempt(e *folder.Evaluation, amendments rounds.Amendments, guess *attempt) *attempt {

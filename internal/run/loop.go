@@ -28,6 +28,8 @@ type Request struct {
 	AllowDestroy forecast.Allowed
 	// Unattended says that nobody is asked to approve a round.
 	Unattended bool
+	// PolicyCommands are those that the UI vets each round with. A saved plan requires them again.
+	PolicyCommands []string
 }
 
 // Round is one plan.
@@ -54,6 +56,8 @@ func (r *Round) Complete() bool { return len(r.Deferred) == 0 }
 // UI shows rounds, and gets their approval.
 type UI interface {
 	Event(engine.Event)
+	// Vet may refuse a round before it is shown or saved, or before a saved one is applied.
+	Vet(context.Context, *Round) error
 	Planned(context.Context, *Round) error
 	// Compared tells of a round that has been compared with the approved forecast.
 	Compared(*Round)

@@ -57,10 +57,11 @@ type record struct {
 	GoFirst      []string               `json:"go_first,omitempty"`
 
 	// These came with format 2.
-	Time         time.Time `json:"time,omitzero"`
-	ReplaceLater []string  `json:"replace_later,omitempty"`
-	AllowDestroy []string  `json:"allow_destroy,omitempty"`
-	MayDestroy   []string  `json:"may_destroy,omitempty"`
+	Time           time.Time `json:"time,omitzero"`
+	ReplaceLater   []string  `json:"replace_later,omitempty"`
+	AllowDestroy   []string  `json:"allow_destroy,omitempty"`
+	MayDestroy     []string  `json:"may_destroy,omitempty"`
+	PolicyCommands []string  `json:"policy_commands,omitempty"`
 
 	Result   savedResult     `json:"result"`
 	Deferred []savedDeferred `json:"deferred,omitempty"`

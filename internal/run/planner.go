@@ -28,8 +28,8 @@ type planner struct {
 	guessedByEngine bool
 }
 
-// Plan makes the next round's plan. It neither shows nor applies it.
-func (l *Loop) Plan(ctx context.Context) (*Round, error) {
+// plan makes the next round's plan.
+func (l *Loop) plan(ctx context.Context) (*Round, error) {
 	l.number++
 	if l.request.Destroy {
 		return l.planDestroy(ctx)
@@ -75,6 +75,9 @@ func (p *planner) step(ctx context.Context, a *attempt) (_ *attempt, stands bool
 		return a, false, err
 	}
 	amended, err := p.amend(ctx, a)
+	if err == nil && amended == nil {
+		amended, err = p.judgeObjects(ctx, a)
+	}
 	if err != nil || amended == nil {
 		return a, err == nil, err
 	}

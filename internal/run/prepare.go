@@ -42,7 +42,7 @@ func PrepareImport(ctx context.Context, f *folder.Folder, address string, ui UI)
 	}
 	if rounds.MayWaitUnseen(a.Layout.Graph) {
 		// A plan that fails leaves it to the import to say why, if that fails too.
-		if round, err := NewLoop(f, Request{NoRefresh: true, Common: engine.Common{NoLock: true}}, ui).Plan(ctx); err == nil {
+		if round, err := NewLoop(f, Request{NoRefresh: true, Common: engine.Common{NoLock: true}}, ui).plan(ctx); err == nil {
 			a.Forced, a.Inner = round.attempt.Forced, round.attempt.Inner
 		}
 		a.evaluation.Callbacks.Start(nil)

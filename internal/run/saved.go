@@ -35,7 +35,7 @@ func (l *Loop) save(round *Round, out string) error {
 		Format: formatVersion, Env: f.Env.Name, IsTofu: f.Session().Engine.IsTofu,
 		LibDir: f.Portable(f.LibDir), Terranix: f.Portable(f.Terranix), Reads: f.Reads(a.Layout.Graph.ModuleSources()), Time: f.Time,
 		Destroy: l.request.Destroy, RefreshOnly: l.request.RefreshOnly, NoRefresh: l.request.NoRefresh,
-		Targets: l.request.Targets, Replace: l.replace,
+		Targets: l.request.Targets, Replace: l.replace, PolicyCommands: l.request.PolicyCommands,
 		Facts: factsOf(a), Missed: map[string][]savedLeaf{}, Forced: map[string][]string{}, GoFirst: a.GoFirst, ReplaceLater: a.ReplaceLater,
 		AllowDestroy: round.AllowDestroy, MayDestroy: round.MayDestroy,
 		Result: savedResultOf(round.Result), Variables: map[string]savedValue{},
@@ -195,6 +195,9 @@ const (
 // ApplySaved applies a saved plan, and the later rounds that its approval reaches. It gives what still waits.
 func ApplySaved(ctx context.Context, f *folder.Folder, s *Saved, reach Reach, common engine.Common, ui UI) ([]rounds.Deferred, error) {
 	round, err := s.Open(ctx, f)
+	if err == nil {
+		err = ui.Vet(ctx, round)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -62,6 +62,9 @@ func (l *Lambda) Formals() (names []string, ellipsis, isPattern bool) {
 	return l.FunctionArgs().Names(), p.ellipsis, true
 }
 
+// TakesAnyMember is false for a function whose pattern has no ellipsis.
+func (l *Lambda) TakesAnyMember() bool { return l.fn.pattern == nil || l.fn.pattern.ellipsis }
+
 // FunctionArgs tells for each formal whether it has a default, as builtins.functionArgs does.
 func (l *Lambda) FunctionArgs() *Attrs {
 	if l.fn.pattern == nil {

@@ -18,7 +18,7 @@ func (f *Folder) Check(e *Evaluation) error {
 	if !e.Config.Partial && !e.Diagnostics.HasErrors() {
 		e.Diagnostics = append(e.Diagnostics, f.UndeclaredVariables(e.Config)...)
 	}
-	e.Diagnostics = check.All(e.Config, e.Graph, e.Diagnostics)
+	e.Diagnostics = check.All(e.Config, e.Graph, slices.Concat(e.Diagnostics, e.Judge.Findings(e.Config)))
 	if err := e.Diagnostics.Err(); err != nil || e.Graph.Guessed() {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"firn/internal/addr"
 	"firn/internal/callback"
+	"firn/internal/check/policy"
 	"firn/internal/diag"
 	"firn/internal/engine"
 	"firn/internal/engine/functions"
@@ -44,6 +45,7 @@ type Evaluation struct {
 	Config    *config.Config
 	Graph     *graph.Graph
 	Callbacks *callback.Table
+	Judge     *policy.Judge
 	// Diagnostics are all that it found, warnings included.
 	Diagnostics diag.List
 	// Uninstalled says that a provider or an engine module was needed and is not installed.
@@ -101,7 +103,7 @@ func (f *Folder) evaluateInstalled(ctx context.Context, r Request) (e *Evaluatio
 		}
 		return cmp.Or(snapshot, index(&engine.State{}))
 	})
-	lowered, err := f.lowerWithFacts(ctx, r, state)
+	lowered, judge, err := f.lowerWithFacts(ctx, r, state)
 	if err != nil {
 		return nil, false, err
 	}
@@ -113,14 +115,14 @@ func (f *Folder) evaluateInstalled(ctx context.Context, r Request) (e *Evaluatio
 	})
 	f.passValues(g)
 	return &Evaluation{
-		Request: r, Config: c, Graph: g, Callbacks: f.callbacks.NewTable(lowered, g, goal.Dispensable),
+		Request: r, Config: c, Graph: g, Judge: judge, Callbacks: f.callbacks.NewTable(lowered, g, goal.Dispensable),
 		Diagnostics: slices.Concat(lowered.Diagnostics, g.Mistakes()).Unique(), Uninstalled: lowered.Uninstalled, probeOf: lowered.ProbeOf, TemplatesOf: lowered.TemplatesOf,
 	}, wantedState, stateErr
 }
 
 // lowerWithFacts lowers the project until each question has had the fact of its probe. Facts go by the
 // names of probes, and the probe of a call such as tf.call is only known once the call was asked for.
-func (f *Folder) lowerWithFacts(ctx context.Context, r Request, state func() *stored) (*lower.Result, error) {
+func (f *Folder) lowerWithFacts(ctx context.Context, r Request, state func() *stored) (*lower.Result, *policy.Judge, error) {
 	for {
 		table := graph.Facts{}
 		maps.Copy(table, r.Facts)
@@ -131,11 +133,12 @@ func (f *Folder) lowerWithFacts(ctx context.Context, r Request, state func() *st
 		}
 		in, err := f.input(ctx, r, state)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		in.Facts = table
 		f.DropTraces()
-		lowered := lower.Lower(in, lower.Options{Terms: cmp.Or(r.Goal, ToApply).Terms, Missed: r.Missed})
+		judge := policy.NewJudge()
+		lowered := lower.Lower(in, lower.Options{Terms: cmp.Or(r.Goal, ToApply).Terms, Missed: r.Missed, Judge: judge.Block})
 		f.probeOf = lowered.ProbeOf
 		// The moves are only known now, and a guess must look for an object where the state still has it.
 		if moves := lowered.Graph.Moves(); r.Guess && len(lowered.Config.Questions) > 0 && f.moves == nil && slices.ContainsFunc(moves, state().isMovedBy) {
@@ -148,7 +151,7 @@ func (f *Folder) lowerWithFacts(ctx context.Context, r Request, state func() *st
 			_, answered := table[q.Key]
 			return lowered && (known != answered || known && !fact.Same(q.Fact))
 		}) {
-			return lowered, nil
+			return lowered, judge, nil
 		}
 	}
 }

@@ -112,7 +112,7 @@ func (c *Config) openRule(d definition, why *Decision, depth Depth) (sets []defi
 	return sets, err
 }
 
-// ruleArgument is what a perResource function gets. One without an ellipsis gets only what it names.
+// ruleArgument is what a perResource function gets.
 func (c *Config) ruleArgument(b *Block, described *schema.Block, function eval.Value, pos syntax.Pos) eval.Value {
 	attrs := []eval.Attr{
 		attr("type", 0, eval.NewString(b.Local.Type)),
@@ -125,12 +125,16 @@ func (c *Config) ruleArgument(b *Block, described *schema.Block, function eval.V
 			return c.argumentsOf(described), nil
 		})),
 	}
-	if f, ok := function.(*eval.Lambda); ok {
-		if formals, ellipsis, isPattern := f.Formals(); isPattern && !ellipsis {
-			attrs = slices.DeleteFunc(attrs, func(a eval.Attr) bool { return !slices.Contains(formals, a.Name.String()) })
-		}
+	return ArgumentFor(function, eval.NewAttrs(attrs))
+}
+
+// ArgumentFor is what a rule's function gets of all that is offered. One without an ellipsis gets only what it names.
+func ArgumentFor(function eval.Value, offered *eval.Attrs) *eval.Attrs {
+	if f, ok := function.(*eval.Lambda); ok && !f.TakesAnyMember() {
+		formals, _, _ := f.Formals()
+		return eval.NewAttrs(slices.DeleteFunc(slices.Clone(offered.Unordered()), func(a eval.Attr) bool { return !slices.Contains(formals, a.Name.String()) }))
 	}
-	return eval.NewAttrs(attrs)
+	return offered
 }
 
 // argumentsOf describes what a body may set, for Nix code.

@@ -10,7 +10,7 @@ import (
 
 // ruleKeys are firn's own keys, which hold for a scope and the modules that it calls. A project
 // that declares an option of such a name keeps it.
-var ruleKeys = []string{"assertions", "warnings", "perResource", "maxTier"}
+var ruleKeys = []string{"assertions", "warnings", "perResource", "maxTier", "policy"}
 
 // rule gives the definitions of one of the ruleKeys that count, or may count, without their wrappers.
 func (s *Scope) rule(key string) ([]definition, error) {

@@ -49,6 +49,9 @@ type Scope struct {
 	validator *Scope
 
 	limit graph.Limit // its own maxTier
+	// rules is nil until Rules is called.
+	rules    *Rules
+	rulesErr error
 	// loadedEarly is the first resource that was loaded before all of the scope's modules could be opened.
 	loadedEarly *Block
 	rulesSeen   int // how many definitions of perResource there were then

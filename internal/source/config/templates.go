@@ -113,6 +113,9 @@ func (i *Instance) Template() *Template {
 	return &Template{Kind: b.Local.Kind, Type: b.Local.Type, Step: i.step(), Modules: b.Scope.steps(), Pos: i.Pos, Provider: b.Provider, Body: i}
 }
 
+// AsTemplate is the template whose body the instance is, or nil.
+func (i *Instance) AsTemplate() *Template { return i.template }
+
 func (i *Instance) step() Step {
 	if i.template != nil {
 		return i.template.Step

@@ -109,6 +109,9 @@ func (a *app) applySaved(ctx context.Context, flags *applyFlags, path string) er
 		return err
 	}
 	defer p.Close()
+	if err := saved.RequireCommands(flags.request.PolicyCommands); err != nil {
+		return err
+	}
 	flags.autoApprove = false // only the reach says which rounds a saved plan approves
 	return a.converge(ctx, p, flags, func(ui run.UI) ([]rounds.Deferred, error) {
 		return run.ApplySaved(ctx, p, saved, reach, flags.request.Common, ui)

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"firn/internal/diag"
@@ -38,6 +39,7 @@ func (f *planFlags) bind(cmd *cobra.Command, a *app) {
 	flags.IntVar(&r.Common.Parallelism, "parallelism", 10, "run at most `N` operations at once")
 	flags.BoolVar(&f.lock, "lock", true, "lock the state")
 	flags.DurationVar(&f.lockTimeout, "lock-timeout", 0, "wait for a lock for this long, such as 5m")
+	flags.StringArrayVar(&r.PolicyCommands, "policy-command", nil, "give each round's plan as JSON to `PROGRAM`, which stops the run by failing")
 	flags.BoolVar(&f.json, "json", false, "write JSON for programs")
 	flags.BoolVar(&f.showSensitive, "show-sensitive", false, "show secrets in the plan")
 	flags.BoolVar(&a.compactWarnings, "compact-warnings", false, "show each warning as one line")
@@ -65,6 +67,9 @@ func (f *planFlags) finish() error {
 	}
 	if slices.Contains(r.AllowDestroy, "") {
 		return diag.Errorf(diag.Range{}, "-allow-destroy needs a pattern").WithFix("Give an address in which * stands for any text, such as 'aws_instance.web[*]'.")
+	}
+	if slices.ContainsFunc(r.PolicyCommands, func(command string) bool { return strings.TrimSpace(command) == "" }) {
+		return diag.Errorf(diag.Range{}, "-policy-command is empty").WithFix("Name a program, or leave the flag out.")
 	}
 	if r.Common.Parallelism < 1 {
 		return diag.Errorf(diag.Range{}, "-parallelism must be 1 or more")

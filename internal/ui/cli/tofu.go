@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"firn/internal/check/policy"
 	"firn/internal/diag"
 	"firn/internal/engine"
 	"firn/internal/rounds"
@@ -94,6 +95,9 @@ func (a *app) runEngine(ctx context.Context, args []string) error {
 		return err
 	}
 	defer p.Close()
+	if (args[0] == "apply" || args[0] == "destroy") && policy.Exist(prepared.Config) {
+		return diag.Errorf(diag.Range{}, "the engine's own %s is refused, because it would pass the project's policies by", args[0]).WithFix("Run `firn %s`.", args[0])
+	}
 	waiting := prepared.Deferred
 	if args[0] == "apply" || args[0] == "refresh" { // the state only suggests what waits; a plan knows
 		round, err := run.Plan(ctx, p, run.Request{}, "", silentUI{a.newHumanUI(p, &planFlags{})})

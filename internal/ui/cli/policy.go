@@ -1,0 +1,45 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"os/exec"
+	"time"
+
+	"firn/internal/diag"
+	"firn/internal/run"
+	"firn/internal/ui/view"
+)
+
+// Vet gives each -policy-command the round as `plan -json` prints it.
+func (u *humanUI) Vet(ctx context.Context, round *run.Round) error {
+	commands := u.flags.request.PolicyCommands
+	if len(commands) == 0 {
+		return nil
+	}
+	u.progress.Clear()
+	document, err := showDocument(ctx, u.project.Session(), round.PlanFile, u.flags.showSensitive)
+	if err != nil {
+		return err
+	}
+	var text bytes.Buffer
+	if err := view.New(&text, u.app.view.Err, u.app.dir, true).PlanJSON(round, document); err != nil {
+		return err
+	}
+	for _, command := range commands {
+		process := exec.CommandContext(ctx, "/bin/sh", "-c", command)
+		if _, err := exec.LookPath(command); err == nil { // the path of a program needs no quotes
+			process = exec.CommandContext(ctx, command)
+		}
+		// Standard output is firn's own, which may be JSON.
+		process.Stdin, process.Stdout, process.Stderr = bytes.NewReader(text.Bytes()), u.app.view.Err, u.app.view.Err
+		process.Dir, process.WaitDelay = u.app.dir, 5*time.Second
+		if err := process.Run(); ctx.Err() != nil {
+			return ctx.Err()
+		} else if err != nil {
+			return diag.Errorf(diag.Range{}, "the policy command refuses round %d", round.Number).
+				WithDetail("`%s` ended with: %v. The round was not applied.", command, err)
+		}
+	}
+	return nil
+}
