@@ -161,12 +161,27 @@ func (m *module) standIn() func(key string) eval.Value {
 			}
 			return eval.NewAttrs(providers)
 		case "module":
-			calls := keys[key]
-			calls.data = without(calls.data, marker)
-			return m.translate(calls)
+			var calls []eval.Attr
+			for name, call := range keys[key].blocks() {
+				calls = append(calls, attr(name, call.pos, m.bareCall(call)))
+			}
+			return eval.NewAttrs(calls)
 		}
 		return pending(keys[key].pos)
 	}
+}
+
+// bareCall is a module call of the outline. The arguments whose values the survey left out wait.
+func (m *module) bareCall(call part) eval.Value {
+	var arguments []eval.Attr
+	for name, argument := range call.blocks() {
+		if argument.data != nil {
+			arguments = append(arguments, attr(name, argument.pos, m.translate(argument)))
+		} else if !slices.Contains([]string{"version", "providers", "count", "for_each", "depends_on"}, name) {
+			arguments = append(arguments, attr(name, argument.pos, pending(argument.pos)))
+		}
+	}
+	return eval.NewAttrs(arguments)
 }
 
 // providersOf names the providers that the objects of a type use.

@@ -10,8 +10,12 @@ in
 # Mapping keeps `not_exported`, so what the configuration hides stays out.
 let each = fun function value => if std.is_record value then std.record.map function value else {} in
 let names = each (fun _name _value => null) in
-# Arguments may stand in the engine's `_` block, so a call that has one is not blamed for lacking any.
-let bare_call = fun call => std.record.merge_all ([{ "_" = {} }] @ std.array.map (only ["source", "version", "providers"]) (records call)) in
+# A call keeps the names of its arguments, since Terraform's init asks for the required ones.
+let bare_call = fun call =>
+  records call
+  |> std.array.map (each (fun name value => if std.array.elem name ["source", "version", "providers"] then value else null))
+  |> std.record.merge_all
+in
 let config = fun main =>
   if std.is_record main && std.record.has_field "config" main && std.is_record main.config then
     main.config
