@@ -17,6 +17,7 @@ func TestManualExamples(t *testing.T) {
 	testenv.Providers(t, "random", "local")
 	for page, want := range map[string]string{
 		"README.md":             `local_file\.[a-z]+\n(.*\n)*random_pet\.site`,
+		"docs/architecture.md":  `terraform_data\.word\["[a-z]+"\]`,
 		"docs/configuration.md": `local_file\.page\["about"\]`,
 		"docs/modules.md":       `terraform_data\.site--shop--server`,
 		"docs/rules.md":         `random_pet\.site`,

@@ -57,6 +57,9 @@ type Evaluator struct {
 	subexpressions map[node]*code // see codeOf
 	pieces         map[site]Value // see maxKeptPieces
 
+	looks       int // how many there have been
+	sharedLooks map[sharedUse]*sharedLook
+
 	// Host is for the package that defines the builtins, to keep its state in.
 	Host any
 }

@@ -37,6 +37,10 @@ func (ev *Evaluator) Leaves(v Value, k *Knowledge) (leaves []*Leaf, complete boo
 		ev.pieces = map[site]Value{}
 	}
 	l := &looker{ev: ev, pieces: ev.pieces}
+	if k == nil && !ev.looksAsFirst {
+		ev.looks++
+		l.number = ev.looks
+	}
 	// This much is not speculation: whoever resolves v evaluates it too.
 	if first, _ := ev.reduce(v); first != nil {
 		if u, ok := first.(*Unknown); ok && u.leaf != nil && u.leaf.Key != "" {
@@ -52,6 +56,7 @@ func (ev *Evaluator) Leaves(v Value, k *Knowledge) (leaves []*Leaf, complete boo
 
 type looker struct {
 	ev          *Evaluator
+	number      int // 0 if it shares no outcome with other looks
 	leaves      []*Leaf
 	found       map[leafID]bool
 	computed    map[syntax.Pos]bool // the places of the leaves that are left to their Compute
@@ -168,7 +173,7 @@ func (l *looker) value(v Value, d *demand) {
 		return
 	}
 	l.depth++
-	l.open(settled(v), d)
+	l.openShared(settled(v), d)
 	l.depth--
 }
 

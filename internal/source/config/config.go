@@ -140,6 +140,7 @@ func New(in Input) *Config {
 		}
 	}
 	in.Ev.SetAdvisor(fromHCL{})
+	in.Ev.ForgetLooks()
 	c.named = map[string]bool{}
 	c.Root = &Scope{config: c}
 	c.Root.prepare()
