@@ -12,6 +12,8 @@ import (
 
 var nixExample = regexp.MustCompile("(?s)```nix\n(?:# (\\S+\\.nix)\n)?(\\{ [^\n]*\\.\\.\\. \\}:\n.*?)```")
 
+var forecastExample = regexp.MustCompile("(?s)```\n(Later rounds:.*?)```")
+
 // The whole modules on these pages are projects that converge in one apply.
 func TestManualExamples(t *testing.T) {
 	testenv.Providers(t, "random", "local")
@@ -38,6 +40,9 @@ func TestManualExamples(t *testing.T) {
 				files[example[1]] = example[2]
 			}
 			c := newCheckout(t, testenv.Tool(t, "tofu"), files)
+			if shown := forecastExample.FindStringSubmatch(string(text)); shown != nil {
+				wantText(t, c.firn("plan"), shown[1])
+			}
 			c.firn("apply", "-auto-approve")
 			if objects := c.firn("state", "list"); !regexp.MustCompile(want).MatchString(objects) {
 				t.Errorf("the state has:\n%s", objects)

@@ -44,10 +44,11 @@ func TestProviderConfiguredFromLateValues(t *testing.T) {
 				t.Fatalf("the roles are %q, want %q", got, want)
 			}
 		}
-		if plan := c.firn("plan"); !strings.Contains(plan, "3 to add") || !strings.Contains(plan, "? postgresql_role.app") {
-			t.Errorf("only the provider's own objects should wait:\n%s", plan)
-		}
-		c.firn("apply", "-auto-approve")
+		// Only the provider's own objects wait, and one saved plan covers them.
+		plan := c.firn("plan", "-out=plan")
+		t.Log(plan)
+		wantText(t, plan, "3 to add", "+ postgresql_role.app, with", `name  = "app"`)
+		c.firn("apply", "-approve-forecast", "plan")
 		roles("app")
 		c.firn("plan", "-detailed-exitcode")
 
@@ -124,4 +125,38 @@ func TestShapesFromAWS(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	c.firn("plan", "-detailed-exitcode")
+}
+
+// Each layer is named by what only the cloud can tell of the one below.
+const awsLayersProject = `{ resource, lib, tf, ... }:
+let
+  vpcs = { blue = "10.1"; green = "10.2"; };
+  byId = blocks: lib.mapAttrs' (name: object: lib.nameValuePair object.id { inherit name object; }) blocks;
+in
+{
+  provider.aws = { region = "eu-west-1"; skip_credentials_validation = true; skip_metadata_api_check = true; skip_requesting_account_id = true; };
+  resource.aws_vpc.main = tf.forEach vpcs (_: net: { cidr_block = "${net}.0.0/16"; });
+  resource.aws_security_group.web = tf.forEach (byId resource.aws_vpc.main) (id: vpc: {
+    name = "web-${id}";
+    vpc_id = id;
+    ingress = [ { from_port = 443; to_port = 443; protocol = "tcp"; cidr_blocks = [ vpc.object.cidr_block ]; } ];
+    tags.team = "core";
+  });
+  resource.aws_iam_policy.operate = tf.forEach (byId resource.aws_security_group.web) (id: group: {
+    name = "operate-${id}";
+    policy = builtins.toJSON { Version = "2012-10-17"; Statement = [ { Effect = "Allow"; Action = "ec2:DescribeSecurityGroups"; Resource = group.object.arn; } ]; };
+  });
+}
+`
+
+func TestThreeLayersOnAWSFromOnePlan(t *testing.T) {
+	t.Parallel()
+	testenv.Providers(t, "aws")
+	c, moto := newCheckout(t, testenv.Tool(t, "tofu"), map[string]string{"infra.nix": awsLayersProject}), testenv.Moto(t)
+	c.env = append(c.env, moto.AWSEnv()...)
+	plan := c.firn("plan", "-out=plan")
+	t.Log(plan)
+	wantText(t, plan, "2 to add", `"web-‹late›"`, "from_port", `"operate-‹late›"`, "ec2:DescribeSecurityGroups")
+	wantText(t, c.firn("apply", "-approve-forecast", "plan"), "6 added, 0 changed, 0 destroyed, in 3 rounds")
+	wantText(t, askAWS(t, moto, "iam", "/?Version=2010-05-08&Action=ListPolicies&Scope=Local"), "operate-sg-")
 }
