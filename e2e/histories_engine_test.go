@@ -86,7 +86,7 @@ func (f floor) addModule(files map[string]string) {
 		text = "variable \"words\" {}\n" + f.resource("inner", "for_each = toset(var.words)", "each.key", "each.key", "var.tie") +
 			`output "words" { value = flatten([for o in terraform_data.inner : o.output.words]) }`
 	}
-	files[f.identity+"/main.tf"] = text + "\nvariable \"tie\" {}\n"
+	files[f.identity+"/main.tf"] = text + "\nvariable \"tie\" { default = null }\n"
 }
 
 // resource writes a block. key, word and seed are expressions.

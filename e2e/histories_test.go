@@ -102,14 +102,15 @@ func (h *history) apply() bool {
 		h.notes["refused"] = true
 	case code != 0 && cannotKnow.MatchString(h.output):
 		h.notes["firn could not know"] = true
+		h.t.Logf("%+v; %s: %s", h.tower.floors, strings.Join(h.steps, "; "), cannotKnow.FindString(h.output))
 	case code != 0:
 		h.t.Error("firn failed, and the engine did not")
 	case !slices.Equal(got, want):
 		h.t.Errorf("firn replaced or destroyed %v, and the engine %v", got, want)
 	case !slices.Equal(objectsIn(h.t, h.firn).labels(), objectsIn(h.t, h.oracle).labels()):
 		h.t.Errorf("firn made %v, and the engine %v", objectsIn(h.t, h.firn).labels(), objectsIn(h.t, h.oracle).labels())
-	case !slices.Equal(provisionerRuns(h.firn), provisionerRuns(h.oracle)):
-		h.t.Errorf("firn's provisioners ran as %v, and the engine's as %v", provisionerRuns(h.firn), provisionerRuns(h.oracle))
+	case !slices.Equal(h.provisionerRuns(h.firn), h.provisionerRuns(h.oracle)):
+		h.t.Errorf("firn's provisioners ran as %q, and the engine's as %q", h.provisionerRuns(h.firn), h.provisionerRuns(h.oracle))
 	default:
 		return !h.t.Failed()
 	}
@@ -141,9 +142,16 @@ func rewrite(t *testing.T, c *checkout, files map[string]string) {
 	}
 }
 
-func provisionerRuns(c *checkout) []string {
+// provisionerRuns leaves out those on destroy where firn has warned that it cannot keep create_before_destroy.
+// The engine skips them under that setting.
+func (h *history) provisionerRuns(c *checkout) []string {
 	log, _ := os.ReadFile(filepath.Join(c.dir, "log")) // there is none if nothing ran
-	return slices.Sorted(strings.Lines(string(log)))
+	runs := slices.Sorted(strings.Lines(string(log)))
+	if strings.Contains(h.output, "create_before_destroy cannot be kept") {
+		h.notes["create_before_destroy not kept"] = true
+		return slices.DeleteFunc(runs, func(run string) bool { return strings.HasPrefix(run, "destroy") })
+	}
+	return runs
 }
 
 // towerObjects are those of a state, by the names in their inputs.

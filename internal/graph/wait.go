@@ -37,6 +37,8 @@ type Needs struct {
 	Missing []string
 	// After are the waits whose declarations it read.
 	After []*Wait
+	// Ahead are the blocks that it may go on to read, once it has what it lacks.
+	Ahead []addr.Block
 }
 
 // Shape is a place whose shape depends on late values, whether these are known by now or not.

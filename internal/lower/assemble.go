@@ -78,7 +78,7 @@ func (a assembler) definitionWaits() (waits []*graph.Wait) {
 }
 
 func (a assembler) needs(why config.Decision) graph.Needs {
-	needs := graph.Needs{Missing: why.Missing}
+	needs := graph.Needs{Missing: why.Missing, Ahead: why.Ahead}
 	for _, key := range why.Used {
 		if name, ok := a.probeOf[key]; ok && !slices.Contains(needs.Probes, name) {
 			needs.Probes = append(needs.Probes, name)

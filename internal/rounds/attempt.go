@@ -97,6 +97,7 @@ func (a *Attempt) Select(state *engine.State) {
 	s := a.Layout.newSelector()
 	a.addGoingFirst(s)
 	s.addPlanned().freeze(a.Frozen)
+	a.keepOverlap(s)
 	for _, address := range slices.SortedFunc(maps.Keys(a.Repeats), addr.Compare) {
 		s.amend(address, func(meta *graph.Body) *graph.Body { return meta.Set(a.Repeats[address].Name, a.Repeats[address].Value) })
 	}

@@ -2,6 +2,7 @@ package rounds
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"firn/internal/addr"
@@ -67,7 +68,8 @@ func (r *review) sendFirst() (amended bool, err error) {
 				"%s may have prevent_destroy, and firn cannot tell whether the change to %s would destroy it", r.display(object.Address), r.display(fate.cause)).
 				WithDetail("Its declaration waits for that change, so the engine cannot plan both together.").
 				WithFix("To make the change all the same, apply it alone first: firn apply -target=%s", r.display(fate.cause)))
-		case fate.triggered && (object.CreateBeforeDestroy || !r.canGoFirst(object, code)):
+		// With create_before_destroy it is better replaced later, unless what it depends on is gone by then.
+		case fate.triggered && (object.CreateBeforeDestroy && r.plan.replacedUpstream(object) == "" || !r.canGoFirst(object, code)):
 			r.next.ReplaceLater, amended = append(r.next.ReplaceLater, object.Address), true
 		case fate.doomed && r.canGoFirst(object, code):
 			r.next.GoFirst, amended = append(r.next.GoFirst, object.Address), true
@@ -145,6 +147,29 @@ func (a *Attempt) keepingOrder(b *graph.Block, objects []engine.Object) *graph.B
 		}
 	}
 	return b
+}
+
+// keepOverlap gives create_before_destroy to the blocks that an object with it depends on, if that object
+// is no longer declared. The engine cannot order the plan otherwise, and what would pass it on may be waiting.
+func (a *Attempt) keepOverlap(s *selector) {
+	l, upstream := a.Layout, map[addr.Block]bool{}
+	for _, object := range a.objects() {
+		address, _ := graph.Destination(object.Address, l.moves().now)
+		if len(l.All)+len(a.Inner) == 0 || !object.CreateBeforeDestroy || a.holds(object) || l.Graph.Declared(addr.BlockOf(address)) != nil {
+			continue
+		}
+		for _, dependency := range object.Dependencies {
+			moved, _ := graph.Destination(dependency, l.moves().now)
+			if b := l.Graph.Declared(addr.BlockOf(moved)); b != nil && b.Address.Kind == addr.Resource && l.Plans(b) {
+				upstream[b.Address] = true
+			}
+		}
+	}
+	for _, address := range slices.SortedFunc(maps.Keys(upstream), addr.Compare) {
+		s.amend(address, func(meta *graph.Body) *graph.Body {
+			return withLifecycle(meta, "create_before_destroy", graph.Bool(true))
+		})
+	}
 }
 
 // withLifecycle is a block's meta-arguments with one more setting in their lifecycle.

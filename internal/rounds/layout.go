@@ -24,6 +24,8 @@ type Deferral struct {
 	Patterns []addr.Pattern
 	// Probes are the late values that it asked for itself.
 	Probes []*graph.Probe
+	// Ahead are the blocks that it may go on to ask about.
+	Ahead []addr.Block
 	// After are the deferrals that it follows.
 	After []*Deferral
 	// Postponed says that it could be planned now, and waits only for the sake of held objects.
@@ -112,7 +114,7 @@ func (l *Layout) deferUnknownShapes(forced, postponed Forced) {
 		}
 	}
 	for d, needed := range needs {
-		d.Probes = l.Graph.ProbesOf(needed)
+		d.Probes, d.Ahead = l.Graph.ProbesOf(needed), needed.Ahead
 		for _, w := range needed.After {
 			if after := l.ofWait[w]; after != nil {
 				d.After = append(d.After, after)
@@ -195,6 +197,7 @@ func (l *Layout) raiseBarrier(barrier *Deferral) {
 func (l *Layout) Needed(deferrals []*Deferral) map[*graph.Block]bool {
 	var reads []addr.Block
 	for _, d := range deferrals {
+		reads = append(reads, d.Ahead...) // or each would take a round of its own
 		for _, probe := range d.Probes {
 			if !probe.Fact.Value.IsWhollyKnown() {
 				reads = append(reads, probe.Reads...)

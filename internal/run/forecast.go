@@ -64,7 +64,11 @@ func (a *attempt) foresee(f *folder.Folder, d rounds.Deferred, part rounds.Part)
 	}
 	for _, p := range part.Patterns {
 		if templates.Partial && isShown(p.Kind) {
-			list = append(list, forecast.Unsketched(p, sourceOf(f, d.Position.File, source)))
+			unsketched := forecast.Unsketched(p, sourceOf(f, d.Position.File, source))
+			if p.Kind == "" && p.Name != "" { // the prefix of a Nix module is no address that the user knows
+				unsketched.Address = d.Address + ".*"
+			}
+			list = append(list, unsketched)
 		}
 	}
 	return list

@@ -109,7 +109,8 @@ func (c *Config) guess(l *eval.Leaf) (_ cty.Value, ok bool) {
 // unknownPart is the leaf for a part of the answer that is still unknown.
 func (q *Question) unknownPart(path cty.Path, ty cty.Type) eval.Value {
 	before, after, v := "(", ")", q.Fact.Value
-	if _, isReference := q.Leaf.Source.(*Reference); isReference {
+	// Right after an object, the engine takes an index only behind parentheses.
+	if r, isReference := q.Leaf.Source.(*Reference); isReference && (r.Attribute != "" || !r.Block.Kind.HasType()) {
 		before, after = "", ""
 	}
 	for _, step := range path {

@@ -10,9 +10,10 @@ import (
 
 // Decision records the late values that a shape was resolved with, and those that it lacked.
 type Decision struct {
-	Used    []string // the keys of its questions, answered or not
-	Missing []string // what it stopped on, as the user would write it
-	After   []*Wait  // the waiting declarations that it read
+	Used    []string     // the keys of its questions, answered or not
+	Missing []string     // what it stopped on, as the user would write it
+	After   []*Wait      // the waiting declarations that it read
+	Ahead   []addr.Block // what it may go on to read
 }
 
 // IsLate reports whether any late value took part.
@@ -20,7 +21,7 @@ func (d Decision) IsLate() bool { return len(d.Used)+len(d.Missing) > 0 }
 
 // With is the union of two decisions.
 func (d Decision) With(other Decision) Decision {
-	return Decision{Used: union(d.Used, other.Used), Missing: union(d.Missing, other.Missing), After: union(d.After, other.After)}
+	return Decision{Used: union(d.Used, other.Used), Missing: union(d.Missing, other.Missing), After: union(d.After, other.After), Ahead: union(d.Ahead, other.Ahead)}
 }
 
 // union adds to one list without repeats what another has. It changes neither.
@@ -97,7 +98,7 @@ func (c *Config) Decide(v eval.Value, why *Decision) (eval.Value, error) {
 	if u, late := result.(*eval.Unknown); late && u.IsMadeUp() {
 		read.Missing = []string{"a value of a later round"}
 	} else if late {
-		c.askForData(result)
+		read.Ahead = c.lookAhead(result)
 	} else {
 		read.Missing, read.After = nil, nil
 	}
@@ -105,18 +106,20 @@ func (c *Config) Decide(v eval.Value, why *Decision) (eval.Value, error) {
 	return result, nil
 }
 
-// askForData has the next plan observe every data source that a stopped shape may go on to read,
-// where it would otherwise take one plan for each.
-func (c *Config) askForData(stopped eval.Value) {
+// lookAhead lists the blocks that a stopped shape may go on to read. It has the next plan observe the data
+// sources among them, where it would otherwise take one plan for each.
+func (c *Config) lookAhead(stopped eval.Value) (ahead []addr.Block) {
 	if c.Ev.IsSketching() {
-		return
+		return nil
 	}
 	leaves, _ := c.Ev.Leaves(stopped, nil)
 	for _, l := range leaves {
 		if r, ok := l.Source.(*Reference); ok && r.Block.Kind == addr.Data && !r.Secret {
 			_, _, _ = c.answer(l) // a mistake here counts only if the shape does read it
 		}
+		ahead = append(ahead, ReadBy(l)...)
 	}
+	return slices.Compact(slices.SortedFunc(slices.Values(ahead), addr.Compare))
 }
 
 // DecideAll is Decide at every depth. Objects stay as they are. It gives nil if any part is unknown.
