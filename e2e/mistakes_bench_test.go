@@ -150,7 +150,7 @@ func BenchmarkPlantedMistakes(b *testing.B) {
 		files := projects[name]
 		c := newCheckout(b, engine, files)
 		blindOf[name] = newCheckout(b, engine, files)
-		if o := c.try("check"); o.code != 0 || o.stderr != "" || run(blindOf[name], blind, "check").code != 0 || !applies(files) {
+		if run(blindOf[name], blind, "check").code != 0 || c.try("check").stderr != "" {
 			continue
 		}
 		for _, file := range slices.Sorted(maps.Keys(files)) {
@@ -163,10 +163,11 @@ func BenchmarkPlantedMistakes(b *testing.B) {
 			}
 		}
 	}
+	fmt.Printf("%d changes can be made\n", len(all))
 	rand.New(rand.NewPCG(1, 1)).Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
 
-	counts, total := map[string]int{}, 0
-	for _, p := range all {
+	counts, total, converges := map[string]int{}, 0, map[string]bool{}
+	for i, p := range all {
 		files := maps.Clone(projects[p.name])
 		source := files[p.file]
 		files[p.file] = source[:p.from] + p.text + source[p.to:]
@@ -175,29 +176,30 @@ func BenchmarkPlantedMistakes(b *testing.B) {
 			defer c.write(p.file, source)
 			return run(c, program, "check")
 		}
-		if total == want || check(blindOf[p.name], blind).code != 0 {
-			continue
+		if total == want {
+			break
 		}
-		// An apply is slow, so it confirms only every fifth error.
-		o, verdict := check(p.project, "firn"), "missed"
-		switch {
-		case o.code != 0 && total%5 == 0 && applies(files):
-			verdict = "refused, though it applies"
-		case o.code != 0:
-			verdict = "error"
-		case applies(files):
-			continue // the change is harmless
-		case strings.Contains(o.stderr, "Warning"):
-			verdict = "warning"
+		o, verdict := check(p.project, "firn"), "error"
+		if o.code != 0 && check(blindOf[p.name], blind).code != 0 {
+			continue // it lies behind no late value
+		}
+		if o.code == 0 {
+			if _, tried := converges[p.name]; !tried {
+				converges[p.name] = applies(projects[p.name])
+			}
+			if !converges[p.name] || applies(files) {
+				continue // the change is harmless, or cannot be shown to do harm
+			}
+			if verdict = "missed"; strings.Contains(o.stderr, "Warning") {
+				verdict = "warning"
+			}
 		}
 		total++
 		counts[p.kind+": "+verdict]++
-		if verdict != "error" {
-			line := strings.Count(source[:p.from], "\n")
-			fmt.Printf("%s: %s %s:%d: %s ← %s\n", verdict, p.name, p.file, line+1, strings.TrimSpace(strings.Split(files[p.file], "\n")[line]), p.text)
-		}
+		line := strings.Count(source[:p.from], "\n")
+		fmt.Printf("%d. %s: %s %s:%d: %s ← %s\n", i, verdict, p.name, p.file, line+1, strings.TrimSpace(strings.Split(files[p.file], "\n")[line]), p.text)
 	}
-	fmt.Printf("%d of %d changes are mistakes behind a late value\n", total, len(all))
+	fmt.Printf("%d of them are mistakes behind a late value\n", total)
 	for _, name := range slices.Sorted(maps.Keys(counts)) {
 		fmt.Printf("%4d %s\n", counts[name], name)
 	}
