@@ -207,7 +207,7 @@ func BenchmarkPlantedMistakes(b *testing.B) {
 
 // BenchmarkCheckAtScale compares the CPU time of check with that of FIRN_TEST_BLIND.
 func BenchmarkCheckAtScale(b *testing.B) {
-	const resources, runs = 10_000, 7
+	const resources, runs = 10_000, 3
 	blind := os.Getenv("FIRN_TEST_BLIND")
 	if blind == "" {
 		b.Skip("FIRN_TEST_BLIND is not set")

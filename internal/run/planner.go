@@ -92,7 +92,7 @@ func (p *planner) newAttempt(e *folder.Evaluation, amendments rounds.Amendments)
 
 // evaluate evaluates with the facts so far. A mistake that a guess may have caused does not count.
 func (p *planner) evaluate(ctx context.Context) (*attempt, error) {
-	e, err := p.folder.Evaluate(ctx, folder.Request{Facts: p.Facts, Guess: p.Guessing, Targets: p.targets, Missed: p.missed})
+	e, err := p.folder.Evaluate(ctx, folder.Request{Facts: p.Facts, Guess: p.Guessing, Targets: p.targets, Missed: p.missed, SkipLateChecks: p.request.RefreshOnly})
 	if err == nil && len(p.targets) == 0 && !p.request.RefreshOnly {
 		err = contract.Imports(e.Config).Err() // the engine would not see an import that waits
 	}

@@ -65,7 +65,7 @@ func PrepareWithoutState(ctx context.Context, f *folder.Folder) ([]rounds.Deferr
 // fromState evaluates the project with the values that the state has. If that fails, it gives the
 // attempt too, where there is one.
 func fromState(ctx context.Context, f *folder.Folder, goal *folder.Goal) (*attempt, error) {
-	request := folder.Request{Goal: goal, Guess: true, Facts: graph.Facts{}}
+	request := folder.Request{Goal: goal, Guess: true, Facts: graph.Facts{}, SkipLateChecks: true}
 	for {
 		e, err := f.Evaluate(ctx, request)
 		if e == nil {

@@ -160,7 +160,7 @@ func (s *Saved) attempt(ctx context.Context, f *folder.Folder) (*attempt, error)
 
 // evaluate repeats an evaluation that the plan was made from, so that its callbacks exist again.
 func (s *Saved) evaluate(ctx context.Context, f *folder.Folder, facts map[string]savedValue) (*folder.Evaluation, error) {
-	request := folder.Request{Facts: graph.Facts{}, Missed: map[string][]*eval.Leaf{}, LeaveCalls: s.Format == 1}
+	request := folder.Request{Facts: graph.Facts{}, Missed: map[string][]*eval.Leaf{}, LeaveCalls: s.Format == 1, SkipLateChecks: s.RefreshOnly}
 	if s.Destroy {
 		request.Goal = folder.ToDestroy
 	}

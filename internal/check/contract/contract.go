@@ -46,7 +46,7 @@ func Check(cfg *config.Config) diag.List {
 	for i := 0; i < len(cfg.Blocks); i++ {
 		c.check(cfg.Blocks[i])
 	}
-	if !cfg.Destroying {
+	if !cfg.SkipLateChecks {
 		cfg.Sketching(func() {
 			c.checkLate()
 			c.checkWaits()

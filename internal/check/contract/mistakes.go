@@ -24,20 +24,41 @@ func (c *checker) checkWaits() {
 			waits = append(waits, b.Wait)
 		}
 	}
+	var all []*config.Templates
 	seen := map[*config.Templates]bool{}
 	for _, w := range waits {
 		if templates := w.Templates(); !seen[templates] {
-			seen[templates] = true
-			c.found = append(c.found, templates.Findings...)
-			for _, t := range templates.List {
-				c.checkTemplate(t)
-			}
+			seen[templates], all = true, append(all, templates)
+		}
+	}
+	for _, templates := range all {
+		c.found = append(c.found, templates.Findings...)
+		for _, t := range templates.List {
+			c.checkTemplate(t, t.Open || c.mayAddToAnother(t, templates, all))
 		}
 	}
 }
 
-func (c *checker) checkTemplate(t *config.Template) {
-	c.block, c.template, c.partial, c.abandoned, c.walk = t.Body.Block, t, t.Open, false, config.Depth{}
+// mayAddToAnother reports whether another definition may declare a template's block, and so set what it
+// lacks. That is allowed where it waits only for a variable that check has no value for, or for another wait.
+func (c *checker) mayAddToAnother(t *config.Template, own *config.Templates, all []*config.Templates) bool {
+	b := t.Body.Block
+	if declared := c.cfg.Loaded(b.Address); b.Scope.Config() != c.cfg || declared != nil && declared.Wait != nil && declared.Wait.Templates() == own {
+		return false // all the definitions of such a block are in its templates
+	}
+	overlaps := func(other *config.Template) bool {
+		return other.Body.Block.Scope == b.Scope && other.Kind == t.Kind && other.Type == t.Type && other.Name.Overlaps(t.Name)
+	}
+	return slices.ContainsFunc(c.cfg.Blocks, func(other *config.Block) bool {
+		return other.Scope == b.Scope && other.Local.Kind == t.Kind && other.Local.Type == t.Type && t.Name.Matches(other.Local.Name)
+	}) || slices.ContainsFunc(all, func(others *config.Templates) bool {
+		return others != own && slices.ContainsFunc(others.List, overlaps)
+	})
+}
+
+// checkTemplate checks a body. partial says that the block may get further arguments.
+func (c *checker) checkTemplate(t *config.Template, partial bool) {
+	c.block, c.template, c.partial, c.abandoned, c.walk = t.Body.Block, t, partial, false, config.Depth{}
 	defer func() { c.template = nil }()
 	provided, err := c.block.Schema()
 	if t.Provider == "" {

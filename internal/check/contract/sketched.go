@@ -13,7 +13,7 @@ import (
 
 // lateValue checks the sketch of a late value against a type.
 func (c *checker) lateValue(u *eval.Unknown, ty cty.Type, nested *schema.NestedBlock, at place) {
-	if ty == cty.DynamicPseudoType || c.cfg.Destroying {
+	if ty == cty.DynamicPseudoType || c.cfg.SkipLateChecks {
 		return
 	}
 	s := c.cfg.Ev.Sketch(u)
@@ -33,7 +33,7 @@ func (c *checker) lateValue(u *eval.Unknown, ty cty.Type, nested *schema.NestedB
 
 // lateBlocks checks the sketch of a late value that stands for blocks.
 func (c *checker) lateBlocks(u *eval.Unknown, at place, visit func(*eval.Attrs, place)) {
-	if c.cfg.Destroying {
+	if c.cfg.SkipLateChecks {
 		return
 	}
 	s := c.cfg.Ev.Sketch(u)

@@ -33,6 +33,8 @@ type Request struct {
 	Missed map[string][]*eval.Leaf
 	// LeaveCalls leaves every tf.call to the engine, as the saved plans of format 1 expect.
 	LeaveCalls bool
+	// SkipLateChecks leaves out the checks for mistakes behind late values.
+	SkipLateChecks bool
 	// OpenVariables are left to the engine, although they have a value.
 	OpenVariables map[string]bool
 	// Untyped does without the providers and modules that are not installed.
@@ -172,6 +174,7 @@ func (f *Folder) input(ctx context.Context, r Request, state func() *stored) (co
 	}
 	in.Ev.LookAsFirstRelease(r.LeaveCalls)
 	in.Destroying = r.Goal == ToDestroy
+	in.SkipLateChecks = r.SkipLateChecks || in.Destroying
 	if !r.LeaveCalls {
 		in.Functions = functions.NewCatalog(f.Session().Engine.FunctionLister(ctx))
 	}

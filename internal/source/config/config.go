@@ -84,8 +84,10 @@ type Input struct {
 	// Stored lists the root blocks that the state has objects of.
 	Stored func() []addr.Block
 
-	// Destroying says that the objects are to be destroyed, which a mistake behind a late value must not prevent.
+	// Destroying says that the objects are to be destroyed.
 	Destroying bool
+	// SkipLateChecks is for a command that creates and updates nothing, which a mistake behind a late value must not prevent.
+	SkipLateChecks bool
 
 	// Targets, if any, are the addresses to load. Other blocks are loaded when something reads them.
 	Targets []addr.Address

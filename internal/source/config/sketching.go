@@ -2,6 +2,7 @@ package config
 
 import (
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -50,8 +51,9 @@ func (c *Config) mayWrite(path string) bool {
 	name := filepath.Base(path)
 	if _, asked := c.named[name]; !asked {
 		c.named[name] = false
+		whole := regexp.MustCompile(`(^|[^\w.-])` + regexp.QuoteMeta(strings.ToValidUTF8(name, "")) + `($|[^\w.-])`)
 		for text := range c.texts {
-			c.named[name] = c.named[name] || strings.Contains(text, name)
+			c.named[name] = c.named[name] || strings.Contains(text, name) && whole.MatchString(text)
 		}
 	}
 	return c.named[name]

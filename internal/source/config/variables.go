@@ -75,7 +75,8 @@ func (s *Scope) loadVariables() {
 	c.Report(err)
 	if s.Parent != nil {
 		for _, name := range s.Call.Names() {
-			if !slices.Contains(names, name) && !slices.Contains(callMeta, name) {
+			// What only some instances of a template set may be meant for another module.
+			if t := s.Call.template; !slices.Contains(names, name) && !slices.Contains(callMeta, name) && (t == nil || t.IsWritten(name)) {
 				c.Report(eval.AsFault(eval.Undeclared, c.Errorf(s.Call.args[name][0].pos, "%s has no variable %q", s.Path, name).
 					WithFix("%s", cmp.Or(diag.DidYouMean(name, names), "Declare it in the module, or remove it here."))))
 			}

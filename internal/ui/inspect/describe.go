@@ -43,7 +43,7 @@ type Description map[string]map[string]Setting
 
 // Describe evaluates the project, and flattens what it declares, with its overrides applied.
 func Describe(ctx context.Context, p *folder.Folder) (Description, error) {
-	e, err := p.Evaluate(ctx, folder.Request{})
+	e, err := p.Evaluate(ctx, folder.Request{SkipLateChecks: true})
 	if err != nil {
 		return nil, err
 	}
