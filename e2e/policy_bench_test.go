@@ -20,22 +20,25 @@ const (
 	valuesRule = `change = { type, after, ... }: lib.optional (type == "null_resource" && lib.hasPrefix policy after.triggers.name) "no";`
 )
 
-// BenchmarkPolicies plans 10,000 new objects with ten policies and with none, in turns.
+// BenchmarkPolicies plans 10,000 new objects with no policy, and with ten of each kind. The engine's
+// plan is the same for all, and varies by more than the policies take, so firn's own time is what tells.
 func BenchmarkPolicies(b *testing.B) {
 	engine := testenv.Tool(b, "tofu")
 	testenv.Providers(b, "null")
-	for name, rule := range map[string]string{"object": objectRule, "change-action": actionRule, "change-values": valuesRule} {
-		b.Run(name, func(b *testing.B) {
-			ten := newCheckout(b, engine, map[string]string{"infra.nix": fmt.Sprintf(policiesNix, 10, rule)})
-			none := newCheckout(b, engine, map[string]string{"infra.nix": fmt.Sprintf(policiesNix, 0, rule)})
-			ten.firn("init")
-			none.firn("init")
-			var with, without tally
+	for _, kind := range []struct {
+		name, rule string
+		count      int
+	}{{"none", "", 0}, {"object", objectRule, 10}, {"change-action", actionRule, 10}, {"change-values", valuesRule, 10}} {
+		b.Run(kind.name, func(b *testing.B) {
+			c := newCheckout(b, engine, map[string]string{"infra.nix": fmt.Sprintf(policiesNix, kind.count, kind.rule)})
+			c.firn("init")
+			var plan, show tally
 			for b.Loop() {
-				with.add(ten, "firn", []string{"plan"})
-				without.add(none, "firn", []string{"plan"})
+				if plan.add(c, "firn", []string{"plan", "-out=saved.plan"}); kind.rule == valuesRule { // the engine's run that it adds
+					show.add(c, "firn", []string{"tofu", "show", "-json", "saved.plan"})
+				}
 			}
-			report(b, map[string]time.Duration{"ten-cpu-s": with.cpu, "none-cpu-s": without.cpu, "ten-own-cpu-s": with.own, "none-own-cpu-s": without.own})
+			report(b, map[string]time.Duration{"cpu-s": plan.cpu, "firn-own-cpu-s": plan.own, "added-engine-cpu-s": show.cpu - show.own})
 		})
 	}
 }

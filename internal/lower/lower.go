@@ -113,7 +113,9 @@ func (l *lowerer) addLoaded() (mistakes diag.List) {
 
 // addOutputsUnderTarget adds the outputs that the targets are enough for. The others wait.
 func (l *lowerer) addOutputsUnderTarget() {
-	first := len(l.drafts)
+	first, judge := len(l.drafts), l.Judge
+	l.Judge = nil // what only an output loads is not planned
+	defer func() { l.Judge = judge }()
 	l.config.Seal()
 	l.config.LoadOutputs()
 	l.addLoaded()

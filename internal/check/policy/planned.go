@@ -64,6 +64,11 @@ type unplanned string
 
 func (u unplanned) String() string { return string(u) }
 
+// sensitive is a secret in the plan. It is a leaf, so that a trace knows when a rule has read it.
+type sensitive struct{ value eval.Value }
+
+func (sensitive) String() string { return "a sensitive value" }
+
 var notPlanned = cty.DynamicVal
 
 func toNix(v cty.Value, name string) eval.Value {
@@ -96,7 +101,7 @@ func attributes(d engine.Detail, side cty.Value, name string, secret concealer) 
 		v := lazily(func() (eval.Value, error) {
 			v := toNix(side.GetAttr(attribute), name+"."+attribute)
 			if holdsSecret(d, attribute) {
-				return secret(v), nil
+				return secret(eval.NewLeaf(&eval.Leaf{Source: sensitive{v}})), nil
 			}
 			return v, nil
 		})
@@ -140,7 +145,10 @@ func (p *plan) arguments(d engine.Detail, secret concealer) (eval.Value, error) 
 
 // lookup gives the value of a leaf, or nil if the plan does not know it.
 func (p *plan) lookup(l *eval.Leaf) (eval.Value, error) {
-	if l.Compute != nil {
+	if secret, ok := l.Source.(sensitive); ok {
+		p.readSecret = true
+		return secret.value, nil
+	} else if l.Compute != nil {
 		return l.Compute(p.knowledge)
 	}
 	if r, ok := l.Source.(*config.Reference); ok {
