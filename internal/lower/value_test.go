@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"firn/internal/addr"
+	"firn/internal/engine/functions"
 	"firn/internal/graph"
 	"firn/internal/lower/lowertest"
 )
@@ -112,5 +113,25 @@ func TestCycleInABranchTakesARound(t *testing.T) {
 	_, found := lowertest.Project{Nix: fmt.Sprintf(project, "d.b.id")}.Try(t)
 	if len(found) != 1 || found[0].Summary != "cycle: terraform_data.a needs terraform_data.b needs terraform_data.a" {
 		t.Errorf("a certain cycle gives %v", found)
+	}
+}
+
+func TestWhatNixBuildsFromAResultHasNoType(t *testing.T) {
+	const results = `let list = tf.call "tolist" [ [ "a" ] ]; none = tf.call "compact" [ [ "" ] ]; set = tf.call "tomap" [ { a = "a"; } ]; in `
+	for plain, built := range map[string][]string{
+		`["a"]`: {
+			`list ++ [ ]`, `[ ] ++ list`, `lib.filter (_: true) list`, `lib.concatLists [ list [ ] ]`, `lib.concatMap (_: list) [ 1 ]`,
+			`lib.sort lib.lessThan list`, `lib.unique list`, `lib.take 1 list`,
+		},
+		`[]`:          {`map lib.id none`, `lib.filter (_: true) none`, `lib.sort lib.lessThan none`},
+		`{"a" = "a"}`: {`set // { }`, `{ } // set`, `removeAttrs set [ ]`, `removeAttrs set [ "b" ]`, `builtins.intersectAttrs set set`},
+	} {
+		for _, nix := range built {
+			project := withServer(`{ extra = ` + results + nix + `; }`)
+			project.Functions = functions.NewCatalog(nil)
+			if got := graph.Native(project.Lower(t).Graph.Block(addr.BlockOf("demo_server.it")).Instances[0].Body.Argument("extra")); got != plain {
+				t.Errorf("%s gives %s, want %s", nix, got, plain)
+			}
+		}
 	}
 }

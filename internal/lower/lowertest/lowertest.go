@@ -12,6 +12,7 @@ import (
 	"firn/internal/addr"
 	"firn/internal/diag"
 	"firn/internal/engine"
+	"firn/internal/engine/functions"
 	"firn/internal/engine/schema"
 	"firn/internal/engine/schema/schematest"
 	"firn/internal/graph"
@@ -41,6 +42,8 @@ type Project struct {
 	Missed  map[string][]*eval.Leaf
 	// Terms is bridge.Term if it is nil.
 	Terms bridge.TermWriter
+	// Functions compute tf.call at once. Without them, every call is left to the engine.
+	Functions *functions.Catalog
 	// Trace hears what builtins.trace prints.
 	Trace func(string)
 }
@@ -87,7 +90,7 @@ func (p Project) Input(t testing.TB) config.Input {
 	must(t, sources.Read(t.Context(), project.Reader{Engine: engine.Release(schematest.Tofu), Schemas: func() *schema.Set { return schemas }}))
 	in, err := sources.Input(t.Context(), nil)
 	must(t, err)
-	in.Schemas, in.Facts = schemas, p.Facts
+	in.Schemas, in.Facts, in.Functions = schemas, p.Facts, p.Functions
 	in.EngineModule = func(string) *config.EngineModule { return nil }
 	in.Stored = func() []addr.Block { return nil }
 	for _, target := range p.Targets {

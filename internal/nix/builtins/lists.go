@@ -176,7 +176,7 @@ func filter(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval.Value, 
 		}
 	}
 	if len(kept) == len(items) {
-		return args[1], nil
+		return eval.NewList(items), nil
 	}
 	return listOf(kept), nil
 }
@@ -243,7 +243,6 @@ func concatMap(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval.Valu
 
 // concatenate joins the lists that fn gives for the items, or the items themselves if fn is nil.
 func concatenate(ev *eval.Evaluator, pos syntax.Pos, fn eval.Value, items []eval.Value) (_ eval.Value, err error) {
-	var last eval.Value = emptyList
 	parts, total := make([][]eval.Value, 0, fewItems), 0
 	for _, list := range items {
 		if fn != nil {
@@ -256,14 +255,17 @@ func concatenate(ev *eval.Evaluator, pos syntax.Pos, fn eval.Value, items []eval
 			return nil, err
 		}
 		if len(part) > 0 {
-			parts, last, total = append(parts, part), list, total+len(part)
+			parts, total = append(parts, part), total+len(part)
 		}
 		if err := ev.CheckListLength(pos, int64(total)); err != nil {
 			return nil, err
 		}
 	}
-	if len(parts) <= 1 && (fn == nil || total == 0) {
-		return last, nil
+	switch len(parts) {
+	case 0:
+		return emptyList, nil
+	case 1:
+		return eval.NewList(parts[0]), nil
 	}
 	result := eval.MakeList(total)
 	filled := result.Items()[:0]

@@ -99,11 +99,11 @@ func (a *Attrs) Update(b *Attrs) *Attrs { return a.update(b, &allocator{spent: s
 
 func (a *Attrs) update(b *Attrs, from *allocator) *Attrs {
 	if len(a.attrs) == 0 {
-		return b
+		return &Attrs{b.attrs, b.under}
 	}
 	right := b.Unordered()
 	if len(right) == 0 {
-		return a
+		return &Attrs{a.attrs, a.under}
 	}
 	left, under := a.attrs, a.under
 	if under == nil && liesThinly(len(right), len(left)) {

@@ -221,9 +221,9 @@ func (n *concatNode) eval(ev *Evaluator, e *env) (Value, error) {
 	case err != nil:
 		return nil, err
 	case len(start) == 0:
-		return right, nil
+		return NewList(end), nil
 	case len(end) == 0:
-		return left, nil
+		return NewList(start), nil
 	}
 	if err := ev.CheckListLength(n.pos, int64(len(start)+len(end))); err != nil {
 		return nil, err

@@ -52,7 +52,8 @@ func NewPath(abs string) *Path { return &Path{text: abs} }
 // Text is the absolute file name.
 func (p *Path) Text() string { return p.text }
 
-// List is a Nix list.
+// List is a Nix list. An operation that builds a list or a set never returns its operand, even if that
+// is equal: the host tells by identity what was only passed on.
 type List struct{ items []Value }
 
 // NewList makes a list. It keeps the slice.
