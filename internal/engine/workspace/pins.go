@@ -24,7 +24,11 @@ import (
 // pin of a provider that it finds no use for, and its other commands refuse a pin that is not
 // installed. So while init runs, one more file requires every provider that is pinned.
 
-const pinsFile = "zzz_firn_pins_override.tf.json"
+const (
+	pinsFile = "zzz_firn_pins_override.tf.json"
+	// pinName starts the names that the file gives the providers.
+	pinName = "firn-pinned-"
+)
 
 // LockedProviders lists the providers in the lock file, by their full addresses.
 func (w *Workspace) LockedProviders() []string {
@@ -61,6 +65,11 @@ func (w *Workspace) initKeepingPins(o engine.InitOptions, init func(engine.InitO
 		return err
 	}
 	err := init(o)
+	if failure, ok := errors.AsType[*engine.Failure](err); ok { // the engine warns that a provider has two names
+		failure.Diagnostics = slices.DeleteFunc(failure.Diagnostics, func(d engine.Diagnostic) bool {
+			return d.Warning && strings.Contains(d.Detail, pinName)
+		})
+	}
 	if err == nil && o.LockFile == "" {
 		err = lockfile.Restore(w.LockFile(), before) // the engine forgets constraints that it did not see
 	}
@@ -75,7 +84,7 @@ func requiring(constraints map[string]string) []byte {
 	}
 	required := map[string]requirement{}
 	for i, source := range slices.Sorted(maps.Keys(constraints)) {
-		required[fmt.Sprint("firn-pinned-", i)] = requirement{source, constraints[source]}
+		required[fmt.Sprint(pinName, i)] = requirement{source, constraints[source]}
 	}
 	text, _ := json.Marshal(required)
 	return fmt.Appendf(nil, `{"//": "%s.", "terraform": {"required_providers": %s}}`+"\n", tffiles.Marker, text)
