@@ -81,6 +81,7 @@ func Lower(in config.Input, options Options) *Result {
 		l.addCondition(i, assertion)
 	}
 	slices.SortStableFunc(l.drafts, func(a, b *draft) int { return addr.Compare(a.Address, b.Address) })
+	result.Uninstalled = !c.RequireForeseen() || result.Uninstalled
 	result.Graph = l.graph()
 	if l.avoidCycles(result.Graph) {
 		result.Graph = l.graph()

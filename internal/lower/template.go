@@ -17,12 +17,7 @@ var timesOf = map[eval.Count]graph.Times{eval.One: graph.Once, eval.Optional: gr
 // addTemplates gives the waits their templates, and lists the definitions that vary.
 func (a assembler) addTemplates(g *graph.Graph) {
 	c := a.config
-	waits := slices.Clone(c.Waits)
-	for _, b := range c.Blocks {
-		if b.Wait != nil {
-			waits = append(waits, b.Wait)
-		}
-	}
+	waits := c.AllWaits()
 	seen := map[*config.Templates]bool{}
 	isNew := func(templates *config.Templates) bool {
 		defer func() { seen[templates] = true }()

@@ -157,3 +157,25 @@ func showGuards(t graph.Template) string {
 	}
 	return text
 }
+
+func TestProvidersOfModulesThatWait(t *testing.T) {
+	const module = `{ source = {
+		terraform.required_providers.own = { source = "some/one"; version = "1.0"; };
+		resource = { own_thing.a = { }; random_pet.a = { }; };
+	}; }`
+	for call, want := range map[string]string{
+		`tf.forEach words (_: _: ` + module + `)`: "some/one 1.0,hashicorp/random ,",
+		`lib.mkIf on ` + module:                   "",
+	} {
+		result := lowertest.Project{Nix: lateWords + `{ resource.terraform_data.src = { }; module.m = ` + call + `; }`}.Lower(t)
+		got := ""
+		for _, p := range result.Graph.Providers {
+			if p.Name != "terraform" {
+				got += p.Source + " " + p.Version + ","
+			}
+		}
+		if got != want || result.Uninstalled != (want != "") {
+			t.Errorf("%s needs %q (uninstalled: %v), want %q", call, got, result.Uninstalled, want)
+		}
+	}
+}

@@ -51,6 +51,7 @@ func (c *checker) instance(instance *config.Instance, provided *schema.Block) {
 		c.connections(body, at)
 	}
 	c.references(body, at)
+	c.providerAlias(body, at)
 	c.missing(block, at, given)
 }
 

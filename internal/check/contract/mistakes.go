@@ -18,15 +18,9 @@ var seldomRead = []string{"dynamic", "provisioner", "connection", "lifecycle", "
 
 // checkWaits checks the templates of all that waits.
 func (c *checker) checkWaits() {
-	waits := slices.Clone(c.cfg.Waits)
-	for _, b := range c.cfg.Blocks {
-		if b.Wait != nil {
-			waits = append(waits, b.Wait)
-		}
-	}
 	var all []*config.Templates
 	seen := map[*config.Templates]bool{}
-	for _, w := range waits {
+	for _, w := range c.cfg.AllWaits() {
 		if templates := w.Templates(); !seen[templates] {
 			seen[templates], all = true, append(all, templates)
 		}
@@ -85,6 +79,7 @@ func (c *checker) mistakes(instance *config.Instance, odds config.Odds) {
 			c.failures(a.Value, odds.Times(eval.Optional), at)
 		default:
 			c.failures(a.Value, odds, at)
+			c.namesInCode(a.Value, odds, at)
 		}
 	}
 	c.conditions(body, odds, place{pos: instance.Pos})

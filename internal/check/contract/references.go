@@ -2,8 +2,11 @@ package contract
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -104,6 +107,76 @@ func (c *checker) declared(text string, at place) (addr.Block, bool) {
 			advise("%s", cmp.Or(diag.DidYouMean(address.String(), others), "Declare it, or remove it here."))
 	}
 	return address, there
+}
+
+// providerAlias refuses a block whose provider has an alias that no configuration has. The engine
+// would say, with no position, that the configuration was removed.
+func (c *checker) providerAlias(body *eval.Attrs, at place) {
+	configuration, _, _ := strings.Cut(c.block.Provider, "[")
+	name, alias, aliased := strings.Cut(configuration, ".")
+	if !aliased || !hclsyntax.ValidIdentifier(name) || !hclsyntax.ValidIdentifier(alias) || c.cfg.Written(c.block.Address) != nil || c.cfg.Diagnostics.HasErrors() {
+		return
+	}
+	if _, wait := c.cfg.Find(addr.Block{Kind: addr.Provider, Name: configuration}); wait != nil {
+		return
+	}
+	declared := c.cfg.Declared(addr.Provider)
+	// The engine goes by the provider's source, which may have several names.
+	if slices.ContainsFunc(declared, func(other string) bool {
+		return strings.HasSuffix(other, "."+alias) && path.Base(c.cfg.SourceOf(other)) == path.Base(c.cfg.SourceOf(name))
+	}) {
+		return
+	}
+	if a, ok := body.Get("provider"); ok {
+		at = at.member(a)
+	}
+	problem := c.errorf(at, "the provider configuration %s is not declared", configuration).
+		advise("%s", cmp.Or(diag.DidYouMean(configuration, declared), fmt.Sprintf("Declare it: provider.%s = [ { alias = %q; } ];", name, alias)))
+	if c.template != nil && c.template.Conditional {
+		problem.Severity = diag.Warning
+	}
+}
+
+// takesValue reports whether an argument of the block is an expression. In others, code may name what is no block, or is gone.
+func (c *checker) takesValue(name string) bool {
+	kind := c.block.Address.Kind
+	return kind == addr.Output && name == "value" || (kind.HasType() || kind == addr.Module) && !c.isMeta(name)
+}
+
+// namesInCode refuses a tf.expr in an argument that reads what is not declared. The engine finds that
+// in the first plan unless the block waits, so only a template is worth a look-ahead.
+func (c *checker) namesInCode(v eval.Value, odds config.Odds, at place) {
+	var leaves []*eval.Leaf
+	if v, _ = c.cfg.Ev.Peek(v); eval.IsUnknown(v) && eval.AsUnknown(v).Leaf() != nil {
+		leaves = append(leaves, eval.AsUnknown(v).Leaf())
+	} else if c.template != nil && v != nil {
+		leaves, _ = c.cfg.Ev.Leaves(v, nil)
+		odds = odds.Times(eval.Optional) // it may lie in a branch
+	}
+	if leaves == nil || !c.takesValue(at.name) || c.block.Scope.Config() != c.cfg || len(c.cfg.Targets) > 0 || c.cfg.Diagnostics.HasErrors() {
+		return
+	}
+	for _, l := range leaves {
+		code, ok := l.Source.(*config.Expression)
+		if !ok {
+			continue
+		}
+		for _, read := range code.Reads {
+			// A data source may be declared inside a check block.
+			if b, wait := c.cfg.Find(read); b != nil || wait != nil || read.Kind == addr.Data || c.cfg.Written(read) != nil {
+				continue
+			}
+			declared := c.cfg.Declared(read.Kind)
+			if read.Kind == addr.Variable && slices.Contains(declared, read.Name) {
+				continue
+			}
+			problem := c.errorf(at, "%s is not declared", read).
+				advise("%s", cmp.Or(diag.DidYouMean(read.Name, declared), "Declare it, or import the module that does."))
+			if odds.Conditional {
+				problem.Severity = diag.Warning
+			}
+		}
+	}
 }
 
 // attributes checks the names that follow a resource's address against its schema.

@@ -83,6 +83,12 @@ func (e *Error) about(values ...Value) *Error {
 	return e
 }
 
+// IsAboutNull reports whether an error complains of a known null, where another type is needed.
+func IsAboutNull(err error) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && e.Kind == TypeError && e.fault == Misfit
+}
+
 // IsWorthDoubting reports whether the error deserves a warning in a branch that may not be taken.
 // Libraries are full of branches for values that never reach them.
 func (e *Error) IsWorthDoubting() bool { return e.Fault() >= WrongType && e.ev.IsUsers(e.Pos) }

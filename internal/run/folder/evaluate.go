@@ -173,7 +173,7 @@ func (f *Folder) input(ctx context.Context, r Request, state func() *stored) (co
 		in.Schemas = schemas
 	}
 	in.Ev.LookAsFirstRelease(r.LeaveCalls)
-	in.Destroying = r.Goal == ToDestroy
+	in.Destroying, in.LoadedProvidersOnly = r.Goal == ToDestroy, r.LeaveCalls
 	in.SkipLateChecks = r.SkipLateChecks || in.Destroying
 	if !r.LeaveCalls {
 		in.Functions = functions.NewCatalog(f.Session().Engine.FunctionLister(ctx))

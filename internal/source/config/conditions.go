@@ -98,7 +98,11 @@ func (c *Config) guard(v eval.Value, block *Instance, argument, summary string, 
 }
 
 // ruleForm is the names that a condition and its message have.
-type ruleForm struct{ what, condition, message string }
+type ruleForm struct {
+	what, condition, message string
+	// converted are the kinds that can stand for a Boolean. The engine takes the string "true".
+	converted eval.Kinds
+}
 
 var (
 	conditionForm = ruleForm{what: "a condition", condition: "condition", message: "error_message"}
@@ -124,14 +128,16 @@ func (c *Config) sketchRule(d *eval.Draft, rule eval.Value, form ruleForm, pos s
 		d.Fail(eval.AsFault(eval.Deliberate, c.Errorf(pos, "%s: %s", summary, d.Of(message.Value).Text())))
 	case no:
 		d.Perhaps(d.Of(message.Value), eval.Optional)
-	case !yes && holds.Kinds()&eval.StringKind == 0 && holds.Failure() == nil:
+	case !yes && holds.Kinds()&form.converted == 0 && holds.Failure() == nil:
 		d.Fail(eval.AsFault(eval.LateMisfit, c.Errorf(pos, "%s must be a Boolean, not %s", form.what, holds.Kinds())))
 	}
 }
 
 // SketchRule is the sketch of checking one { condition, error_message }. It fails if the condition cannot hold.
 func (c *Config) SketchRule(rule eval.Value, pos syntax.Pos, summary string) *eval.Sketch {
-	return c.Ev.Sketch(eval.StandIn(nil, func(d *eval.Draft) { c.sketchRule(d, rule, conditionForm, pos, summary) }))
+	form := conditionForm
+	form.converted = eval.StringKind
+	return c.Ev.Sketch(eval.StandIn(nil, func(d *eval.Draft) { c.sketchRule(d, rule, form, pos, summary) }))
 }
 
 func (c *Config) checkRule(rule eval.Value, form ruleForm, pos syntax.Pos, summary string, annotate func(*diag.Diagnostic)) error {

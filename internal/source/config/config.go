@@ -13,6 +13,7 @@
 package config
 
 import (
+	"maps"
 	"slices"
 
 	"firn/internal/addr"
@@ -89,6 +90,10 @@ type Input struct {
 	// SkipLateChecks is for a command that creates and updates nothing, which a mistake behind a late value must not prevent.
 	SkipLateChecks bool
 
+	// LoadedProvidersOnly leaves out the providers that only a later round needs. A saved plan of format 1
+	// was made without them, and the engine refuses it once they are in the lock file.
+	LoadedProvidersOnly bool
+
 	// Targets, if any, are the addresses to load. Other blocks are loaded when something reads them.
 	Targets []addr.Address
 }
@@ -121,6 +126,7 @@ type Config struct {
 	byAddress  map[addr.Block]*Block
 	written    map[addr.Block]*tffiles.Block
 	required   map[string]tffiles.Requirement
+	foreseen   map[string]syntax.Pos // see RequireForeseen
 	literals   []string
 	typed      map[eval.Value]cty.Value     // see Typed
 	described  map[*schema.Block]eval.Value // see argumentsOf
@@ -211,6 +217,22 @@ func (c *Config) Find(address addr.Block) (*Block, *Wait) {
 		}
 	}
 	return nil, nil
+}
+
+// Declared lists the names of the blocks of a kind that are loaded, or are in *.tf files.
+func (c *Config) Declared(kind addr.Kind) (names []string) {
+	for _, address := range slices.Concat(slices.Collect(maps.Keys(c.byAddress)), slices.Collect(maps.Keys(c.written))) {
+		if address.Kind == kind {
+			names = append(names, address.Name)
+		}
+	}
+	if kind == addr.Variable {
+		for _, v := range c.Variables {
+			names = append(names, v.Name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // TargetPatterns matches the blocks that Input.Targets name.

@@ -51,12 +51,46 @@ func (c *Config) require(s *Scope) {
 				WithFix("Give one of them another name.")
 		}
 		c.Report(err)
-		have.Source = cmp.Or(have.Source, added.Source)
-		if !strings.Contains(have.Version, added.Version) {
-			have.Version = strings.TrimPrefix(have.Version+", "+added.Version, ", ")
-		}
-		c.required[name] = have
+		c.addRequirement(name, added)
 	}
+}
+
+func (c *Config) addRequirement(name string, added tffiles.Requirement) {
+	have := c.required[name]
+	have.Source = cmp.Or(have.Source, added.Source)
+	if strings.Contains(added.Version, have.Version) {
+		have.Version = added.Version
+	} else if !strings.Contains(have.Version, added.Version) {
+		have.Version += ", " + added.Version
+	}
+	c.required[name] = have
+}
+
+// RequireForeseen adds the providers that the templates of the waits use, since nothing checks those
+// without their schemas. What is under a late condition may never be needed, and is left out. It
+// reports whether all that it adds are installed.
+func (c *Config) RequireForeseen() (installed bool) {
+	if c.Destroying || c.LoadedProvidersOnly {
+		return true
+	}
+	c.SourceOf("")
+	installed, c.foreseen = true, map[string]syntax.Pos{}
+	for _, w := range c.AllWaits() {
+		for _, t := range w.Templates().List {
+			if t.Provider == "" || t.Conditional {
+				continue
+			}
+			name := providerName(t.Provider)
+			if stated, ok := t.Body.Block.Scope.config.required[name]; ok {
+				c.addRequirement(name, stated)
+			}
+			c.foreseen[name] = cmp.Or(c.foreseen[name], t.Pos)
+		}
+	}
+	for name := range c.foreseen {
+		installed = c.installed(c.SourceOf(name)) && installed
+	}
+	return installed
 }
 
 func (c *Config) requirement(entry eval.Attr) (r tffiles.Requirement, err error) {
@@ -108,6 +142,9 @@ func (c *Config) Requirements() []Requirement {
 		} else if w.Pattern.Kind == addr.Provider && w.Pattern.Exact {
 			need(w.Pattern.Name, w.Pos)
 		}
+	}
+	for name, pos := range c.foreseen {
+		need(name, pos)
 	}
 	for name := range c.required {
 		need(name, 0)

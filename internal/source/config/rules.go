@@ -6,6 +6,7 @@ import (
 
 	"firn/internal/diag"
 	"firn/internal/nix/eval"
+	"firn/internal/nix/syntax"
 )
 
 // ruleKeys are firn's own keys, which hold for a scope and the modules that it calls. A project
@@ -34,6 +35,8 @@ func (s *Scope) loadRules() {
 	c := s.config
 	s.eachEntry("assertions", func(entry eval.Value, d definition) error {
 		return c.checkRule(entry, assertionForm, d.pos, s.qualifyRule("an assertion failed"), nil)
+	}, func(draft *eval.Draft, entry eval.Value, pos syntax.Pos) {
+		c.sketchRule(draft, entry, assertionForm, pos, s.qualifyRule("an assertion failed"))
 	})
 	s.eachEntry("warnings", func(entry eval.Value, d definition) error {
 		known, _ := c.Ev.Peek(entry)
@@ -45,9 +48,35 @@ func (s *Scope) loadRules() {
 			c.Report(diag.Warnf(c.Ev.Range(d.pos), "%s", text.Text()))
 		}
 		return err
-	})
+	}, c.sketchWarning)
 	c.Report(s.checkPerResource())
 	c.Report(s.loadMaxTier())
+}
+
+func (c *Config) sketchWarning(d *eval.Draft, entry eval.Value, pos syntax.Pos) {
+	d.Add(eval.KnownForm(eval.Bool(true)))
+	if text := d.Of(entry); len(d.Need(text)) > 0 && text.Kinds()&eval.StringKind == 0 {
+		d.Fail(c.Ev.Errorf(pos, "a warning must be a string, not %s", text.Kinds()).WithFault(eval.WrongType))
+	}
+}
+
+// entrySketcher draws the sketch of checking one entry of a list.
+type entrySketcher func(d *eval.Draft, entry eval.Value, pos syntax.Pos)
+
+// sketchEach is the sketch of checking all entries of a late list.
+func (c *Config) sketchEach(d *eval.Draft, list eval.Value, pos syntax.Pos, sketch entrySketcher) {
+	d.Add(eval.KnownForm(eval.Bool(true)))
+	forms := d.Need(d.Of(list))
+	lists := eval.Only(forms, eval.ListKind)
+	if len(lists) == 0 {
+		return
+	}
+	for _, part := range c.Ev.Join(lists).Elements() {
+		if len(lists) < len(forms) {
+			part.Count = max(part.Count, eval.Optional)
+		}
+		d.Perhaps(d.Of(eval.StandIn(nil, func(d *eval.Draft) { sketch(d, part.Value, pos) })), part.Count)
+	}
 }
 
 func (s *Scope) qualifyRule(summary string) string {
@@ -59,7 +88,7 @@ func (s *Scope) qualifyRule(summary string) string {
 
 // eachEntry runs check on each entry of the lists that a key holds. What needs a late value runs
 // again as an Assertion, when the engine has that value. The definition is certain only on the first run.
-func (s *Scope) eachEntry(key string, check func(entry eval.Value, d definition) error) {
+func (s *Scope) eachEntry(key string, check func(entry eval.Value, d definition) error, sketch entrySketcher) {
 	c := s.config
 	defs, err := s.rule(key)
 	c.Report(err)
@@ -68,13 +97,7 @@ func (s *Scope) eachEntry(key string, check func(entry eval.Value, d definition)
 		whole, _ := merger{Config: c, name: key, nullable: true}.merge(defs)
 		defs = []definition{define(whole, defs[0].pos)}
 	}
-	run := func(d definition, inputs []eval.Value, step func() error) {
-		var draw func(*eval.Draft)
-		if key == "assertions" && d.certain() && inputs[0] == d.value {
-			draw = func(draft *eval.Draft) {
-				c.sketchRule(draft, d.value, assertionForm, d.pos, s.qualifyRule("an assertion failed"))
-			}
-		}
+	run := func(d definition, inputs []eval.Value, draw func(*eval.Draft), step func() error) {
 		done := eval.SuspendSketched(d.pos, inputs, func(*eval.Evaluator) (eval.Value, error) { return eval.Bool(true), step() }, draw)
 		outcome, err := c.Ev.Peek(done)
 		if _, late := outcome.(*eval.Unknown); late {
@@ -99,7 +122,7 @@ func (s *Scope) eachEntry(key string, check func(entry eval.Value, d definition)
 			return
 		}
 		if isEntry && d.certain() {
-			run(d, []eval.Value{d.value}, func() error { return check(d.value, d) })
+			run(d, []eval.Value{d.value}, func(draft *eval.Draft) { sketch(draft, d.value, d.pos) }, func() error { return check(d.value, d) })
 			return
 		}
 		if isEntry {
@@ -108,7 +131,7 @@ func (s *Scope) eachEntry(key string, check func(entry eval.Value, d definition)
 		late := d
 		late.opaque, d.opaque = true, false
 		list, _ := merger{Config: c, name: key, nullable: true}.merge([]definition{d})
-		run(d, []eval.Value{list}, func() error {
+		run(d, []eval.Value{list}, func(draft *eval.Draft) { c.sketchEach(draft, list, d.pos, sketch) }, func() error {
 			v, err := c.Ev.Force(list)
 			entries, isList := v.(*eval.List)
 			if err != nil || v == (eval.Null{}) {

@@ -103,7 +103,8 @@ func (c *Config) Findings(s *eval.Sketch, odds Odds, pos syntax.Pos) (found diag
 
 // finding is the diagnostic, if any, for an error that is certain where code with those odds runs.
 // A body must be right for a collection of any size. But what is under a late condition may rightly
-// rely on it, so there only a mistake that no data can mend is an error.
+// rely on it, so there only a mistake that no data can mend is an error. So may a body rely on a
+// setting that is null wherever its collection is empty.
 func (c *Config) finding(err error, odds Odds, pos syntax.Pos) diag.List {
 	d, fault := c.describe(err, pos), eval.FaultOf(err)
 	switch {
@@ -112,7 +113,7 @@ func (c *Config) finding(err error, odds Odds, pos syntax.Pos) diag.List {
 	case odds.Count == eval.One:
 	case fault == eval.Deliberate, odds.Tested && fault < eval.Undeclared:
 		return nil
-	case odds.Tested, odds.Conditional && fault < eval.LateMisfit:
+	case odds.Tested, odds.Conditional && fault < eval.LateMisfit, eval.IsAboutNull(err):
 		doubted(d)
 	}
 	return diag.List{d}

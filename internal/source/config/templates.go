@@ -1,6 +1,7 @@
 package config
 
 import (
+	"slices"
 	"strings"
 
 	"firn/internal/addr"
@@ -70,6 +71,17 @@ func (l *lazyTemplates) get() *Templates {
 		l.made = w.out
 	}
 	return l.made
+}
+
+// AllWaits lists the waits of definitions and those of blocks.
+func (c *Config) AllWaits() []*Wait {
+	waits := slices.Clone(c.Waits)
+	for _, b := range c.Blocks {
+		if b.Wait != nil {
+			waits = append(waits, b.Wait)
+		}
+	}
+	return waits
 }
 
 // Templates gives the blocks that the wait may declare. Ask only once the configuration is loaded.

@@ -98,11 +98,14 @@ func earlyAs[T eval.Value](c *Config, body *eval.Attrs, name string, pos syntax.
 
 // placed gives the diagnostics of err a position, if they have none.
 func (c *Config) placed(err error, pos syntax.Pos) error {
+	if err == nil {
+		return nil
+	}
 	list := diag.From(eval.Within(err, pos))
 	for _, d := range list {
 		if d.Range.IsZero() {
 			d.Range = c.Ev.Range(pos)
 		}
 	}
-	return list.Err()
+	return eval.AsFault(eval.FaultOf(err), list.Err())
 }
