@@ -119,7 +119,7 @@ func (l *lowerer) addOutputsUnderTarget() {
 	defer func() { l.Judge = judge }()
 	l.config.Seal()
 	l.config.LoadOutputs()
-	l.addLoaded()
+	_ = l.addLoaded() // what the targets do not need has no mistakes, and waits
 	for _, d := range l.drafts[first:] {
 		if d.Failed() || d.Address.Kind != addr.Output {
 			d.Mistakes, d.why.Missing = nil, []string{"a run without -target"}

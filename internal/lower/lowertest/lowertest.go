@@ -11,7 +11,6 @@ import (
 
 	"firn/internal/addr"
 	"firn/internal/diag"
-	"firn/internal/engine"
 	"firn/internal/engine/functions"
 	"firn/internal/engine/schema"
 	"firn/internal/engine/schema/schematest"
@@ -87,7 +86,7 @@ func (p Project) Input(t testing.TB) config.Input {
 	must(t, err)
 	sources, err := project.New(project.Options{Dir: dir, Notify: p.Trace})
 	must(t, err)
-	must(t, sources.Read(t.Context(), project.Reader{Engine: engine.Release(schematest.Tofu), Schemas: func() *schema.Set { return schemas }}))
+	must(t, sources.Read(t.Context(), project.Reader{Engine: schematest.Tofu, Schemas: func() *schema.Set { return schemas }}))
 	in, err := sources.Input(t.Context(), nil)
 	must(t, err)
 	in.Schemas, in.Facts, in.Functions = schemas, p.Facts, p.Functions
