@@ -32,6 +32,13 @@ func (d *draft) noteWritten() {
 	if repeat, ok := written.Setting(written.Repeat); ok {
 		d.Written.Repeat, d.Counted = repeat.Text, written.Repeat == "count"
 	}
+	for _, setting := range written.Settings {
+		for _, read := range setting.Reads {
+			if setting.Name != written.Repeat {
+				d.Written.OtherReads = append(d.Written.OtherReads, addr.BlockOf(read))
+			}
+		}
+	}
 	d.Written.References, d.Written.RepeatedOver = referenceLeaves(written.References()), referenceLeaves(written.RepeatReads)
 	for _, read := range written.Reads {
 		d.read(graph.Read{Block: addr.BlockOf(read), ByName: true})

@@ -92,7 +92,8 @@ func (a *Attempt) canGoFirst(object engine.Object, code code) bool {
 		return code.block != nil && code.guards.Known() && !slices.ContainsFunc(l.Graph.Blocks, func(other *graph.Block) bool { return countsOn(other, address) })
 	}
 	// A plan cannot have a block without all that it reads.
-	return !b.InNix && b.Written.Repeated && len(d.After) == 0 && !slices.ContainsFunc(l.Graph.Blocks, func(other *graph.Block) bool { return countsOn(other, address) })
+	readsDeferred := slices.ContainsFunc(b.Written.OtherReads, func(read addr.Block) bool { return l.waitFor(read) != nil || l.ofBlock[l.Graph.Block(read)] != nil })
+	return !b.InNix && b.Written.Repeated && !readsDeferred && !slices.ContainsFunc(l.Graph.Blocks, func(other *graph.Block) bool { return countsOn(other, address) })
 }
 
 // countsOn reports whether a block of a *.tf file would be invalid if another had no instances. Its

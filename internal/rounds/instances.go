@@ -65,10 +65,10 @@ func (a *Attempt) AwaitInstances(modules []Module, place func(engine.Diagnostic)
 	return next
 }
 
-// AwaitingInstances lists the blocks that wait for the engine's own for_each or count.
+// AwaitingInstances lists the blocks that are deferred, and have the engine's own for_each or count.
 func (a *Attempt) AwaitingInstances() []*graph.Block {
 	return slices.DeleteFunc(slices.Clone(a.Layout.Graph.Blocks), func(b *graph.Block) bool {
-		return a.Forced[b.Address.String()] == nil || len(b.RepeatedOver()) == 0
+		return a.Layout.ofBlock[b] == nil || len(b.RepeatedOver()) == 0
 	})
 }
 

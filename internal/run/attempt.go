@@ -86,6 +86,11 @@ func (l *Loop) runPlan(ctx context.Context, a *attempt, options engine.PlanOptio
 	return err
 }
 
+// awaitInstances gives the amendments that make what a plan failed on wait, or nil if there are none.
+func (a *attempt) awaitInstances(f *folder.Folder) *rounds.Amendments {
+	return a.AwaitInstances(f.InstalledModules(), func(d engine.Diagnostic) diag.Range { return a.files.Locate(d)[0].Range })
+}
+
 // readDetails reads the values in the attempt's plan, unless it has them already.
 func (a *attempt) readDetails(ctx context.Context, f *folder.Folder) error {
 	if a.Details != nil {

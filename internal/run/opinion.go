@@ -27,11 +27,21 @@ func (p *planner) guessByEngine(ctx context.Context, a *attempt) (*attempt, erro
 			guess.Repeats[b.Address] = repeat
 		}
 	}
-	if len(guess.Repeats) == 0 && len(guess.evaluation.Request.Facts) == 0 {
+	if len(guess.Repeats)+len(guess.evaluation.Request.Facts) == 0 && (p.guess == nil || !p.guess.Result.Failed) {
 		return nil, ctx.Err()
 	}
-	if err := p.try(ctx, guess); err != nil {
-		return nil, ctx.Err()
+	// Instances that stay unknown are left out, so that the plan can tell of the others.
+	for range maxPlans {
+		if err := p.try(ctx, guess); err != nil {
+			return nil, ctx.Err()
+		}
+		amended := guess.awaitInstances(p.folder)
+		if amended == nil {
+			break
+		}
+		amended.Repeats = guess.Repeats
+		guess = newAttempt(guess.evaluation, *amended, nil)
+		guess.History = p.history
 	}
 	return guess, nil
 }

@@ -159,8 +159,7 @@ func (p *planner) learn(ctx context.Context, a *attempt) (_ *attempt, stands boo
 // amend gives what the next plan of the same graph must do differently, or nil if this one will do.
 func (p *planner) amend(ctx context.Context, a *attempt) (*rounds.Amendments, error) {
 	if a.Result.Failed {
-		place := func(d engine.Diagnostic) diag.Range { return a.files.Locate(d)[0].Range }
-		if amended := a.AwaitInstances(p.folder.InstalledModules(), place); amended != nil {
+		if amended := a.awaitInstances(p.folder); amended != nil {
 			return amended, a.CheckLimits(amended)
 		}
 		if !p.reinstalled && slices.ContainsFunc(a.Result.Diagnostics, engine.OfKind(engine.NeedsInit)) {
