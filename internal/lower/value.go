@@ -23,6 +23,9 @@ func (d *draft) value(v eval.Value, at site) (graph.Expr, error) {
 		return nil, err
 	}
 	if typed, ok := d.config.Typed(v); ok && (at.ty == cty.NilType || at.ty.HasDynamicTypes()) {
+		if stored, ok := d.storedForm(typed, at); ok {
+			typed = stored
+		}
 		return graph.Typed(typed), nil
 	}
 	switch v := v.(type) {

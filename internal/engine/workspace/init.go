@@ -17,6 +17,8 @@ import (
 
 // Needs is what init must have set up for a configuration.
 type Needs struct {
+	// WrittenProviders are the sources of those that blocks of *.tf files use.
+	WrittenProviders []string
 	Providers      []string // "source version-constraint"
 	Modules        []string // "name source version"
 	Backend        string   // as JSON, if Nix declares one
@@ -94,7 +96,7 @@ func (w *Workspace) Init(ctx context.Context, n Needs, o engine.InitOptions) err
 	}
 	r := w.record()
 	r.Installed = nil
-	err := w.initKeepingPins(o, func(o engine.InitOptions) error {
+	err := w.initKeepingPins(n.WrittenProviders, o, func(o engine.InitOptions) error {
 		if w.stateless {
 			return w.initWithoutState(ctx, o)
 		}

@@ -41,7 +41,7 @@ func (w *Workspace) LockFile() string { return w.path(engine.LockFile) }
 
 // initKeepingPins runs an init so that the lock file loses no provider. Only an upgrade in a project
 // without environments lets unused ones go.
-func (w *Workspace) initKeepingPins(o engine.InitOptions, init func(engine.InitOptions) error) error {
+func (w *Workspace) initKeepingPins(used []string, o engine.InitOptions, init func(engine.InitOptions) error) error {
 	before, _ := lockfile.Read(w.LockFile())
 	if release := w.Session.Engine; !slices.ContainsFunc(before, func(pin lockfile.Pin) bool { return pin.IsFrom(release.Registry()) }) {
 		// The other engine made this file, and init is about to convert it.
@@ -59,7 +59,10 @@ func (w *Workspace) initKeepingPins(o engine.InitOptions, init func(engine.InitO
 	}
 	required := map[string]string{}
 	for _, pin := range before {
-		required[pin.Address] = ""
+		// The engine would warn of the second name once for each block that uses the first.
+		if !slices.ContainsFunc(used, func(source string) bool { return isPinOf(pin, source) }) {
+			required[pin.Address] = ""
+		}
 	}
 	if err := writeFile(w.path(pinsFile), requiring(required)); err != nil {
 		return err
@@ -74,6 +77,10 @@ func (w *Workspace) initKeepingPins(o engine.InitOptions, init func(engine.InitO
 		err = lockfile.Restore(w.LockFile(), before) // the engine forgets constraints that it did not see
 	}
 	return errors.Join(err, os.Remove(w.path(pinsFile)))
+}
+
+func isPinOf(pin lockfile.Pin, source string) bool {
+	return strings.HasSuffix("/"+pin.Address, "/"+strings.ToLower(source))
 }
 
 // requiring is a configuration that requires these sources, each with its constraint, and nothing else.
@@ -108,7 +115,7 @@ func (w *Workspace) withProvidersAlone(sources []string, run func(*engine.Sessio
 		required[pin.Address] = pin.Constraints
 	}
 	for _, source := range sources {
-		if !slices.ContainsFunc(pins, func(pin lockfile.Pin) bool { return strings.HasSuffix("/"+pin.Address, "/"+strings.ToLower(source)) }) {
+		if !slices.ContainsFunc(pins, func(pin lockfile.Pin) bool { return isPinOf(pin, source) }) {
 			required[source] = ""
 		}
 	}

@@ -74,6 +74,11 @@ func (f *Folder) needs(e *Evaluation) workspace.Needs {
 			needs.Providers = append(needs.Providers, p.Source+" "+p.Version)
 		}
 	}
+	for _, b := range f.Files.Blocks {
+		if name, _, _ := strings.Cut(b.Provider, "."); name != "" && !b.NoBase && !slices.Contains(needs.WrittenProviders, e.Config.SourceOf(name)) {
+			needs.WrittenProviders = append(needs.WrittenProviders, e.Config.SourceOf(name))
+		}
+	}
 	return needs
 }
 

@@ -82,6 +82,8 @@ type Input struct {
 	Guess func(*Config, graph.Reference) (graph.Fact, bool)
 	// Realise puts what a string refers to into the Nix store.
 	Realise func(*eval.String, syntax.Pos) error
+	// StoredFact is Guess for what is no shape, and also where nothing is guessed. It may be nil.
+	StoredFact func(*Config, graph.Reference) (graph.Fact, bool)
 	// Stored lists the root blocks that the state has objects of.
 	Stored func() []addr.Block
 
