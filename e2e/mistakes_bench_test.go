@@ -14,13 +14,16 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"firn/internal/check/contract"
+	"firn/internal/engine/schema"
 	"firn/internal/nix/syntax"
+	"firn/internal/run/folder"
+	"firn/internal/source/project"
 	"firn/internal/testenv"
 )
 
 // planted is one change to one file of a project.
 type planted struct {
-	project    *checkout
 	name, file string
 	kind       string
 	from, to   int
@@ -35,7 +38,7 @@ func plantableProjects(b *testing.B) map[string]map[string]string {
 	projects := map[string]map[string]string{}
 	scripts, _ := filepath.Glob("testdata/*.txtar")
 	for _, script := range scripts {
-		if strings.HasPrefix(script, "testdata/engine-") { // these are about set-ups, and some never end
+		if strings.HasPrefix(script, "testdata/engine-") || strings.HasPrefix(script, "testdata/policy-") { // some never end, and some are run only by a plan
 			continue
 		}
 		archive, err := txtar.ParseFile(script)
@@ -131,95 +134,119 @@ func mistakesIn(source string) (all []planted) {
 	return all
 }
 
-// BenchmarkPlantedMistakes plants one mistake at a time in the scripts and examples, and counts how
-// many check finds. FIRN_TEST_BLIND is a firn that does not look past late values, such as the first
-// release. A mistake lies behind a late value if that one's check passes it.
-func BenchmarkPlantedMistakes(b *testing.B) {
-	blind, want := os.Getenv("FIRN_TEST_BLIND"), testenv.Count(b, "FIRN_TEST_MISTAKES", 500)
-	if blind == "" {
-		b.Skip("FIRN_TEST_BLIND is not set")
+// plantedIn is one folder in which each project is checked in turn, in this process, as the editor does it.
+type plantedIn struct {
+	*checkout
+	inspection *folder.Inspection
+}
+
+func newPlantedIn(b *testing.B, engine string) plantedIn {
+	c := newCheckout(b, engine, map[string]string{"infra.nix": `{ terraform.required_providers = builtins.mapAttrs (name: _: { source = "hashicorp/${name}"; })
+		{ random = 1; local = 1; tls = 1; time = 1; null = 1; external = 1; }; }`})
+	c.firn("schema", "random_pet")
+	for _, setting := range c.env {
+		name, value, _ := strings.Cut(setting, "=")
+		b.Setenv(name, value)
 	}
-	engine := testenv.Tool(b, "tofu")
-	run := func(c *checkout, program string, args ...string) outcome { return c.start(program, args...).wait() }
+	inspection, err := folder.Inspect(b.Context(), project.Options{Dir: c.dir})
+	if err != nil {
+		b.Fatal(err)
+	}
+	if schemas := inspection.Schemas(); schemas == nil || !schemas.Has("hashicorp/local") || !schemas.Has(schema.BuiltinSource) {
+		b.Fatal("the schemas are not cached")
+	}
+	return plantedIn{c, inspection}
+}
+
+// verdict says what check makes of a project: "early" if it has an error that shows without sketches.
+func (in plantedIn) verdict(files map[string]string) string {
+	for name, content := range files {
+		in.write(name, content)
+		defer os.Remove(filepath.Join(in.dir, name))
+	}
+	e, err := in.inspection.Evaluate(in.t.Context(), nil)
+	if err != nil {
+		return "early"
+	}
+	e.Config.SkipLateChecks = true
+	switch {
+	case slices.Concat(e.Config.Diagnostics, e.Graph.Mistakes(), contract.Check(e.Config)).HasErrors():
+		return "early"
+	case e.Diagnostics.HasErrors():
+		return "error"
+	case len(e.Diagnostics) > 0:
+		return "warning"
+	}
+	return "passed"
+}
+
+// BenchmarkPlantedMistakes plants one mistake at a time in the scripts and examples, and counts what
+// check says of those that lie behind a late value. A change that it passes is a mistake only if the
+// apply then fails. With FIRN_TEST_APPLIES=0 those are listed, and not applied.
+func BenchmarkPlantedMistakes(b *testing.B) {
+	engine, want := testenv.Tool(b, "tofu"), testenv.Count(b, "FIRN_TEST_MISTAKES", 500)
 	applies := func(files map[string]string) bool {
-		return run(newCheckout(b, engine, files), blind, "apply", "-auto-approve").code == 0
+		return newCheckout(b, engine, files).try("apply", "-auto-approve").code == 0
 	}
 	var all []planted
-	projects, blindOf := plantableProjects(b), map[string]*checkout{}
+	in, projects := newPlantedIn(b, engine), plantableProjects(b)
 	for _, name := range slices.Sorted(maps.Keys(projects)) {
 		files := projects[name]
-		c := newCheckout(b, engine, files)
-		blindOf[name] = newCheckout(b, engine, files)
-		if run(blindOf[name], blind, "check").code != 0 || c.try("check").stderr != "" {
+		if in.verdict(files) != "passed" {
 			continue
 		}
 		for _, file := range slices.Sorted(maps.Keys(files)) {
-			if isRead := file == "infra.nix" || strings.Contains(files["infra.nix"], "./"+file); !isRead || filepath.Ext(file) != ".nix" {
-				continue
-			}
-			for _, p := range mistakesIn(files[file]) {
-				p.project, p.name, p.file = c, name, file
-				all = append(all, p)
+			if isRead := file == "infra.nix" || strings.Contains(files["infra.nix"], "./"+file); isRead && filepath.Ext(file) == ".nix" {
+				for _, p := range mistakesIn(files[file]) {
+					p.name, p.file = name, file
+					all = append(all, p)
+				}
 			}
 		}
 	}
-	fmt.Printf("%d changes can be made\n", len(all))
 	rand.New(rand.NewPCG(1, 1)).Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
 
-	counts, total, converges := map[string]int{}, 0, map[string]bool{}
-	for i, p := range all {
+	counts, total := map[string]int{}, 0
+	for i := 0; i < len(all) && total < want; i++ {
+		p := all[i]
 		files := maps.Clone(projects[p.name])
 		source := files[p.file]
 		files[p.file] = source[:p.from] + p.text + source[p.to:]
-		check := func(c *checkout, program string) outcome {
-			c.write(p.file, files[p.file])
-			defer c.write(p.file, source)
-			return run(c, program, "check")
-		}
-		if total == want {
-			break
-		}
-		o, verdict := check(p.project, "firn"), "error"
-		if o.code != 0 && check(blindOf[p.name], blind).code != 0 {
-			continue // it lies behind no late value
-		}
-		if o.code == 0 {
-			if _, tried := converges[p.name]; !tried {
-				converges[p.name] = applies(projects[p.name])
-			}
-			if !converges[p.name] || applies(files) {
-				continue // the change is harmless, or cannot be shown to do harm
-			}
-			if verdict = "missed"; strings.Contains(o.stderr, "Warning") {
-				verdict = "warning"
+		verdict := in.verdict(files)
+		if verdict == "passed" && testenv.Count(b, "FIRN_TEST_APPLIES", 1) > 0 {
+			if verdict = "harmless"; !applies(files) && applies(projects[p.name]) {
+				verdict = "missed"
 			}
 		}
-		total++
-		counts[p.kind+": "+verdict]++
-		line := strings.Count(source[:p.from], "\n")
-		fmt.Printf("%d. %s: %s %s:%d: %s ← %s\n", i, verdict, p.name, p.file, line+1, strings.TrimSpace(strings.Split(files[p.file], "\n")[line]), p.text)
+		counts[verdict+": "+p.kind]++
+		if verdict == "error" || verdict == "warning" || verdict == "missed" {
+			total++
+		}
+		if line := strings.Count(source[:p.from], "\n"); verdict != "early" && verdict != "harmless" {
+			fmt.Printf("%s: %s %s:%d: %s ← %s\n", verdict, p.name, p.file, line+1, strings.TrimSpace(strings.Split(files[p.file], "\n")[line]), p.text)
+		}
 	}
-	fmt.Printf("%d of them are mistakes behind a late value\n", total)
+	fmt.Printf("of %d possible changes:\n", len(all))
 	for _, name := range slices.Sorted(maps.Keys(counts)) {
 		fmt.Printf("%4d %s\n", counts[name], name)
 	}
 }
 
-// BenchmarkCheckAtScale compares the CPU time of check with that of FIRN_TEST_BLIND.
+// BenchmarkCheckAtScale compares the CPU time of check with that of another firn, which FIRN_TEST_OTHER names.
 func BenchmarkCheckAtScale(b *testing.B) {
 	const resources, runs = 10_000, 3
-	blind := os.Getenv("FIRN_TEST_BLIND")
-	if blind == "" {
-		b.Skip("FIRN_TEST_BLIND is not set")
+	other := os.Getenv("FIRN_TEST_OTHER")
+	if other == "" {
+		b.Skip("FIRN_TEST_OTHER is not set")
 	}
-	for _, project := range scaleProjects {
-		files := map[string]string{"infra.nix": fmt.Sprintf(scaleNix, project.nix(resources))}
+	for _, scale := range scaleProjects {
+		files := map[string]string{"infra.nix": fmt.Sprintf(scaleNix, scale.nix(resources))}
 		cpu := map[string]float64{}
-		for _, program := range []string{"firn", blind} {
+		for _, program := range []string{"firn", other} {
 			c := newCheckout(b, testenv.Tool(b, "tofu"), files)
 			c.must(program, "check")
 			cpu[program] = medianCost(c, runs, program, "check").cpu.Seconds()
 		}
-		fmt.Printf("%-10s %.2f s, against %.2f s: %.2f times\n", project.name, cpu["firn"], cpu[blind], cpu["firn"]/cpu[blind])
+		fmt.Printf("%-10s %.2f s, against %.2f s: %.2f times\n", scale.name, cpu["firn"], cpu[other], cpu["firn"]/cpu[other])
 	}
 }

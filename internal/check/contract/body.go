@@ -66,7 +66,8 @@ func (c *checker) members(set *eval.Attrs, block *schema.Block, at place) (given
 		}
 		v, ok := c.peek(a.Value, here)
 		switch {
-		case !ok:
+		// In a template, a value may fail only because a stand-in is no real value.
+		case !ok && (c.template == nil || c.abandoned || attribute != nil || nested != nil):
 		case isNull(v):
 			continue
 		case attribute != nil:

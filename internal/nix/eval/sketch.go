@@ -132,8 +132,11 @@ func kindsOf(forms []Form) (kinds Kinds) {
 
 // Only gives the forms of some kinds.
 func Only(forms []Form, kinds Kinds) []Form {
-	if kindsOf(forms)&^kinds == 0 {
+	all := kindsOf(forms)
+	if all&^kinds == 0 {
 		return forms
+	} else if &forms[0] == &FormsOf(all)[0] {
+		return FormsOf(all & kinds)
 	}
 	return slices.DeleteFunc(slices.Clone(forms), func(f Form) bool { return f.Kind&kinds == 0 })
 }
@@ -162,8 +165,12 @@ func KnownForm(v Value) Form {
 	return Form{Kind: kind, Known: v}
 }
 
-// FormsOf gives the most general form of each kind.
-func FormsOf(kinds Kinds) (forms []Form) {
+// FormsOf gives the most general form of each kind. The caller must not change them.
+func FormsOf(kinds Kinds) []Form { return generalForms[kinds] }
+
+var generalForms [AllKinds + 1][]Form
+
+func makeForms(kinds Kinds) (forms []Form) {
 	for kind := NullKind; kind <= FunctionKind; kind <<= 1 {
 		f := Form{Kind: kind}
 		switch kind & kinds {
@@ -180,7 +187,7 @@ func FormsOf(kinds Kinds) (forms []Form) {
 		}
 		forms = append(forms, f)
 	}
-	return forms
+	return slices.Clip(forms)
 }
 
 // These are shared by all evaluators, which is safe since their sketches are there from the start.
@@ -194,7 +201,12 @@ var (
 	anyMembers  = []Part{{Name: anyString, Value: anyValue, Count: Many}}
 )
 
-func init() { anySketch.forms = FormsOf(AllKinds) }
+func init() {
+	for kinds := range generalForms {
+		generalForms[kinds] = makeForms(Kinds(kinds))
+	}
+	anySketch.forms = FormsOf(AllKinds)
+}
 
 // Anything is a stand-in of which nothing is known.
 func Anything() Value { return anyValue }

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"math/bits"
 	"slices"
 
 	"firn/internal/nix/syntax"
@@ -30,11 +31,17 @@ func (ev *Evaluator) draw(fill func(*Draft)) *Sketch {
 	if !ev.sketcher.afford(1) {
 		return anySketch
 	}
-	d := Draft{ev: ev}
-	ev.sketcher.nesting++
-	fill(&d)
-	ev.sketcher.nesting--
-	return d.finish()
+	s := &ev.sketcher
+	if s.nesting == len(s.drafts) {
+		s.drafts = append(s.drafts, new(Draft))
+	}
+	d := s.drafts[s.nesting]
+	*d = Draft{ev: ev}
+	s.nesting++
+	fill(d)
+	drawn := d.finish()
+	s.nesting--
+	return drawn
 }
 
 // Of is the sketch of another value. It does not affect the draft.
@@ -56,7 +63,13 @@ func (d *Draft) Take(s *Sketch) {
 }
 
 // Add records forms that the result may have.
-func (d *Draft) Add(forms ...Form) { d.forms = append(d.forms, forms...) }
+func (d *Draft) Add(forms ...Form) {
+	if d.forms == nil {
+		d.forms = slices.Clip(forms) // most sketches only pass forms on
+	} else {
+		d.forms = append(d.forms, forms...)
+	}
+}
 
 // Branch makes another value one of the possible results.
 func (d *Draft) Branch(s *Sketch) {
@@ -135,7 +148,7 @@ func (d *Draft) finish() *Sketch {
 
 // fewer drops forms that are there twice, and joins those of each kind if there are still too many.
 func (ev *Evaluator) fewer(forms []Form) []Form {
-	if len(forms) == 1 {
+	if len(forms) == bits.OnesCount16(uint16(kindsOf(forms))) {
 		return forms
 	}
 	var distinct []Form

@@ -181,21 +181,31 @@ func sketchElem(d *Draft, c call) {
 	d.addTest(found, true)
 }
 
+// mapped is the result of the function that a builtin takes first. Unless that is written in Nix, its
+// errors have no place of their own, and get the builtin's.
+func (d *Draft) mapped(c call, args ...Value) Value {
+	fn := c.args[0]
+	if _, isLambda := d.Of(fn).Known().(*Lambda); isLambda {
+		return d.ev.Apply(fn, args...)
+	}
+	return StandIn([]Value{d.ev.Apply(fn, args...)}, func(d *Draft) { d.apply(c.pos, d.Of(fn), args) })
+}
+
 func sketchMap(d *Draft, c call) {
 	parts := Pooled(d.elements(c.forms[1]))
 	for i, part := range parts {
-		parts[i].Value = d.ev.Apply(c.args[0], part.Value)
+		parts[i].Value = d.mapped(c, part.Value)
 	}
 	d.addList(parts)
 }
 
 func sketchGenList(d *Draft, c call) {
-	d.addList([]Part{{Value: d.ev.Apply(c.args[0], anyInt), Count: Many}})
+	d.addList([]Part{{Value: d.mapped(c, anyInt), Count: Many}})
 }
 
 // result is the sketch of a call that must give some kinds.
 func (d *Draft) result(c call, kinds Kinds, args ...Value) *Sketch {
-	return d.ev.draw(func(d *Draft) { d.Add(d.expect(c.pos, d.Of(d.ev.Apply(c.args[0], args...)), kinds)...) })
+	return d.ev.draw(func(d *Draft) { d.Add(d.expect(c.pos, d.Of(d.mapped(c, args...)), kinds)...) })
 }
 
 // sieve gives the elements for which the function of a call may say want.
@@ -270,7 +280,7 @@ func sketchConcatMap(d *Draft, c call) {
 	var parts []Part
 	for _, item := range items {
 		if len(c.args) == 2 {
-			item.Value = d.ev.Apply(c.args[0], item.Value)
+			item.Value = d.mapped(c, item.Value)
 		}
 		s := d.ev.draw(func(d *Draft) { d.Add(d.expect(c.pos, d.Of(item.Value), ListKind)...) })
 		lists := Only(d.Perhaps(s, item.Count), ListKind)

@@ -17,7 +17,7 @@ func newEcho() *echo {
 }
 
 func (e *echo) forms(kinds Kinds) []Form {
-	forms := FormsOf(kinds)
+	forms := slices.Clone(FormsOf(kinds))
 	for i, f := range forms {
 		switch f.Kind {
 		case ListKind:

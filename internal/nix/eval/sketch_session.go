@@ -17,8 +17,9 @@ const (
 // sketcher is an evaluator's state for sketching.
 type sketcher struct {
 	active    bool
-	spent     int // of maxSketchSteps
-	limit     int // for spent, in this ask
+	spent     int      // of maxSketchSteps
+	drafts    []*Draft // one for each level of nesting, used again and again
+	limit     int      // for spent, in this ask
 	nesting   int
 	choices   int // the late ones that sketching is inside of
 	mayChange func(path string) bool

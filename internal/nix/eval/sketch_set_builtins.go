@@ -35,7 +35,7 @@ func sketchHasAttr(d *Draft, c call) {
 func sketchMapAttrs(d *Draft, c call) {
 	parts := Pooled(d.ev.AsParts(d.ev.Join(c.forms[1])))
 	for i, part := range parts {
-		parts[i].Value = d.ev.Apply(c.args[0], part.Name, part.Value)
+		parts[i].Value = d.mapped(c, part.Name, part.Value)
 	}
 	d.Add(SetForm(emptyAttrs, parts))
 }

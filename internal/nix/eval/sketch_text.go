@@ -66,6 +66,10 @@ func (d *Draft) text(pos syntax.Pos, s *Sketch, how Coercion) []Form {
 		if how&CoerceMore != 0 {
 			kinds = AllKinds &^ FunctionKind
 		}
+		if s.Kinds()&kinds&(ListKind|SetKind) != 0 && s.Kinds()&kinds&StringKind != 0 && s.origin != nil {
+			d.Add(FormsOf(StringKind)...) // a leaf with no type may become any string
+			return
+		}
 		for _, f := range Only(forms, kinds) {
 			d.attempt(d.ev.draw(func(d *Draft) { d.coerce(pos, f, how) }))
 		}

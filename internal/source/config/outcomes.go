@@ -97,7 +97,7 @@ func (u unwrapper) sketch(v eval.Value, odds Odds, pos syntax.Pos) *eval.Sketch 
 // unwrap appends the outcomes of d. alone says that no other definition can override it.
 func (u unwrapper) unwrap(all []outcome, d definition, odds Odds, alone bool, depth int) []outcome {
 	for _, guard := range d.guards {
-		s := u.sketch(guard, odds, d.pos)
+		s := u.sketch(asCondition(guard, d.pos), odds, d.pos)
 		if yes, no := eval.Truths(s.Forms()); !yes && no {
 			return all
 		} else if no || !yes {
@@ -179,6 +179,16 @@ func (c *Config) propertyIn(f eval.Form) property {
 		}
 	}
 	return property{}
+}
+
+// asCondition is the condition of a mkIf, which fails unless it is a Boolean.
+func asCondition(guard eval.Value, pos syntax.Pos) eval.Value {
+	return eval.StandIn([]eval.Value{guard}, func(d *eval.Draft) {
+		s := d.Of(guard)
+		if d.Take(s); s.Failure() == nil && s.Kinds()&eval.BoolKind == 0 && s.Kinds() != eval.NullKind {
+			d.Refuse(pos, "the condition of mkIf must be a Boolean, not %s", s.Kinds())
+		}
+	})
 }
 
 // undecided is a condition that may hold or not.
