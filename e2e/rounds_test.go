@@ -156,7 +156,7 @@ func TestThreeLayersOnAWSFromOnePlan(t *testing.T) {
 	c.env = append(c.env, moto.AWSEnv()...)
 	plan := c.firn("plan", "-out=plan")
 	t.Log(plan)
-	wantText(t, plan, "2 to add", `"web-‹late›"`, "from_port", `"operate-‹late›"`, "ec2:DescribeSecurityGroups")
+	wantText(t, plan, "2 to add", "+ any number of aws_security_group.web[*], each with", `"web-‹late›"`, "from_port", `"operate-‹late›"`, "ec2:DescribeSecurityGroups")
 	wantText(t, c.firn("apply", "-approve-forecast", "plan"), "6 added, 0 changed, 0 destroyed, in 3 rounds")
 	wantText(t, askAWS(t, moto, "iam", "/?Version=2010-05-08&Action=ListPolicies&Scope=Local"), "operate-sg-")
 }

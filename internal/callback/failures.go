@@ -3,7 +3,9 @@ package callback
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 	"strconv"
 
 	"firn/internal/diag"
@@ -45,6 +47,14 @@ func (t *Table) FailuresOf(keys []string) (failures diag.List) {
 		}
 	}
 	return failures
+}
+
+// Failures is FailuresOf for all callbacks.
+func (t *Table) Failures() diag.List {
+	t.host.lock.Lock()
+	keys := slices.Sorted(maps.Keys(t.failed))
+	t.host.lock.Unlock()
+	return t.FailuresOf(keys)
 }
 
 // safeError is an error of firn's own, which quotes no value.

@@ -60,7 +60,7 @@ func (a *attempt) foresee(f *folder.Folder, d rounds.Deferred, part rounds.Part)
 		} else if t.Kind == addr.Module {
 			foreseen.Source = new(sourceOf(f, t.At.File, t.Block.Source))
 		}
-		list = append(list, foreseen)
+		list = forecast.Append(list, foreseen)
 	}
 	for _, p := range part.Patterns {
 		if templates.Partial && isShown(p.Kind) {

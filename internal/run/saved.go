@@ -118,6 +118,9 @@ func (s *Saved) Open(ctx context.Context, f *folder.Folder) (*Round, error) {
 	if err != nil {
 		return nil, err
 	}
+	if s.Format == 1 {
+		a.files.ForgetLines()
+	}
 	round := &Round{Number: 1, PlanFile: s.path, Result: s.Result.result(), GoFirst: s.GoFirst, AllowDestroy: s.AllowDestroy, MayDestroy: s.MayDestroy, attempt: a}
 	for _, d := range s.Deferred {
 		at := diag.Range{File: f.Absolute(d.File), Line: d.Line, Column: d.Column}

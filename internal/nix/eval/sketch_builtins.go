@@ -229,8 +229,3 @@ func sketchSubstring(d *Draft, c call) {
 		d.Add(FormsOf(StringKind)...)
 	}
 }
-
-func sketchToJSON(d *Draft, c call) {
-	d.NeedAll(c.args[0])
-	d.Add(FormsOf(StringKind)...)
-}

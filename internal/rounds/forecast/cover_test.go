@@ -56,6 +56,7 @@ func TestACreationMustFitWhatWasShown(t *testing.T) {
 		{`map (w: "x-${w}") (lib.splitString "-" k)`, `["x-a", "x-b"]`, `["x-a", "y-b"]`},
 		{`{ port = 22; name = k; }`, `[{"port": 22, "name": "a", "default": 1}]`, `[{"port": 23, "name": "a"}]`},
 		{`{ port = 22; }`, `{"port": 22}`, `{}`},
+		{`builtins.toJSON { s = "<${k}>"; n = [ 1 null ]; }`, `"{\"s\": \"\\u003cx>\", \"n\": [1, null]}"`, `"{\"n\":[2,null],\"s\":\"<x>\"}"`},
 		{`builtins.toJSON { a = 1; b = [ 2 ]; }`, `"{ \"b\": [2], \"a\": 1 }"`, `"{\"a\":1,\"b\":[3]}"`},
 	} {
 		approval := approvalOf(t, `{ input = `+c.shown+`; }`)

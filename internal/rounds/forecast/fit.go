@@ -3,12 +3,12 @@ package forecast
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"firn/internal/graph"
 
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
-	ctyjson "github.com/zclconf/go-cty/cty/json"
 )
 
 // A template has a value as Nix gives it, and a plan has it as the provider took it: converted to the
@@ -47,7 +47,7 @@ func (v Value) fits(planned cty.Value) bool {
 		return sameConstant(v.Constant(), planned)
 	case v.Kind == Text:
 		text, ok := textOf(planned)
-		return ok && v.Pieces.Matches(text)
+		return ok && (v.Pieces.Matches(text) || v.Pieces.Matches(asNixWritesJSON(text)))
 	case v.Kind == List && ty.IsTupleType():
 		return v.fitsElements(planned.AsValueSlice())
 	case v.Kind == Set && ty.IsObjectType():
@@ -78,16 +78,20 @@ func sameConstant(shown, planned cty.Value) bool {
 	} else if converted, err := convert.Convert(shown, planned.Type()); err == nil && converted.RawEquals(planned) {
 		return true
 	}
-	// Providers write a JSON document, such as a policy, in their own layout.
-	ours, isJSON := documentIn(shown)
-	theirs, isJSONToo := documentIn(planned)
-	return isJSON && isJSONToo && ours.RawEquals(theirs)
+	return shown.Type() == cty.String && planned.Type() == cty.String && asNixWritesJSON(shown.AsString()) == asNixWritesJSON(planned.AsString())
 }
 
-func documentIn(v cty.Value) (_ cty.Value, ok bool) {
-	var document ctyjson.SimpleJSONValue
-	ok = v.Type() == cty.String && json.Unmarshal([]byte(v.AsString()), &document) == nil && document.Value != cty.NilVal && !document.Type().IsPrimitiveType()
-	return document.Value, ok
+// asNixWritesJSON undoes the layout that a provider gives a JSON document, such as a policy. Other text stays as it is.
+func asNixWritesJSON(text string) string {
+	var document any
+	var written strings.Builder
+	decoder, encoder := json.NewDecoder(strings.NewReader(text)), json.NewEncoder(&written)
+	decoder.UseNumber()
+	encoder.SetEscapeHTML(false)
+	if !json.Valid([]byte(text)) || !strings.ContainsAny(text, "{[") || decoder.Decode(&document) != nil || encoder.Encode(document) != nil {
+		return text
+	}
+	return strings.TrimSuffix(written.String(), "\n")
 }
 
 // fitsElements ignores their order, which a plan does not keep where the argument is a set.

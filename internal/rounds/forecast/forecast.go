@@ -1,6 +1,7 @@
 package forecast
 
 import (
+	"reflect"
 	"slices"
 
 	"firn/internal/addr"
@@ -46,6 +47,18 @@ func Unsketched(p addr.Pattern, source Source) Template {
 		t.Name = append(t.Name, "")
 	}
 	return t
+}
+
+// Append adds a template to a list. One with a late address that is like the last makes that stand for any number.
+func Append(list []Template, t Template) []Template {
+	if last := len(list) - 1; last >= 0 && !t.IsExact() {
+		twin := t
+		if twin.Count = list[last].Count; reflect.DeepEqual(twin, list[last]) {
+			list[last].Count = graph.AnyNumber
+			return list
+		}
+	}
+	return append(list, t)
 }
 
 // IsExact reports whether the template has one address.

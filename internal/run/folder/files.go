@@ -78,6 +78,13 @@ func (f *Folder) Layers(s *graph.Selection) (map[string][]byte, error) {
 	})
 }
 
+// ForgetLines is for a plan that holds files in an earlier layout. An error in those is placed at its block.
+func (w *Files) ForgetLines() {
+	for name := range w.lines {
+		w.lines[name] = nil
+	}
+}
+
 // Locate restates diagnostics of the engine in terms of the user's own files. Each gives one or more.
 func (w *Files) Locate(reported ...engine.Diagnostic) (located diag.List) {
 	for _, d := range reported {
@@ -94,6 +101,9 @@ func (w *Files) locate(d *diag.Diagnostic, kind engine.Kind) (located diag.List)
 		failures = diag.List{failure}
 	} else if kind == engine.MissingIndex { // the engine does not say which result of a batch is missing
 		failures = e.Callbacks.FailuresOf(line.Batched)
+		if generated && line.Range.IsZero() {
+			failures = e.Callbacks.Failures()
+		}
 	}
 	for _, failure := range failures {
 		restated := *failure

@@ -23,6 +23,19 @@ type place struct {
 	kind     addr.Kind
 	typeName string
 	isModule bool // the definition is a whole module, which may have a config key
+	// members are those of the sets on the way here.
+	members []memberIndex
+}
+
+// memberIndex is one member of one set. Two members of a set never have the same name, however late it is.
+type memberIndex struct {
+	set   *[]eval.Part
+	index int
+}
+
+func (at place) in(set *[]eval.Part, index int) place {
+	at.members = append(slices.Clip(at.members), memberIndex{set, index})
+	return at
 }
 
 // maxTemplates is how many one definition may have, and maxKeys how many keys of a block are kept apart.
@@ -81,14 +94,15 @@ func (w *templater) node(at place, d definition, outer Odds) {
 		if !ok {
 			continue
 		}
-		for _, part := range w.Ev.AsParts(set) {
+		parts := w.Ev.AsParts(set)
+		for i, part := range parts {
 			odds := outer.and(o.odds).Times(part.Count)
 			odds.Tested = odds.Tested || part.Count == eval.Optional && o.sketch.IsTested()
 			member, name := w.member(o.definition, eval.Attr{Pos: part.Pos, Value: part.Value}), w.Ev.Sketch(part.Name).Text()
-			inner := place{scope: at.scope, kind: at.kind}
+			inner := place{scope: at.scope, kind: at.kind, members: at.members}
 			switch {
 			case at.kind != "" && (at.typeName != "" || !at.kind.HasType()):
-				w.block(at, name, []definition{member}, odds)
+				w.block(at.in(&parts, i), name, []definition{member}, odds)
 			case len(name) > 1:
 				w.out.Partial = true
 			case at.kind != "":
@@ -148,7 +162,7 @@ func (w *templater) block(at place, name eval.Pieces, defs []definition, odds Od
 // instances walks a tf.forEach or a tf.count.
 func (w *templater) instances(at place, name eval.Pieces, o outcome, shared []outcome, odds Odds) {
 	p := w.propertyIn(o.forms[0])
-	add := func(step Step, count eval.Count, args ...eval.Value) {
+	add := func(at place, step Step, count eval.Count, args ...eval.Value) {
 		odds := odds.Times(count)
 		w.body(at, step, w.outcomes([]definition{define(w.Ev.Apply(p.field("body"), args...), o.pos)}, odds), shared, odds)
 	}
@@ -160,7 +174,7 @@ func (w *templater) instances(at place, name eval.Pieces, o outcome, shared []ou
 		if w.anyKey {
 			index = instanceKey("count.index", eval.NumberType, o.pos)
 		}
-		add(Step{name, Count, anyText}, eval.Many, index)
+		add(at, Step{name, Count, anyText}, eval.Many, index)
 		return
 	}
 	if w.anyKey {
@@ -169,11 +183,12 @@ func (w *templater) instances(at place, name eval.Pieces, o outcome, shared []ou
 		if over.Kinds()&eval.SetKind == 0 {
 			value = key
 		}
-		add(Step{name, ForEach, anyText}, eval.Many, key, value)
+		add(at, Step{name, ForEach, anyText}, eval.Many, key, value)
 		return
 	}
-	for _, entry := range w.entries(over, odds, o.pos) {
-		add(Step{name, ForEach, w.Ev.Sketch(entry.Name).Text()}, entry.Count, entry.Name, entry.Value)
+	entries := w.entries(over, odds, o.pos)
+	for i, entry := range entries {
+		add(at.in(&entries, i), Step{name, ForEach, w.Ev.Sketch(entry.Name).Text()}, entry.Count, entry.Name, entry.Value)
 	}
 }
 
@@ -202,7 +217,7 @@ func (w *templater) entries(over *eval.Sketch, odds Odds, pos syntax.Pos) (entri
 
 // body adds the template of a block or an instance, which exists if one of own applies.
 func (w *templater) body(at place, step Step, own, shared []outcome, odds Odds) {
-	t := &Template{Kind: at.kind, Type: at.typeName, Step: step, Modules: at.scope.steps(), chancy: map[string]bool{}}
+	t := &Template{Kind: at.kind, Type: at.typeName, Step: step, Modules: at.scope.steps(), chancy: map[string]bool{}, members: at.members}
 	local := addr.Block{Kind: at.kind, Type: at.typeName, Name: starred(step.Name)}
 	b := &Block{Address: at.scope.engineAddress(local), Local: local, Scope: at.scope, Repeat: step.Repeat}
 	t.Body = &Instance{Block: b, args: map[string][]definition{}, template: t}
@@ -276,9 +291,14 @@ func (w *templater) openOverlapping() {
 	overlaps := func(a, b Step) bool {
 		return a.Name.Overlaps(b.Name) && (a.Key == nil || b.Key == nil || a.Key.Overlaps(b.Key))
 	}
+	areApart := func(a, b *Template) bool {
+		return slices.ContainsFunc(a.members, func(ours memberIndex) bool {
+			return slices.ContainsFunc(b.members, func(theirs memberIndex) bool { return ours.set == theirs.set && ours.index != theirs.index })
+		})
+	}
 	for i, t := range w.out.List {
 		for _, other := range w.out.List[:i] {
-			if t.Kind == other.Kind && t.Type == other.Type && t.Body.Block.Scope == other.Body.Block.Scope && overlaps(t.Step, other.Step) {
+			if t.Kind == other.Kind && t.Type == other.Type && t.Body.Block.Scope == other.Body.Block.Scope && overlaps(t.Step, other.Step) && !areApart(t, other) {
 				t.Open, other.Open = true, true
 			}
 		}

@@ -32,7 +32,8 @@ type Template struct {
 	// Open says that the block may have arguments beyond those, or other values for them.
 	Open bool
 
-	chancy map[string]bool // see IsWritten
+	chancy  map[string]bool // see IsWritten
+	members []memberIndex
 }
 
 // Step is a block's name and an instance's key, as far as they are known.

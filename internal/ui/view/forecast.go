@@ -79,6 +79,8 @@ func templateHeading(d rounds.Deferred, t forecast.Template) string {
 	case t.Source != nil && t.Arguments.Kind == forecast.Late:
 	case t.Count == graph.AnyNumber:
 		name, with = "any number of "+name, ", each with"
+	case t.Count == graph.Optional && !t.IsExact():
+		name = "at most one " + name
 	case t.Count == graph.Optional:
 		name += fmt.Sprintf(", if the condition on %s holds", strings.Join(d.WaitsFor, ", "))
 	}
