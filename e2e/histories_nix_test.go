@@ -44,10 +44,11 @@ func (m *tower) firnFiles() map[string]string {
   w%d = %s;
 `, f.salt, quotedList(f.suffixes, " "), f.nixGuards(), strings.ReplaceAll(bodyForms[f.form], "VALUES", "(VALUES key w)"), i+1, layerForms[f.style][1])))
 		fmt.Fprintf(&definitions, "  { %s }\n", fill.Replace(layerForms[f.style][0]))
-		if f.style == writtenStyle {
+		switch f.style {
+		case writtenStyle:
 			text, _ := f.engineBlocks(fmt.Sprint("local.w", i), nil, "", files)
 			files["main.tf"] += text
-		} else if f.style == engineModuleStyle || f.style == innerStyle {
+		case engineModuleStyle, innerStyle:
 			f.addModule(files)
 		}
 	}
@@ -85,4 +86,6 @@ func (f floor) nixGuards() string {
 	return text
 }
 
-func engineCode(code string) string { return "tf.expr ''" + strings.ReplaceAll(code, "${", "''${") + "''" }
+func engineCode(code string) string {
+	return "tf.expr ''" + strings.ReplaceAll(code, "${", "''${") + "''"
+}

@@ -51,7 +51,7 @@ var twins = [][2]string{
 	{`each: content = "${word}${pet.idd}";`, `each: content = "${each.key}${random_pet.a.idd}"`},
 	{`each: content = word.name;`, `each: content = each.key.name`},
 	{`each: content = [ word ];`, `each: content = [each.key]`},
-	{`each: content = word; lifecycle.prevent_destory = true;`, "each: content = each.key\nlifecycle { prevent_destory = true }"},
+	{`each: content = word; lifecycle.prevent_destry = true;`, "each: content = each.key\nlifecycle { prevent_destry = true }"},
 	{`each: content = word; content_md5 = word;`, "each: content = each.key\ncontent_md5 = \"a\""},
 }
 

@@ -27,7 +27,7 @@ type Varying struct {
 	At        diag.Range
 	Templates Templates
 	// Repeated says that it is a tf.forEach or a tf.count. If it calls a Nix module, Declared are the
-	// prefixes of the instances that it has now.
+	// prefixes of the instances that it has now, or that another Varying describes.
 	Repeated bool
 	Declared []string
 }

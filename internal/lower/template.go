@@ -36,9 +36,9 @@ func (a assembler) addTemplates(g *graph.Graph) {
 			// The engine takes the guards of a dropped instance from the others, if there are any.
 			matters := b.Local.Kind == addr.Module || b.Local.Kind == addr.Resource && len(b.Instances) == 0
 			if b.Repeat != config.Single && matters && isNew(b.Templates()) {
-				g.Varying = append(g.Varying, graph.Varying{
-					Patterns: b.Patterns(), Display: b.Display(), At: a.place(b.Pos), Templates: a.guardTemplates(b.Templates()), Repeated: true, Declared: b.Prefixes(),
-				})
+				all := graph.Varying{Patterns: b.Patterns(), Display: b.Display(), At: a.place(b.Pos), Templates: a.guardTemplates(b.Templates()), Repeated: true, Declared: b.Prefixes()}
+				dropped := a.droppedInstances(b, &all)
+				g.Varying = append(append(g.Varying, all), dropped...)
 			}
 		}
 		for _, shape := range c.Shapes {
@@ -106,7 +106,7 @@ func (l *lowerer) guardTemplates(templates *config.Templates) graph.Templates {
 // template lowers all of a template but its arguments.
 func (l *lowerer) template(t *config.Template) graph.Template {
 	lowered := graph.Template{
-		Kind: t.Kind, Type: t.Type, Name: t.EngineName(), Repeat: graph.Repeat(t.Repeat), Display: t.Display(),
+		Kind: t.Kind, Type: t.Type, Name: t.EngineName(), Repeat: t.Repeat, Display: t.Display(),
 		At: l.place(t.Pos), Times: timesOf[t.Count], Provider: t.Provider,
 	}
 	if t.Key != nil {

@@ -119,6 +119,10 @@ func hasSecret(body *schema.Block) bool {
 
 // value is the sketch of v. If body is set, it describes the sets that v is or holds in a list.
 func (w *sketchWriter) value(v eval.Value, body *schema.Block, depth int) graph.Sketch {
+	// As in the engine's diff, what a secret has a part in or chooses is one too.
+	if w.ReadsSecret(v) {
+		return graph.Sketch{Secret: true}
+	}
 	s := w.Ev.Sketch(v)
 	kinds := s.Kinds() &^ eval.NullKind
 	forms := eval.Only(s.Forms(), kinds)

@@ -19,7 +19,7 @@ import (
 func hasFormerGuards(g *graph.Graph) bool {
 	return slices.ContainsFunc(g.Varying, func(v graph.Varying) bool {
 		return v.Repeated && (v.Templates.Partial || slices.ContainsFunc(v.Templates.List, func(t graph.Template) bool {
-			inNixModule := len(t.Name) > 1 // a block that is only emptied is written with those that it can have
+			inNixModule := !v.Patterns[0].Exact || len(t.Name) > 1 // a block that is only emptied is written with those that it can have
 			return !t.Block.Guards.Known() || inNixModule && mayHaveGuards(t.Block)
 		}))
 	})

@@ -35,7 +35,7 @@ func (a *Attempt) anchorOutputs(s *selector) {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(a.State.Outputs)) {
-		if address := (addr.Block{Kind: addr.Output, Name: name}); g.Block(address) == nil && g.WaitFor(address) == nil {
+		if address := (addr.Block{Kind: addr.Output, Name: name}); g.Block(address) == nil && !mayDeclare(g, address) {
 			s.add(anchor(*synthetic(address, with("value", graph.Null), nil))) // the state keeps no null
 		}
 	}
@@ -55,7 +55,7 @@ func (a *Attempt) unplannedOutputs() (list []Deferred) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(a.State.Outputs)) {
 		address := addr.Block{Kind: addr.Output, Name: name}
-		if w := g.WaitFor(address); w != nil {
+		if w := g.WaitFor(address); w != nil && mayDeclare(g, address) {
 			list = append(list, Deferred{Address: address.String(), Position: w.At, WaitsFor: []string{w.Display}, Parts: []Part{{Patterns: []addr.Pattern{addr.Only(address)}}}})
 		}
 	}

@@ -134,6 +134,9 @@ func (l *Layout) withDependencies(b *graph.Block) *graph.Block {
 	kind, blocks := b.Address.Kind, slices.Clone(b.DependsOn)
 	if kind == addr.Resource {
 		blocks = append(blocks, l.deciders(b)...)
+	} else if kind == addr.Data && len(b.Helpers) > 0 {
+		// The engine puts off the reading for a resource that changes only if the block itself names it.
+		blocks = append(blocks, slices.DeleteFunc(slices.Clone(b.BodyReads), func(read addr.Block) bool { return read.Kind != addr.Resource })...)
 	}
 	blocks = slices.DeleteFunc(blocks, func(address addr.Block) bool {
 		other := l.Graph.Block(address)

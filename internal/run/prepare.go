@@ -3,8 +3,11 @@ package run
 import (
 	"cmp"
 	"context"
+	"slices"
+	"strings"
 
 	"firn/internal/addr"
+	"firn/internal/diag"
 	"firn/internal/engine"
 	"firn/internal/graph"
 	"firn/internal/rounds"
@@ -39,6 +42,16 @@ func PrepareImport(ctx context.Context, f *folder.Folder, address string, ui UI)
 	a, err := fromState(ctx, f, folder.ToApply)
 	if err != nil {
 		return err
+	}
+	for _, d := range a.Waiting() {
+		block := addr.BlockOf(address)
+		declares := func(p rounds.Part) bool {
+			return p.Block != nil && p.Block.InNix && p.Block.Address == block || p.Block == nil && a.Layout.Graph.Block(block) == nil && p.Wait.MayDeclare(block)
+		}
+		if slices.ContainsFunc(d.Parts, declares) {
+			return diag.Errorf(d.Position, "%s cannot be imported yet: %s waits for %s", address, d.Address, strings.Join(d.WaitsFor, ", ")).
+				WithFix("Apply what it waits for with -target first, or write an import block, which waits with it.")
+		}
 	}
 	if rounds.MayWaitUnseen(a.Layout.Graph) {
 		// A plan that fails leaves it to the import to say why, if that fails too.

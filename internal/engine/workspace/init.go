@@ -17,13 +17,13 @@ import (
 
 // Needs is what init must have set up for a configuration.
 type Needs struct {
-	// WrittenProviders are the sources of those that blocks of *.tf files use.
-	WrittenProviders []string
 	Providers      []string // "source version-constraint"
 	Modules        []string // "name source version"
 	Backend        string   // as JSON, if Nix declares one
 	EnvSetsBackend bool     // the environment's Nix file does
 	Files          string   // tffiles' InitKey
+	// WrittenProviders are the sources of those that blocks of *.tf files use.
+	WrittenProviders []string
 	// Asked is true if the user ran `firn init`, and so accepts the defaults of a backend's settings.
 	Asked bool
 }

@@ -101,7 +101,7 @@ func (w *Files) locate(d *diag.Diagnostic, kind engine.Kind) (located diag.List)
 		failures = diag.List{failure}
 	} else if kind == engine.MissingIndex { // the engine does not say which result of a batch is missing
 		failures = e.Callbacks.FailuresOf(line.Batched)
-		if generated && line.Range.IsZero() {
+		if generated && line.IsZero() {
 			failures = e.Callbacks.Failures()
 		}
 	}

@@ -114,7 +114,7 @@ func (c *Config) finding(err error, odds Odds, pos syntax.Pos) diag.List {
 	case fault == eval.Deliberate, odds.Tested && fault < eval.Undeclared:
 		return nil
 	case odds.Tested, odds.Conditional && fault < eval.LateMisfit, eval.IsAboutNull(err):
-		doubted(d)
+		d = doubted(d)
 	}
 	return diag.List{d}
 }

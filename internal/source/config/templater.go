@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"slices"
+	"strconv"
 
 	"firn/internal/addr"
 	"firn/internal/nix/eval"
@@ -14,7 +15,9 @@ type templater struct {
 	*Config
 	// anyKey says that a repeated block's body is wanted for any key, not for those that it may have now.
 	anyKey bool
-	out    *Templates
+	// key, if it is set, is the one key that stands for any.
+	key *string
+	out *Templates
 }
 
 // place is a node: the top of a module if it has no kind.
@@ -167,11 +170,19 @@ func (w *templater) instances(at place, name eval.Pieces, o outcome, shared []ou
 		w.body(at, step, w.outcomes([]definition{define(w.Ev.Apply(p.field("body"), args...), o.pos)}, odds), shared, odds)
 	}
 	over, anyText := w.Ev.Sketch(p.field("over")), eval.Pieces{"", ""}
+	if w.key != nil {
+		anyText = eval.Pieces{*w.key}
+	}
 	w.note(over, odds, o.pos)
 	if p.kind == countTag {
 		w.expect(over.Forms(), eval.IntKind, odds, o.pos, "the number of instances must be an integer")
 		index := eval.OneOf(eval.Form{Kind: eval.IntKind})
-		if w.anyKey {
+		if w.key != nil {
+			n, err := strconv.Atoi(*w.key)
+			if index = eval.Int(n); err != nil {
+				return
+			}
+		} else if w.anyKey && at.kind != addr.Module {
 			index = instanceKey("count.index", eval.NumberType, o.pos)
 		}
 		add(at, Step{name, Count, anyText}, eval.Many, index)
@@ -180,6 +191,11 @@ func (w *templater) instances(at place, name eval.Pieces, o outcome, shared []ou
 	if w.anyKey {
 		// A set stands for the functions too. That keeps the value apart from one that sketching gave up on.
 		key, value := instanceKey("each.key", eval.StringType, o.pos), eval.OneOf(eval.FormsOf(eval.AllKinds&^eval.FunctionKind)...)
+		if w.key != nil {
+			key = eval.NewString(*w.key)
+		} else if at.kind == addr.Module { // the blocks of a Nix module have no each.key
+			key = eval.OneOf(eval.FormsOf(eval.StringKind)...)
+		}
 		if over.Kinds()&eval.SetKind == 0 {
 			value = key
 		}

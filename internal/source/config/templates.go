@@ -56,6 +56,7 @@ type Templates struct {
 type lazyTemplates struct {
 	config *Config
 	anyKey bool
+	key    *string
 	walk   func(*templater, Odds)
 	made   *Templates
 }
@@ -66,7 +67,7 @@ func (l *lazyTemplates) get() *Templates {
 	}
 	if l.made == nil {
 		l.made = &Templates{Partial: true} // which is what a definition that reads its own blocks sees
-		w := &templater{Config: l.config, anyKey: l.anyKey, out: new(Templates)}
+		w := &templater{Config: l.config, anyKey: l.anyKey, key: l.key, out: new(Templates)}
 		l.config.Sketching(func() { l.walk(w, Odds{}) })
 		w.openOverlapping()
 		l.made = w.out
@@ -95,6 +96,15 @@ func (s Shape) Templates() *Templates { return s.templates.get() }
 // Templates gives the bodies that the block has for any key, also for one that it lacks now. For a call
 // of a Nix module, those are the blocks of the module.
 func (b *Block) Templates() *Templates { return b.templates.get() }
+
+// TemplatesOfKey is Templates for one key of a repeated block, or for the digits of one index.
+func (b *Block) TemplatesOfKey(key string) *Templates {
+	templates := b.templatesOf(true)
+	if templates != nil {
+		templates.key = &key
+	}
+	return templates.get()
+}
 
 // templatesOf is the templates of a definition at a node.
 func (n *node) templatesOf(s *source, anyKey bool) *lazyTemplates {
@@ -222,6 +232,23 @@ func (c *Config) Reads(v eval.Value) (reads []addr.Pattern) {
 		}
 	}
 	return reads
+}
+
+// ReadsSecret reports whether a value is late, and is computed from a secret. Ask within Config.Sketching.
+func (c *Config) ReadsSecret(v eval.Value) bool {
+	peeked, _ := c.Ev.Peek(v)
+	return eval.IsUnknown(peeked) && c.hasSecretLeaf(peeked)
+}
+
+func (c *Config) hasSecretLeaf(v eval.Value) bool {
+	leaves, _ := c.Ev.Leaves(v, nil)
+	return slices.ContainsFunc(leaves, func(l *eval.Leaf) bool {
+		if call, ok := l.Source.(*Call); ok && (call.Function == "sensitive" || call.Function == "nonsensitive") {
+			return call.Function == "sensitive"
+		}
+		r, ok := l.Source.(*Reference)
+		return ok && r.Secret || len(l.Args) > 0 && c.hasSecretLeaf(eval.NewList(l.Args))
+	})
 }
 
 // lateName stands in the address of a template's block for the late part of a module's name or key.

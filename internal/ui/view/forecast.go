@@ -70,7 +70,7 @@ func forecastText(d rounds.Deferred, indent string) string {
 
 func templateHeading(d rounds.Deferred, t forecast.Template) string {
 	sign, name, with := "+", t.Address, ", with"
-	if t.IsExact() && slices.ContainsFunc(d.Held, t.Declares) {
+	if (t.IsExact() || t.Source != nil && len(t.Name) == 1) && slices.ContainsFunc(d.Held, t.Declares) {
 		sign = "~"
 	} else if t.Kind == addr.Output {
 		sign = "="
