@@ -13,7 +13,7 @@
         inherit version;
         src = self;
         # scripts/vendor-hash keeps this up to date.
-        vendorHash = "sha256-wYblv4+wT2tJFYk9Ipg5FknK4ZtuVO4wmzwcsaDcmqs=";
+        vendorHash = "sha256-xCQtnf1d8VU4DW3JTV7s/Dy8quHtd2ci0ZSyIZ03Py0=";
         subPackages = [ "cmd/firn" ];
         env.CGO_ENABLED = 0;
         ldflags = [ "-s" "-w" "-X firn/internal/ui/cli.release=${version}" ];
