@@ -55,6 +55,9 @@ func (m *tower) firnFiles() map[string]string {
 	for _, move := range m.moves {
 		fmt.Fprintf(&definitions, "  { moved = [ { from = %q; to = %q; } ]; }\n", move[0], move[1])
 	}
+	if m.forbidden != "" {
+		fmt.Fprintf(&definitions, `  { policy.word-list.object = { values, ... }: lib.optional (lib.hasPrefix "%s:" (values.input.label or "")) "that word is forbidden"; }`+"\n", m.forbidden)
+	}
 	if m.restless {
 		definitions.WriteString(`  { resource.terraform_data.restless = { input.name = "restless"; triggers_replace = tf.call "uuid" [ ]; provisioner.local-exec.command = "echo create restless >> log"; }; }` + "\n")
 	}

@@ -17,6 +17,7 @@ type tower struct {
 	firstWords string   // the Nix code by which the first layer reads the seed
 	restless   bool     // it has an object that is replaced in every apply
 	loner      string   // the name of an object that no layer concerns
+	forbidden  string   // a policy forbids the objects of this word, unless it is empty
 	floors     []floor
 	moves      [][2]string
 }
@@ -74,6 +75,9 @@ func newTower(random *rand.Rand) *tower {
 	oneIn := func(n int) bool { return random.IntN(n) == 0 }
 	m := &tower{words: oneOf(random, []string{"x"}, []string{"x", "y"}, []string{"y", "z"}), loner: "loner", restless: oneIn(5)}
 	m.firstWords = oneOf(random, "d.seed.output.words", "d.seed.output.words", `tf.expr "sort(terraform_data.seed.output.words)"`, "local.words")
+	if oneIn(6) {
+		m.forbidden = oneOf(random, "z", "za", "yb")
+	}
 	for i := range 1 + random.IntN(2) {
 		f := floor{
 			name: fmt.Sprint("l", i), identity: fmt.Sprint("l", i), style: oneOf(random, styles...), form: random.IntN(len(bodyForms)),

@@ -19,8 +19,8 @@ import (
 
 // TestHistories takes random projects through random edits, once on firn and once on the engine alone
 // with the late shapes written in, and compares what happens. FIRN_TEST_HISTORIES is how many, and
-// FIRN_TEST_FIRST_HISTORY the first seed. The even seeds run on OpenTofu. FIRN_TEST_OTHER_FIRN names a
-// build of firn to try instead, which is then only asked to apply.
+// FIRN_TEST_FIRST_HISTORY the first seed. The even seeds run on OpenTofu. FIRN_TEST_OTHER names a
+// build of firn to try instead, which is then only asked to apply, and given no policy.
 func TestHistories(t *testing.T) {
 	t.Parallel()
 	first, counts := testenv.Count(t, "FIRN_TEST_FIRST_HISTORY", 0), &noteCounts{of: map[string]int{}}
@@ -31,6 +31,9 @@ func TestHistories(t *testing.T) {
 			t.Parallel()
 			random, engine := rand.New(rand.NewPCG(uint64(seed), 0)), testenv.Tool(t, testenv.Engines[seed%2])
 			h := &history{t: t, random: random, tower: newTower(random), firn: newCheckout(t, engine, nil), oracle: newCheckout(t, engine, nil), notes: map[string]bool{"histories": true}}
+			if os.Getenv("FIRN_TEST_OTHER") != "" {
+				h.tower.forbidden = ""
+			}
 			t.Cleanup(func() {
 				if counts.add(h.notes); t.Failed() {
 					t.Logf("steps: %s\n%s\n%s", strings.Join(h.steps, "; "), h.tower.firnFiles()["infra.nix"], h.output)
@@ -92,8 +95,13 @@ func (h *history) apply() bool {
 	want := theirs.goneFrom(objectsIn(h.t, h.oracle))
 	code, stopped := h.applyWithFirn(len(want) > 0 || refused)
 	got := ours.goneFrom(objectsIn(h.t, h.firn))
-	switch {
+	isForbidden := func(label string) bool { return strings.Contains(label, "="+h.tower.forbidden+":") }
+	switch byPolicy := code == 1 && strings.Contains(h.output, "word-list"); {
+	case slices.ContainsFunc(objectsIn(h.t, h.firn).labels(), isForbidden):
+		h.t.Error("firn made an object that its policy forbids")
 	case stopped:
+	case byPolicy && (refused || slices.ContainsFunc(objectsIn(h.t, h.oracle).labels(), isForbidden)):
+		h.notes["refused by the policy"] = true
 	case refused && (code == 0 || !strings.Contains(h.output, "prevent_destroy")):
 		h.t.Errorf("the engine refuses this, and firn does not:\n%s", byEngine.stderr)
 	case refused && len(got) > 0 && !mayBeBarred.MatchString(h.output):
@@ -124,7 +132,7 @@ func (h *history) applyWithFirn(destroys bool) (code int, stopped bool) {
 			h.t.Fatal(err)
 		}
 	}
-	other := os.Getenv("FIRN_TEST_OTHER_FIRN")
+	other := os.Getenv("FIRN_TEST_OTHER")
 	if saved, allowing := h.random.IntN(2) == 0, h.random.IntN(4) > 0; saved && other == "" {
 		return h.applyForecast(destroys, destroys && allowing)
 	}

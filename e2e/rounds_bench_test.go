@@ -52,6 +52,30 @@ func BenchmarkLayers(b *testing.B) {
 	reportBeside(b, firn, alone)
 }
 
+// BenchmarkForecast compares the CPU time of a plan in which two layers wait, and of one in which
+// nothing does, with that of another firn, which FIRN_TEST_OTHER names.
+func BenchmarkForecast(b *testing.B) {
+	const runs = 5
+	other := os.Getenv("FIRN_TEST_OTHER")
+	if other == "" {
+		b.Skip("FIRN_TEST_OTHER is not set")
+	}
+	checkouts := map[string]*checkout{}
+	for _, phase := range []string{"first plan", "unchanged plan"} {
+		cpu := map[string]float64{}
+		for _, program := range []string{"firn", other} {
+			if checkouts[program] == nil {
+				checkouts[program] = newCheckout(b, testenv.Tool(b, "tofu"), map[string]string{"infra.nix": fmt.Sprintf(layersNix, 100)})
+				checkouts[program].must(program, "plan")
+			} else {
+				checkouts[program].must(program, "apply", "-auto-approve")
+			}
+			cpu[program] = medianCost(checkouts[program], runs, program, "plan").cpu.Seconds()
+		}
+		fmt.Printf("%-14s %.2f s, against %.2f s: %.2f times\n", phase, cpu["firn"], cpu[other], cpu["firn"]/cpu[other])
+	}
+}
+
 // BenchmarkTerragrunt applies three layers of ten objects beside Terragrunt, with one folder for each layer.
 func BenchmarkTerragrunt(b *testing.B) {
 	engine := testenv.Tool(b, "tofu")

@@ -94,8 +94,7 @@ type Written struct {
 	// References are all that it has. Repeated says that it sets for_each or count, which has those in RepeatedOver.
 	References, RepeatedOver []Leaf
 	Repeated                 bool
-	// Repeat is the text of that for_each or count, and OtherReads is what the rest of the block reads.
-	Repeat     string
+	// OtherReads is what the rest of the block reads.
 	OtherReads []addr.Block
 	// Selects are the blocks that it takes an attribute from, with no instance key.
 	Selects []addr.Block

@@ -22,6 +22,8 @@ func (d *draft) address(instance *config.Instance, name string, at site) (t targ
 	flatten := scope.Flatten
 	if name == "from" { // it names what the state has, not what is declared
 		flatten = scope.FlattenStored
+	} else if d.Address.Kind == addr.Moved {
+		a.Value = d.endOfChain(scope, a.Value)
 	}
 	targets, err := d.targets(flatten, scope, a.Value, at)
 	if err != nil || len(d.why.Missing) > missing || len(targets) == 0 && missing > 0 {

@@ -29,8 +29,8 @@ func (l *lowerer) addWritten(written *tffiles.Block) {
 func (d *draft) noteWritten() {
 	written := d.written
 	d.Written = &graph.Written{Override: written.NoBase, Repeated: written.Repeat != "", Selects: written.Selects}
-	if repeat, ok := written.Setting(written.Repeat); ok {
-		d.Written.Repeat, d.Counted = repeat.Text, written.Repeat == "count"
+	if written.Repeat != "" {
+		d.Counted = written.Repeat == "count"
 	}
 	for _, setting := range written.Settings {
 		for _, read := range setting.Reads {

@@ -17,6 +17,8 @@ type Attempt struct {
 	// Guess is the round's first attempt, if that took values from the state.
 	Guess   *Attempt
 	Targets []Target
+	// Recalled replaces the arguments that decide the instances of some blocks. Only a guess has any.
+	Recalled map[addr.Block][]graph.Member
 
 	// State is nil unless NeedsState says that it must be read.
 	State *engine.State
@@ -54,8 +56,6 @@ type Amendments struct {
 	ReplaceLater []string
 	// Unsettled are the callbacks whose results count as unknown until apply.
 	Unsettled map[string]bool
-	// Repeats replaces the for_each or count of some blocks. Only a guess has any.
-	Repeats map[addr.Block]graph.Member
 	// Reachable are the changes of the last plan, for where only instances can be targeted.
 	Reachable []engine.Change
 }
@@ -98,8 +98,8 @@ func (a *Attempt) Select(state *engine.State) {
 	a.addGoingFirst(s)
 	s.addPlanned().freeze(a.Frozen)
 	a.keepOverlap(s)
-	for _, address := range slices.SortedFunc(maps.Keys(a.Repeats), addr.Compare) {
-		s.amend(address, func(meta *graph.Body) *graph.Body { return meta.Set(a.Repeats[address].Name, a.Repeats[address].Value) })
+	for _, address := range slices.SortedFunc(maps.Keys(a.Recalled), addr.Compare) {
+		s.replaceArguments(address, a.Recalled[address])
 	}
 	if a.addFormer(s); a.isPartial() {
 		a.anchorOutputs(s)

@@ -89,7 +89,8 @@ func (a *Attempt) canGoFirst(object engine.Object, code code) bool {
 	}
 	b := l.Graph.Block(address)
 	if b == nil || b.Written == nil {
-		return code.block != nil && code.guards.Known() && !slices.ContainsFunc(l.Graph.Blocks, func(other *graph.Block) bool { return countsOn(other, address) })
+		// An engine module has its guards in its own files.
+		return code.block != nil && (code.guards.Known() || address.Kind == addr.Module) && !slices.ContainsFunc(l.Graph.Blocks, func(other *graph.Block) bool { return countsOn(other, address) })
 	}
 	// A plan cannot have a block without all that it reads.
 	readsDeferred := slices.ContainsFunc(b.Written.OtherReads, func(read addr.Block) bool { return l.waitFor(read) != nil || l.ofBlock[l.Graph.Block(read)] != nil })

@@ -9,7 +9,6 @@ import (
 	"firn/internal/addr"
 	"firn/internal/diag"
 	"firn/internal/engine"
-	"firn/internal/graph"
 )
 
 // A for_each or count in the engine's own language is only known to wait when a plan fails on it.
@@ -63,13 +62,6 @@ func (a *Attempt) AwaitInstances(modules []Module, place func(engine.Diagnostic)
 		return nil
 	}
 	return next
-}
-
-// AwaitingInstances lists the blocks that are deferred, and have the engine's own for_each or count.
-func (a *Attempt) AwaitingInstances() []*graph.Block {
-	return slices.DeleteFunc(slices.Clone(a.Layout.Graph.Blocks), func(b *graph.Block) bool {
-		return a.Layout.ofBlock[b] == nil || len(b.RepeatedOver()) == 0
-	})
 }
 
 // innerAddresses names a block of the module in dir. The engine does not say which call it meant,

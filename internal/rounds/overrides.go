@@ -23,6 +23,16 @@ func (s *selector) amend(address addr.Block, change func(meta *graph.Body) *grap
 	}
 }
 
+// replaceArguments gives a block other values for some of its arguments or meta-arguments.
+func (s *selector) replaceArguments(address addr.Block, arguments []graph.Member) {
+	for _, a := range arguments {
+		s.amend(address, func(meta *graph.Body) *graph.Body { return meta.Set(a.Name, a.Value) })
+		if i := slices.IndexFunc(s.Blocks, func(b *graph.Block) bool { return b.Address == address }); i >= 0 {
+			s.Blocks[i].Body = s.Blocks[i].Body.Without(a.Name) // amend has made it a copy
+		}
+	}
+}
+
 // empty takes the instances from a block of a *.tf file. It keeps its guards.
 func (s *selector) empty(b *graph.Block) {
 	s.amend(b.Address, func(meta *graph.Body) *graph.Body {

@@ -2,36 +2,25 @@ package run
 
 import (
 	"context"
+	"slices"
 
 	"firn/internal/addr"
 	"firn/internal/graph"
+	"firn/internal/rounds"
 	"firn/internal/run/folder"
 )
 
 // guessByEngine plans once more with every shape as the state has it, also those that only the engine can
 // compute from there. That takes several runs of the engine, so it is kept for a round that replaces
 // something under a held object. It gives nil if there is no such plan.
-func (p *planner) guessByEngine(ctx context.Context, a *attempt) (*attempt, error) {
+func (p *planner) guessByEngine(ctx context.Context) (*attempt, error) {
 	guess, err := fromState(ctx, p.folder, folder.ToApply)
 	if err != nil {
 		return nil, ctx.Err()
 	}
-	guess.History, guess.Inner, guess.Reachable, guess.Repeats = p.history, a.Inner, a.Reachable, map[addr.Block]graph.Member{}
-	for _, b := range a.AwaitingInstances() {
-		if guess.files == nil {
-			if guess.files, err = p.folder.Write(guess.evaluation, guess.Layout.Select()); err != nil {
-				return nil, err
-			}
-		}
-		if repeat, ok := p.folder.RecallInstances(ctx, b); ok {
-			guess.Repeats[b.Address] = repeat
-		}
-	}
-	if len(guess.Repeats)+len(guess.evaluation.Request.Facts) == 0 && (p.guess == nil || !p.guess.Result.Failed) {
-		return nil, ctx.Err()
-	}
-	// Instances that stay unknown are left out, so that the plan can tell of the others.
+	recalled := map[addr.Block][]graph.Member{}
 	for range maxPlans {
+		guess.History, guess.Recalled = p.history, recalled
 		if err := p.try(ctx, guess); err != nil {
 			return nil, ctx.Err()
 		}
@@ -39,9 +28,24 @@ func (p *planner) guessByEngine(ctx context.Context, a *attempt) (*attempt, erro
 		if amended == nil {
 			break
 		}
-		amended.Repeats = guess.Repeats
+		// What is still unknown after that is left out, so that the plan can tell of the rest.
+		if p.recallShapes(ctx, guess.Layout.Graph, amended, recalled) {
+			amended = &guess.Amendments
+		}
 		guess = newAttempt(guess.evaluation, *amended, nil)
-		guess.History = p.history
 	}
 	return guess, nil
+}
+
+// recallShapes asks the state for what decides the instances that some amendments would have wait. It
+// asks once for each block, and reports whether it learned anything.
+func (p *planner) recallShapes(ctx context.Context, g *graph.Graph, amended *rounds.Amendments, recalled map[addr.Block][]graph.Member) (learned bool) {
+	for _, b := range g.Blocks {
+		waitsInside := slices.ContainsFunc(amended.Inner, func(inner rounds.Deferred) bool { return addr.BlockOf(inner.Address) == b.Address })
+		if _, asked := recalled[b.Address]; !asked && (waitsInside || amended.Forced[b.Address.String()] != nil) {
+			recalled[b.Address] = p.folder.RecallShape(ctx, b)
+			learned = learned || len(recalled[b.Address]) > 0
+		}
+	}
+	return learned
 }

@@ -185,7 +185,7 @@ func (p *planner) amend(ctx context.Context, a *attempt) (*rounds.Amendments, er
 	}
 	if !p.guessedByEngine && a.NeedsGuess() {
 		p.guessedByEngine = true
-		guess, err := p.guessByEngine(ctx, a)
+		guess, err := p.guessByEngine(ctx)
 		p.guess = cmp.Or(guess, p.guess)
 		return &a.Amendments, err // its files have taken the place of this attempt's
 	}

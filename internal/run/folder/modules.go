@@ -64,7 +64,7 @@ func describeModule(tree map[string]*tffiles.Files) *config.EngineModule {
 	if tree[""] == nil {
 		return nil
 	}
-	module := &config.EngineModule{Variables: tree[""].Variables, Resources: map[string]graph.InnerResource{}}
+	module := &config.EngineModule{Variables: tree[""].Variables, Shaping: tree[""].ShapingVariables(), Resources: map[string]graph.InnerResource{}}
 	for _, key := range slices.Sorted(maps.Keys(tree)) {
 		prefix := ""
 		if key != "" {

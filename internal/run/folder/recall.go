@@ -52,24 +52,47 @@ func (f *Folder) Recall(ctx context.Context, c *config.Config, l *eval.Leaf) (gr
 	return fact, err
 }
 
-// RecallInstances is the engine's own for_each or count of a block, with the value that the state gives it.
-func (f *Folder) RecallInstances(ctx context.Context, b *graph.Block) (_ graph.Member, ok bool) {
-	name, wrap := "for_each", "{ for key, value in (%s) : key => value }" // a set becomes a map of the same instances
-	if b.Counted {
-		name, wrap = "count", "(%s)"
+// RecallShape gives the arguments that decide a block's instances, with the values that the state gives
+// them: its own for_each or count, and the variables that those in its engine module read.
+func (f *Folder) RecallShape(ctx context.Context, b *graph.Block) (arguments []graph.Member) {
+	recall := func(name, wrap string) {
+		text := f.argumentText(b, name)
+		if text == "" {
+			return
+		}
+		fact, err := f.askConsole(ctx, fmt.Sprintf(wrap, text))
+		if err != nil || fact.Secret {
+			return
+		}
+		if document, err := (ctyjson.SimpleJSONValue{Value: fact.Value}).MarshalJSON(); err == nil {
+			arguments = append(arguments, graph.Member{Name: name, Value: graph.Op("jsondecode(@)", graph.Text(string(document)))})
+		}
 	}
-	text := ""
-	if b.Written != nil && b.Written.Repeated {
-		text = b.Written.Repeat
-	} else if value := b.Meta.Argument(name); value != nil {
-		text = graph.Native(value)
+	if len(b.RepeatedOver()) > 0 {
+		recall("for_each", "{ for key, value in (%s) : key => value }") // a set becomes a map of the same instances
+		recall("count", "(%s)")
 	}
-	fact, err := f.askConsole(ctx, fmt.Sprintf(wrap, text))
-	if err != nil || fact.Secret {
-		return graph.Member{}, false
+	if b.Address.Kind == addr.Module && f.engineModule(b.Address.Name) != nil {
+		for _, name := range f.engineModule(b.Address.Name).Shaping {
+			recall(name, "(%s)")
+		}
 	}
-	document, err := ctyjson.SimpleJSONValue{Value: fact.Value}.MarshalJSON()
-	return graph.Member{Name: name, Value: graph.Op("jsondecode(@)", graph.Text(string(document)))}, err == nil
+	return arguments
+}
+
+// argumentText is the engine's code for one argument of a block, or "".
+func (f *Folder) argumentText(b *graph.Block, name string) string {
+	for _, written := range f.Files.Blocks {
+		if setting, ok := written.Setting(name); ok && written.Address == b.Address.String() {
+			return setting.Text
+		}
+	}
+	for _, body := range []*graph.Body{b.Meta, b.Body} {
+		if value := body.Argument(name); value != nil {
+			return graph.Native(value)
+		}
+	}
+	return ""
 }
 
 func (f *Folder) recallArgs(ctx context.Context, c *config.Config, l *eval.Leaf) (args graph.Fact, err error) {

@@ -45,6 +45,8 @@ type EngineModule struct {
 	// Resources are by their addresses in the module, those of the modules that it calls included.
 	Resources map[string]graph.InnerResource
 	Unsteady  bool // it calls a function such as timestamp
+	// Shaping are the variables that a for_each or count in its own files reads.
+	Shaping []string
 }
 
 // Input is all that a Config is a function of.

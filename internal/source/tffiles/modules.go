@@ -42,3 +42,25 @@ func LoadModule(dir string, withTofuFiles bool) map[string]*Files {
 	load("", filepath.Clean(dir), nil)
 	return found
 }
+
+// ShapingVariables lists the variables that a for_each or count reads, itself or through locals.
+func (f *Files) ShapingVariables() (names []string) {
+	var queue []string
+	locals, seen := map[string][]string{}, map[string]bool{}
+	for _, b := range f.Blocks {
+		if repeat, ok := b.Setting(b.Repeat); ok {
+			queue = append(queue, repeat.Reads...)
+		} else if b.Kind == "local" {
+			locals[b.Address] = b.Reads
+		}
+	}
+	for ; len(queue) > 0; queue = queue[1:] {
+		if read := queue[0]; !seen[read] {
+			seen[read], queue = true, append(queue, locals[read]...)
+			if name, isVariable := strings.CutPrefix(read, "var."); isVariable {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
