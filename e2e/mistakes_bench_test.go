@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"reflect"
 	"regexp"
@@ -239,14 +240,19 @@ func BenchmarkCheckAtScale(b *testing.B) {
 	if other == "" {
 		b.Skip("FIRN_TEST_OTHER is not set")
 	}
+	// This test's own binary is much larger than firn, which would count.
+	built := filepath.Join(b.TempDir(), "firn")
+	if output, err := exec.Command("go", "build", "-o", built, "../cmd/firn").CombinedOutput(); err != nil {
+		b.Fatalf("%v: %s", err, output)
+	}
 	for _, scale := range scaleProjects {
 		files := map[string]string{"infra.nix": fmt.Sprintf(scaleNix, scale.nix(resources))}
 		cpu := map[string]float64{}
-		for _, program := range []string{"firn", other} {
+		for _, program := range []string{built, other} {
 			c := newCheckout(b, testenv.Tool(b, "tofu"), files)
 			c.must(program, "check")
 			cpu[program] = medianCost(c, runs, program, "check").cpu.Seconds()
 		}
-		fmt.Printf("%-10s %.2f s, against %.2f s: %.2f times\n", scale.name, cpu["firn"], cpu[other], cpu["firn"]/cpu[other])
+		fmt.Printf("%-10s %.2f s, against %.2f s: %.2f times\n", scale.name, cpu[built], cpu[other], cpu[built]/cpu[other])
 	}
 }
