@@ -20,7 +20,7 @@ func (a *Attempt) Flags(canExclude bool) engine.PlanOptions {
 	case len(a.Waiting())+len(a.held)+len(a.Inner)+len(a.Selection.Stubs) == 0:
 		return engine.PlanOptions{}
 	// Excluding one instance of a declared block would exclude all that reads the block.
-	case canExclude && !slices.ContainsFunc(slices.Collect(maps.Keys(a.Kept)), func(address string) bool { return a.Layout.Graph.Declared(addr.BlockOf(address)) != nil }):
+	case canExclude && len(a.blocksWithKept()) == 0:
 		return engine.PlanOptions{Excludes: a.excludes()}
 	}
 	return engine.PlanOptions{Targets: a.allow(a.everything())}
@@ -133,11 +133,8 @@ func (a *Attempt) allow(addresses []string) []string {
 
 // partlyPlanned gives the blocks that cannot be targeted as a whole, because part of them is held.
 func (a *Attempt) partlyPlanned() map[*graph.Block]bool {
-	g := a.Layout.Graph
 	partial := a.Layout.Downstream(a.modulesThatWait()...)
-	for address := range a.Kept {
-		partial[g.Block(addr.BlockOf(address))] = true
-	}
+	maps.Copy(partial, a.blocksWithKept())
 	return partial
 }
 

@@ -9,6 +9,7 @@ import (
 	"firn/internal/addr"
 	"firn/internal/diag"
 	"firn/internal/engine"
+	"firn/internal/graph"
 )
 
 // A for_each or count in the engine's own language is only known to wait when a plan fails on it.
@@ -58,10 +59,24 @@ func (a *Attempt) AwaitInstances(modules []Module, place func(engine.Diagnostic)
 			}
 		}
 	}
+	for _, call := range a.modulesThatWait() {
+		if a.movesInto(call) { // the engine moves no object that is left out, so the move must wait with all of the module
+			next.Forced[call.Address.String()] = []string{"the instances in it"}
+			next.Inner = slices.DeleteFunc(next.Inner, func(inner Deferred) bool { return addr.BlockOf(inner.Address) == call.Address })
+		}
+	}
 	if len(next.Forced) == len(a.Forced) && len(next.Inner) == len(a.Inner) {
 		return nil
 	}
 	return next
+}
+
+// movesInto reports whether an object of the state is about to move into a block.
+func (a *Attempt) movesInto(b *graph.Block) bool {
+	return slices.ContainsFunc(a.objects(), func(object engine.Object) bool {
+		moved, _ := graph.Destination(object.Address, a.Layout.moves().now)
+		return moved != object.Address && addr.BlockOf(moved) == b.Address
+	})
 }
 
 // innerAddresses names a block of the module in dir. The engine does not say which call it meant,

@@ -213,6 +213,9 @@ func (l *Layout) Needed(deferrals []*Deferral) map[*graph.Block]bool {
 // awaitedBy lists what a block waits for, where only a plan has shown that it must wait: what its
 // for_each or count reads, or else the values that a late validation checks.
 func awaitedBy(b *graph.Block) (reads []addr.Block) {
+	if b.Address.Kind == addr.Module { // any input may decide the instances inside
+		return b.ReadBlocks()
+	}
 	for _, leaf := range b.RepeatedOver() {
 		reads = append(reads, leaf.Reads...)
 	}

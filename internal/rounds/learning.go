@@ -42,8 +42,13 @@ func (l Learning) Learn(a *Attempt, observed graph.Facts) (_ Learning, differ bo
 	}
 	facts, refuted := graph.Facts{}, false
 	maps.Copy(facts, l.Facts)
+	kept := a.blocksWithKept()
 	for _, probe := range a.Layout.Asked {
 		fact, seen := observed[probe.Name]
+		// A block that is read as a whole shows the instances that are only kept, and the plan before did not.
+		if len(kept) > 0 && slices.ContainsFunc(slices.Collect(maps.Keys(a.Layout.Graph.Upstream(a.Layout.Graph.Lookup(probe.Reads)))), func(b *graph.Block) bool { return kept[b] }) {
+			fact, seen = probe.Fact, true
+		}
 		// An earlier plan saw it, and this one has postponed what it reads, or failed before it got there.
 		if !seen && (len(a.Postponed) > 0 || a.Result.Failed && !l.doubtful && !probe.Guessed) {
 			fact = probe.Fact

@@ -117,7 +117,31 @@ func (r *review) keepDependencies() (amended bool) {
 	for _, object := range r.objects() {
 		if needed[object.Resource] && r.plan.action[object.Address] == "delete" && !object.Deposed && !object.Data && r.held[object.Address] == nil && !r.Kept[object.Address] {
 			r.next.Kept[object.Address], r.next.Reachable, amended = true, r.Result.Changes, true
+			r.postponeReaders(r.Layout.Graph.Declared(addr.BlockOf(object.Address)))
 		}
 	}
 	return amended
+}
+
+// postponeReaders is for a block with a kept instance, which the engine's own code would find among the others.
+func (r *review) postponeReaders(b *graph.Block) {
+	if b == nil {
+		return
+	}
+	for _, reader := range r.Layout.readers[b] {
+		if (reader.ReadOf(b.Address).ByName || len(b.RepeatedOver()) > 0) && !r.needed[reader] && r.Layout.ofBlock[reader] == nil {
+			r.next.Postponed[reader.Address.String()] = []string{lastRound}
+		}
+	}
+}
+
+// blocksWithKept gives the declared blocks of which a dropped instance is held.
+func (a *Attempt) blocksWithKept() map[*graph.Block]bool {
+	blocks := map[*graph.Block]bool{}
+	for address := range a.Kept {
+		if b := a.Layout.Graph.Declared(addr.BlockOf(address)); b != nil {
+			blocks[b] = true
+		}
+	}
+	return blocks
 }
