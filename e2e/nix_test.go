@@ -57,6 +57,9 @@ func wantNotBelow(t testing.TB, dir string, texts ...string) {
 	t.Helper()
 	_ = filepath.WalkDir(dir, func(path string, _ fs.DirEntry, _ error) error {
 		content, _ := os.ReadFile(path)
+		if filepath.Base(path) == ".gitignore" { // it names the files that must not be there
+			content = nil
+		}
 		for _, text := range texts {
 			if bytes.Contains(content, []byte(text)) || strings.Contains(path, text) {
 				t.Errorf("%q is in %s", text, path)

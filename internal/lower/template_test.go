@@ -77,7 +77,7 @@ func TestTemplatesOfWaits(t *testing.T) {
 		`{ resource.terraform_data.a = tf.forEach (map (w: "k-${w}") words) (k: _: { input = k; }); }`:               `any terraform_data.a["k-*"] {input=k-‹late›}`,
 		`{ resource.terraform_data.a = tf.count (lib.length words) (i: { input = "n${toString i}"; }); }`:            `any terraform_data.a[*] {input=n‹late›}`,
 		`{ resource.terraform_data.a = tf.forEach d.src.output (_: v: v // { input = 1; }); }`:                       `any terraform_data.a[*] {input=1 ‹late›=late*}`,
-		`{ resource.terraform_data.a = tf.forEach words (w: _: { input = tf.sensitive "key-${w}"; }); }`:             `any terraform_data.a[*] {input=late}`,
+		`{ resource.terraform_data.a = tf.forEach words (w: _: { input = tf.sensitive "key-${w}"; }); }`:             `any terraform_data.a[*] {input=secret}`,
 		`{ output = lib.genAttrs words (w: { value = "key-${w}"; sensitive = true; }); }`:                            `any output.* {value=secret}`,
 		`{ config = if on then { resource.terraform_data.a = { }; } else { }; }`:                                     `optional terraform_data.a {}`,
 		`{ resource = d.src.output; }`: `partial`,

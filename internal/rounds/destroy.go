@@ -76,7 +76,13 @@ func (a *Attempt) SelectForDestroy(state *engine.State) (unchecked []string, err
 				WithFix("If the object went with that, forget it with `firn state rm`. Otherwise run `firn apply` first.")
 		}
 		address, code := addr.BlockOf(object.Address), a.codeOf(object)
-		if code.block != nil && !s.has[address] {
+		switch {
+		case code.block == nil || s.has[address]:
+		case s.isSelectedFrom(address):
+			single := stub(code.block, true)
+			single.Meta, s.Stubs = code.block.Guards.Meta(), append(s.Stubs, address)
+			s.add(single)
+		default:
 			s.add(emptied(code.block))
 		}
 		if a.held[object.Address].matches(address) && (!code.guards.Known() || code.guards.MayPreventDestroy) {

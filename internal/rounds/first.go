@@ -88,6 +88,9 @@ func (a *Attempt) canGoFirst(object engine.Object, code code) bool {
 		return false
 	}
 	b := l.Graph.Block(address)
+	if b != nil && a.Forced[address.String()] != nil && len(b.RepeatedOver()) == 0 {
+		return false // it waits for a check, which must come before it changes
+	}
 	if b == nil || b.Written == nil {
 		// An engine module has its guards in its own files.
 		return code.block != nil && (code.guards.Known() || address.Kind == addr.Module) && !slices.ContainsFunc(l.Graph.Blocks, func(other *graph.Block) bool { return countsOn(other, address) })

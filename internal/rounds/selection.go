@@ -78,11 +78,15 @@ func (s *selector) addUnplanned(b *graph.Block, isNamed bool) {
 }
 
 func (s *selector) addStub(b *graph.Block) {
-	single := slices.ContainsFunc(s.Layout.Graph.Blocks, func(reader *graph.Block) bool {
-		return reader.ReadOf(b.Address).ByName && s.isWritten(reader) && reader.Selects(b.Address)
-	})
-	s.add(stub(b, single))
+	s.add(stub(b, s.isSelectedFrom(b.Address)))
 	s.Stubs = append(s.Stubs, b.Address)
+}
+
+// isSelectedFrom reports whether code in this round's files needs a block to have no instance keys.
+func (l *Layout) isSelectedFrom(address addr.Block) bool {
+	return slices.ContainsFunc(l.Graph.Blocks, func(reader *graph.Block) bool {
+		return reader.ReadOf(address).ByName && l.isWritten(reader) && reader.Selects(address)
+	})
 }
 
 // addMoves adds a block for each move that is not put off.

@@ -64,7 +64,7 @@ func TestBothSyntaxesGiveTheSameBlock(t *testing.T) {
 	} {
 		b := mustLoad(t, map[string]string{name: text}).Block("aws_lb.x")
 		got := fmt.Sprintln(b.Provider, b.Repeat, b.RepeatReads, b.Triggers, b.Reads)
-		if want := `aws.west for_each [module.m.names["a"]] [terraform_data.t] [aws_vpc.main data.aws_region.r local.buckets module.m terraform_data.t]`; got != want+"\n" {
+		if want := `aws.west for_each [module.m.names["a"]] [terraform_data.t[each.key].output] [aws_vpc.main data.aws_region.r local.buckets module.m terraform_data.t]`; got != want+"\n" {
 			t.Errorf("%s:\n got %swant %s", name, got, want)
 		}
 	}
