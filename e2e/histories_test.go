@@ -73,9 +73,9 @@ type history struct {
 	output       string // of firn's last apply
 }
 
-// What firn says where it cannot know, before it changes anything.
+// What firn says where it cannot know, before the round that is concerned changes anything.
 var (
-	cannotKnow  = regexp.MustCompile(`firn cannot tell|are unchecked|cannot be written without it`)
+	cannotKnow  = regexp.MustCompile(`firn cannot tell|are unchecked|cannot be written without it|cannot show this plan to be safe`)
 	mayBeBarred = regexp.MustCompile(`destroys objects before it is known whether`)
 )
 
