@@ -49,9 +49,9 @@ func (a assembler) addTemplates(g *graph.Graph) {
 	})
 }
 
-// fromTemplates gives a resource without instances the guards, triggers and reads of its templates.
+// fromTemplates gives a resource or an engine module without instances the guards, triggers and reads of its templates.
 func fromTemplates(g *graph.Graph, b *graph.Block) {
-	if !b.InNix || b.Address.Kind != addr.Resource || len(b.Instances) > 0 {
+	if !b.InNix || !mayHaveGuards(addr.Only(b.Address)) || len(b.Instances) > 0 {
 		return
 	}
 	// Only a wait's templates know what the values of the instances come from, and only the others can name their keys.

@@ -21,7 +21,10 @@ func stateOf(entries ...string) *engine.State {
 	for _, entry := range entries {
 		var names []string
 		for name := range strings.FieldsSeq(entry) {
-			names = append(names, "terraform_data."+name)
+			if !strings.HasPrefix(name, "module.") {
+				name = "terraform_data." + name
+			}
+			names = append(names, name)
 		}
 		parsed, _ := addr.Parse(names[0])
 		state.Objects = append(state.Objects, engine.Object{Address: names[0], Resource: addr.WithoutKeys(names[0]), Type: parsed.Type, Key: parsed.Key, Dependencies: names[1:]})
@@ -75,12 +78,15 @@ func TestRules(t *testing.T) {
 		"a possible successor waits": {
 			`{ resource.terraform_data = lib.genAttrs (map (w: "a-${w}") words) (_: { }); }` + other, []string{"a-x src"}, "create other", "postponed [other]",
 		},
-		"a trigger on the attribute fires":    {each("{ lifecycle.replace_triggered_by = [ d.src.input ]; }"), []string{held, "src"}, "update src", `first [a["x"]]`},
-		"a trigger on another does not":       {each("{ lifecycle.replace_triggered_by = [ d.src.id ]; }"), []string{held, "src"}, "update src", "safe"},
-		"a trigger meets prevent_destroy":     {each("{ lifecycle = { replace_triggered_by = [ d.src ]; prevent_destroy = true; }; }"), []string{held, "src"}, "update src", "has prevent_destroy"},
-		"only the shape reads what goes":      {each("{ }"), []string{held, "src"}, "replace src", "safe"},
-		"an unknown fate gets a warning":      {each("{ input = d.src.id; }"), []string{held, "src"}, "replace src", "warned: this plan replaces an object that held objects depend on"},
-		"and a refusal if there is a guard":   {each("{ input = d.src.id; lifecycle.prevent_destroy = true; }"), []string{held, "src"}, "replace src", "firn cannot tell"},
+		"a trigger on the attribute fires":  {each("{ lifecycle.replace_triggered_by = [ d.src.input ]; }"), []string{held, "src"}, "update src", `first [a["x"]]`},
+		"a trigger on another does not":     {each("{ lifecycle.replace_triggered_by = [ d.src.id ]; }"), []string{held, "src"}, "update src", "safe"},
+		"a trigger meets prevent_destroy":   {each("{ lifecycle = { replace_triggered_by = [ d.src ]; prevent_destroy = true; }; }"), []string{held, "src"}, "update src", "has prevent_destroy"},
+		"only the shape reads what goes":    {each("{ }"), []string{held, "src"}, "replace src", "safe"},
+		"an unknown fate gets a warning":    {each("{ input = d.src.id; }"), []string{held, "src"}, "replace src", "warned: this plan replaces an object that held objects depend on"},
+		"and a refusal if there is a guard": {each("{ input = d.src.id; lifecycle.prevent_destroy = true; }"), []string{held, "src"}, "replace src", "firn cannot tell"},
+		"an engine module with an unknown fate": {
+			`{ module.m = tf.forEach words (_: _: { source = "./m"; tie = d.src.id; }); }`, []string{"module.m[0].terraform_data.a src", "src"}, "replace src", "warned: this plan replaces",
+		},
 		"a plan must not touch what is held":  {each("{ }"), []string{held, "src"}, `delete a["x"]`, "it is held"},
 		"a dropped guard that cannot be told": {`{ resource.terraform_data.a = tf.forEach { } (_: v: { lifecycle.prevent_destroy = v.keep; }); }`, []string{`a["x"]`}, `delete a["x"]`, "a value that went with it"},
 	} {
