@@ -155,12 +155,13 @@ func (a *Attempt) keepingOrder(b *graph.Block, objects []engine.Object) *graph.B
 }
 
 // keepOverlap gives create_before_destroy to the blocks that an object with it depends on, if that object
-// is no longer declared. The engine cannot order the plan otherwise, and what would pass it on may be waiting.
+// goes first or is no longer declared. The engine cannot order the plan otherwise, and what would pass it on may be waiting.
 func (a *Attempt) keepOverlap(s *selector) {
 	l, upstream := a.Layout, map[addr.Block]bool{}
 	for _, object := range a.objects() {
 		address, _ := graph.Destination(object.Address, l.moves().now)
-		if len(l.All)+len(a.Inner) == 0 || !object.CreateBeforeDestroy || a.holds(object) || l.Graph.Declared(addr.BlockOf(address)) != nil {
+		goes := slices.Contains(a.GoFirst, object.Address) || !a.holds(object) && l.Graph.Declared(addr.BlockOf(address)) == nil
+		if len(l.All)+len(a.Inner) == 0 || !object.CreateBeforeDestroy || !goes {
 			continue
 		}
 		for _, dependency := range object.Dependencies {
