@@ -91,13 +91,15 @@ func (a *Attempt) canGoFirst(object engine.Object, code code) bool {
 	if b != nil && a.Forced[address.String()] != nil && len(b.RepeatedOver()) == 0 {
 		return false // it waits for a check, which must come before it changes
 	}
+	if slices.ContainsFunc(l.Graph.Blocks, func(other *graph.Block) bool { return countsOn(other, address) }) {
+		return false
+	}
 	if b == nil || b.Written == nil {
 		// An engine module has its guards in its own files.
-		return code.block != nil && (code.guards.Known() || address.Kind == addr.Module) && !slices.ContainsFunc(l.Graph.Blocks, func(other *graph.Block) bool { return countsOn(other, address) })
+		return code.block != nil && (code.guards.Known() || address.Kind == addr.Module)
 	}
 	// A plan cannot have a block without all that it reads.
-	readsDeferred := slices.ContainsFunc(b.Written.OtherReads, func(read addr.Block) bool { return l.waitFor(read) != nil || l.ofBlock[l.Graph.Block(read)] != nil })
-	return !b.InNix && b.Written.Repeated && !readsDeferred && !slices.ContainsFunc(l.Graph.Blocks, func(other *graph.Block) bool { return countsOn(other, address) })
+	return !b.InNix && b.Written.Repeated && !slices.ContainsFunc(b.Written.OtherReads, l.defers)
 }
 
 // countsOn reports whether a block of a *.tf file would be invalid if another had no instances. Its
@@ -136,12 +138,10 @@ func (a *Attempt) addGoingFirst(s *selector) {
 // passed that on to what they depend on, and cannot order the plan unless the block still says so.
 func (a *Attempt) keepingOrder(b *graph.Block, objects []engine.Object) *graph.Block {
 	var upstream []addr.Block
-	moves := a.Layout.moves().now
 	for _, object := range objects {
-		for _, dependency := range object.Dependencies {
-			moved, _ := graph.Destination(dependency, moves)
-			if other := a.Layout.Graph.Declared(addr.BlockOf(moved)); object.CreateBeforeDestroy && other != nil && other.Address.Kind != addr.Data && a.Layout.Plans(other) {
-				upstream = append(upstream, other.Address)
+		for _, other := range a.Layout.plannedDependencies(object) {
+			if object.CreateBeforeDestroy && other.Kind != addr.Data {
+				upstream = append(upstream, other)
 			}
 		}
 	}
@@ -164,10 +164,9 @@ func (a *Attempt) keepOverlap(s *selector) {
 		if len(l.All)+len(a.Inner) == 0 || !object.CreateBeforeDestroy || !goes {
 			continue
 		}
-		for _, dependency := range object.Dependencies {
-			moved, _ := graph.Destination(dependency, l.moves().now)
-			if b := l.Graph.Declared(addr.BlockOf(moved)); b != nil && b.Address.Kind == addr.Resource && l.Plans(b) {
-				upstream[b.Address] = true
+		for _, other := range l.plannedDependencies(object) {
+			if other.Kind == addr.Resource {
+				upstream[other] = true
 			}
 		}
 	}
@@ -176,6 +175,17 @@ func (a *Attempt) keepOverlap(s *selector) {
 			return withLifecycle(meta, "create_before_destroy", graph.Bool(true))
 		})
 	}
+}
+
+// plannedDependencies lists the blocks of this round that an object depends on, after their moves.
+func (l *Layout) plannedDependencies(object engine.Object) (blocks []addr.Block) {
+	for _, dependency := range object.Dependencies {
+		moved, _ := graph.Destination(dependency, l.moves().now)
+		if b := l.Graph.Declared(addr.BlockOf(moved)); b != nil && l.Plans(b) {
+			blocks = append(blocks, b.Address)
+		}
+	}
+	return blocks
 }
 
 // withLifecycle is a block's meta-arguments with one more setting in their lifecycle.

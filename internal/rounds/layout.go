@@ -253,9 +253,12 @@ func (l *Layout) pickRelevant() {
 }
 
 func (l *Layout) canObserve(probe *graph.Probe) bool {
-	return !probe.Blocked && !slices.ContainsFunc(probe.Reads, func(address addr.Block) bool {
-		return l.waitFor(address) != nil || l.ofBlock[l.Graph.Block(address)] != nil
-	})
+	return !probe.Blocked && !slices.ContainsFunc(probe.Reads, l.defers)
+}
+
+// defers reports whether the block at an address is kept out of this round, or may yet be declared.
+func (l *Layout) defers(address addr.Block) bool {
+	return l.waitFor(address) != nil || l.ofBlock[l.Graph.Block(address)] != nil
 }
 
 // isWritten reports whether the engine sees a block in this round. firn cannot leave out what a *.tf file has.

@@ -83,31 +83,24 @@ func (p *Project) Reads(moduleSources []string) []Read {
 	reads := slices.Collect(maps.Keys(p.reads))
 	for _, source := range slices.Compact(slices.Sorted(slices.Values(moduleSources))) {
 		if tffiles.IsLocal(source) {
-			reads = append(reads, Read{Kind: readModule, Name: source})
+			reads = append(reads, p.ReadOfModule(source))
 		}
 	}
 	for _, path := range p.Files.Paths {
-		reads = append(reads, Read{Kind: readEngineFile, Name: p.portable(readEngineFile, path)})
+		reads = append(reads, p.readNow(readEngineFile, p.portable(readEngineFile, path)))
 	}
-	reads = append(reads, Read{Kind: readFileList, Name: "."})
-	for i, read := range reads {
-		if read.Kind == readEngineFile || read.Kind == readFileList || read.Kind == readModule {
-			reads[i].Hash = p.Rehash(read)
-		}
-	}
+	reads = append(reads, p.readNow(readFileList, "."))
 	return slices.SortedFunc(slices.Values(reads), func(a, b Read) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind)) })
 }
 
 // ReadOfFile is a file as it is now.
-func (p *Project) ReadOfFile(path string) Read {
-	read := Read{Kind: readEngineFile, Name: p.Portable(path)}
-	read.Hash = p.Rehash(read)
-	return read
-}
+func (p *Project) ReadOfFile(path string) Read { return p.readNow(readEngineFile, p.Portable(path)) }
 
 // ReadOfModule is a local engine module as it is now.
-func (p *Project) ReadOfModule(source string) Read {
-	read := Read{Kind: readModule, Name: source}
+func (p *Project) ReadOfModule(source string) Read { return p.readNow(readModule, source) }
+
+func (p *Project) readNow(kind, name string) Read {
+	read := Read{Kind: kind, Name: name}
 	read.Hash = p.Rehash(read)
 	return read
 }
