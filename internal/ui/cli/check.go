@@ -12,14 +12,18 @@ import (
 func init() { register(groupMain, newCheckCommand) }
 
 func newCheckCommand(a *app) *cobra.Command {
-	var asJSON, static bool
+	var asJSON, static, allEnvs bool
 	cmd := &cobra.Command{
 		Use:     "check",
 		Aliases: []string{"validate"},
 		Short:   "Find every mistake in the configuration, with no credentials and no state",
 		Args:    atMost(0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			found, err := a.check(cmd.Context(), static)
+			check := a.check
+			if allEnvs {
+				check = a.checkEveryEnvironment
+			}
+			found, err := check(cmd.Context(), a.env, static)
 			if cmd.Context().Err() != nil {
 				return cmd.Context().Err()
 			}
@@ -39,6 +43,7 @@ func newCheckCommand(a *app) *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the result as JSON")
 	cmd.Flags().BoolVar(&static, "static", false, "also fail if any shape is not known while evaluating")
+	cmd.Flags().BoolVar(&allEnvs, "all-envs", false, "check every environment")
 	return cmd
 }
 
@@ -48,8 +53,8 @@ func stateless(o *folder.Options) {
 	o.NoBackend, o.Warn = true, func(*diag.Diagnostic) {}
 }
 
-func (a *app) check(ctx context.Context, static bool) (diag.List, error) {
-	p, err := a.open(ctx, stateless)
+func (a *app) check(ctx context.Context, env string, static bool) (diag.List, error) {
+	p, err := a.open(ctx, stateless, func(o *folder.Options) { o.Env = env })
 	if err != nil {
 		return nil, err
 	}
