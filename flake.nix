@@ -33,12 +33,39 @@
           mainProgram = "firn";
         };
       };
+
+      eachSystem = make: nixpkgs.lib.genAttrs systems (system: make system nixpkgs.legacyPackages.${system});
+      firnFor = pkgs: self.packages.${pkgs.stdenv.hostPlatform.system}.default;
+
+      template = path: description: next: {
+        inherit path description;
+        welcomeText = ''
+          ${next}
+
+          In `flake.nix`, set the input `firn` to the URL that this template came from. Then run `nix run .#apply`.
+
+          Keep this folder in git: outside a repository, Nix copies the state into its store, where all can read it.
+        '';
+      };
     in
     {
-      packages = nixpkgs.lib.genAttrs systems (system: { default = package nixpkgs.legacyPackages.${system}; });
-      lib.generateSchema = nixpkgs.lib.genAttrs systems (system: import ./nix/generate-schema.nix {
-        pkgs = nixpkgs.legacyPackages.${system};
+      packages = eachSystem (_: pkgs: { default = package pkgs; });
+      overlays.default = final: _: { firn = package final; };
+      devShells = eachSystem (_: pkgs: { default = self.lib.mkDevShell { inherit pkgs; }; });
+
+      lib.mkProject = import ./nix/project.nix firnFor;
+      lib.mkDevShell = options: (self.lib.mkProject options).devShell;
+      lib.generateSchema = eachSystem (system: pkgs: import ./nix/generate-schema.nix {
+        inherit pkgs;
         firn = self.packages.${system}.default;
       });
+
+      flakeModules.default = import ./nix/flake-module.nix self.lib.mkProject;
+
+      templates = {
+        default = template ./templates/default "A project that needs no provider and no account" "The project is `infra.nix`.";
+        nickel = template ./templates/nickel "A project in Nickel that needs no provider and no account" "The project is `main.ncl`.";
+        nixos = template ./templates/nixos "NixOS hosts, deployed over SSH" "`hosts/default.nix` says how to add a host.";
+      };
     };
 }

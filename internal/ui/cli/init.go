@@ -1,34 +1,34 @@
 package cli
 
 import (
+	"cmp"
 	"context"
-	_ "embed"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
+	"firn/internal/diag"
 	"firn/internal/engine"
 	"firn/internal/engine/workspace"
 	"firn/internal/run/folder"
 	"firn/internal/source/nclfile"
 	"firn/internal/source/project"
 	"firn/internal/source/tffiles"
+	"firn/templates"
 
 	"github.com/spf13/cobra"
 )
 
 func init() { register(groupMain, newInitCommand) }
 
-//go:embed starter/infra.nix
-var starterProject []byte
-
 func newInitCommand(a *app) *cobra.Command {
 	var (
 		options       engine.InitOptions
 		backend, lock bool
 		lockTimeout   time.Duration
+		template      string
 	)
 	cmd := &cobra.Command{
 		Use:   "init",
@@ -42,10 +42,11 @@ func newInitCommand(a *app) *cobra.Command {
 			if lockTimeout > 0 {
 				options.LockTimeout = lockTimeout.String()
 			}
-			return a.initialise(cmd.Context(), options)
+			return a.initialise(cmd.Context(), template, options)
 		},
 	}
 	flags := cmd.Flags()
+	flags.StringVar(&template, "template", "", "start from the template `NAME`: "+strings.Join(templates.Names(), ", "))
 	flags.BoolVar(&options.Upgrade, "upgrade", false, "take the newest providers and modules that the constraints allow")
 	flags.BoolVar(&backend, "backend", true, "set up the backend")
 	flags.StringArrayVar(&options.BackendConfig, "backend-config", nil, "complete the backend with `KEY=VALUE`, or with a file")
@@ -59,18 +60,39 @@ func newInitCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func (a *app) initialise(ctx context.Context, options engine.InitOptions) error {
-	isNew := a.terranix == "" && !hasProject(a.dir)
-	if isNew {
-		if err := os.WriteFile(filepath.Join(a.dir, project.MainFile), starterProject, 0o644); err != nil {
-			return err
+// writeStarter gives nil if the folder has a project already.
+func (a *app) writeStarter(template string) (*templates.Starter, error) {
+	starter, err := templates.Find(cmp.Or(template, templates.Default))
+	if err != nil {
+		return nil, err
+	}
+	if a.terranix != "" || hasProject(a.dir) {
+		if template == "" {
+			return nil, nil
 		}
-		a.view.Printf("Wrote infra.nix, a starter that needs no provider and no account.\n")
+		return nil, diag.Errorf(diag.Range{}, "this folder has a project already").WithFix("Leave out -template, or start in an empty folder.")
+	}
+	written, err := starter.Write(a.dir)
+	if err != nil {
+		return nil, err
+	}
+	a.view.Printf("Wrote %s, %s.\n", strings.Join(written, ", "), starter.About)
+	return &starter, nil
+}
+
+func (a *app) initialise(ctx context.Context, template string, options engine.InitOptions) error {
+	starter, err := a.writeStarter(template)
+	if err != nil {
+		return err
 	}
 	if changed, err := workspace.Ignore(ctx, a.dir); err != nil {
 		return err
 	} else if changed {
 		a.view.Printf("Added generated files, states and plans to .gitignore.\n")
+	}
+	if starter != nil && starter.NeedsFlake {
+		a.view.Printf("Next: set the input firn in flake.nix, add the files to git, and run `nix flake lock`.\n")
+		return nil
 	}
 	p, err := a.open(ctx, withoutVariables, func(o *folder.Options) { o.LockTimeout, o.NoBackend = options.LockTimeout, options.NoBackend })
 	if err != nil {
@@ -81,7 +103,7 @@ func (a *app) initialise(ctx context.Context, options engine.InitOptions) error 
 		return err
 	}
 	a.view.Printf("The project is ready.\n")
-	if isNew && os.Getenv("TF_IN_AUTOMATION") == "" {
+	if starter != nil && os.Getenv("TF_IN_AUTOMATION") == "" {
 		a.view.Printf("Next: firn apply\n")
 	}
 	return nil
