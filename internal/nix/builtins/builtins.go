@@ -49,6 +49,8 @@ type Options struct {
 	// HashPrivateFiles counts state and its like (store.IsPrivate) as part of their folder, as Nix
 	// does. Such a folder has Nix's store path, but cannot be realised.
 	HashPrivateFiles bool
+	// Restriction is for an evaluation that only looks at code which the real Nix will run.
+	Restriction
 }
 
 // host is the builtins' state for one evaluator.
@@ -113,7 +115,7 @@ func NewEvaluator(o Options) *eval.Evaluator {
 		ev.Define(name, v)
 	}
 	for _, d := range definitions() {
-		define(d.name, eval.NewPrimop(d.name, d.arity, d.fn))
+		define(d.name, eval.NewPrimop(d.name, d.arity, o.wrap(d)))
 	}
 	define("true", eval.Bool(true))
 	define("false", eval.Bool(false))

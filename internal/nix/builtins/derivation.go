@@ -41,6 +41,11 @@ func derivationStrict(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (ev
 	if err := r.read(set); err != nil {
 		return nil, err
 	}
+	if late := hostOf(ev).LateDerivation; late != nil {
+		if outputs := late(&r.Derivation); outputs != nil {
+			return outputs, nil
+		}
+	}
 	drvPath, outputs, err := hostOf(ev).store.AddDerivation(&r.Derivation)
 	if err != nil {
 		return nil, err

@@ -3,6 +3,7 @@ package builtins
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -39,7 +40,9 @@ func realise(ev *eval.Evaluator, ref eval.ContextElem) error {
 	if err := mayUseStore(ev); err != nil {
 		return err
 	}
-	if ref.Kind == eval.ContextOutput {
+	if ref.Kind == eval.ContextOutput && hostOf(ev).NoBuilds {
+		return fmt.Errorf("it reads the result of %s, which only a build can give", filepath.Base(ref.Path))
+	} else if ref.Kind == eval.ContextOutput {
 		return hostOf(ev).store.Build(ref.Path, ref.Output)
 	}
 	return hostOf(ev).store.Realise(ref.Path)
@@ -50,6 +53,9 @@ func mayUseStore(ev *eval.Evaluator) error {
 	if ev.HasReadSecret() {
 		return diag.Errorf(diag.Range{}, "an expression that reads a sensitive value cannot use the Nix store, which everyone can read").
 			WithFix("Keep the secret and the store path in separate arguments, or use tf.nonsensitive.")
+	}
+	if hostOf(ev).NoStore {
+		return errNoStore
 	}
 	return ev.MayAct()
 }

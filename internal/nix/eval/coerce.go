@@ -27,7 +27,7 @@ func (ev *Evaluator) CoerceString(pos syntax.Pos, v Value) (*String, error) {
 func (ev *Evaluator) Coerce(pos syntax.Pos, v Value, how Coercion) (*String, error) {
 	v, err := ev.Force(v)
 	if err != nil {
-		return nil, err
+		return ev.assumeText(err)
 	}
 	switch v := v.(type) {
 	case *String:
@@ -147,6 +147,9 @@ func formatFloat(f float64, verb byte) string {
 // CoercePath gives the absolute file name that v stands for, and the context of a string.
 func (ev *Evaluator) CoercePath(pos syntax.Pos, v Value) (string, Context, error) {
 	s, err := ev.Coerce(pos, v, KeepPaths)
+	if err == nil {
+		err = ev.readTexts(s)
+	}
 	if err != nil {
 		return "", nil, err
 	}

@@ -22,6 +22,11 @@ func (ev *Evaluator) Equal(a, b Value) (bool, error) {
 
 // equalValues is a == b, for values that are not thunks.
 func (ev *Evaluator) equalValues(a, b Value) (bool, error) {
+	if ev.assumer != nil {
+		if equal, decided, err := ev.assumer.Equal(a, b); decided || err != nil {
+			return equal, err
+		}
+	}
 	switch y := b.(type) {
 	case *Unknown, *Namespace:
 		return ev.equalStandIns(a, b)
@@ -188,6 +193,9 @@ func (ev *Evaluator) Less(pos syntax.Pos, a, b Value) (_ bool, err error) {
 		}
 	case *String:
 		if y, ok := b.(*String); ok {
+			if err := ev.readTexts(x, y); err != nil {
+				return false, err
+			}
 			return x.text < y.text, ev.Inspect(x, y)
 		}
 	case *Path:

@@ -46,6 +46,7 @@ type Evaluator struct {
 	guessing     int        // above zero while forcing values that no code may read at all
 	looksAsFirst bool       // see LookAsFirstRelease
 	sketcher     sketcher
+	assumer      Assumer // nil unless Assume was called
 
 	config  Config
 	advisor Advisor

@@ -163,6 +163,9 @@ func (ev *Evaluator) ForceText(pos syntax.Pos, v Value) (string, error) {
 	if s.context != nil {
 		return "", ev.Errorf(pos, "the string '%s' is not allowed to refer to a store path (such as '%s')", s.text, (*s.context)[0].Path)
 	}
+	if ev.assumer != nil {
+		return s.text, ev.assumer.Name(s.text)
+	}
 	return s.text, nil
 }
 

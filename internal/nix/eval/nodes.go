@@ -53,7 +53,7 @@ type ifNode struct {
 func (n *ifNode) eval(ev *Evaluator, e *env) (Value, error) {
 	cond, err := n.cond.test(ev, e)
 	if err != nil {
-		return nil, err
+		return ev.assumeBranch(err, e, n.then, n.otherwise)
 	}
 	if cond {
 		return n.then.eval(ev, e)
@@ -71,7 +71,7 @@ type assertNode struct {
 func (n *assertNode) eval(ev *Evaluator, e *env) (Value, error) {
 	cond, err := n.cond.test(ev, e)
 	if err != nil {
-		return nil, err
+		return ev.assumeBranch(err, e, n.body, nil)
 	}
 	if !cond {
 		return nil, ev.Fail(AssertionError, n.pos, "assertion '%.200s' failed", strings.Join(strings.Fields(n.text), " "))
@@ -114,7 +114,9 @@ func (n *interpolationNode) eval(ev *Evaluator, e *env) (Value, error) {
 	for i := range n.parts {
 		v, err := n.parts[i].node.eval(ev, e)
 		if err != nil {
-			return nil, err
+			if v, err = ev.assumeText(err); err != nil {
+				return nil, err
+			}
 		}
 		s, ok := v.(*String)
 		if !ok {
@@ -150,6 +152,9 @@ func (ev *Evaluator) join(pos syntax.Pos, isPath bool, parts ...*String) (Value,
 	case isPath && context != nil:
 		return nil, ev.Errorf(pos, "a string that refers to a store path cannot be appended to a path")
 	case isPath:
+		if err := ev.readTexts(parts...); err != nil {
+			return nil, err
+		}
 		return NewPath(path.Clean(ownedString(text))), nil
 	case context != nil:
 		return NewStringWithContext(ownedString(text), NewContext(context...)), nil

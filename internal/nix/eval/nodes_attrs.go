@@ -113,7 +113,7 @@ func (a *attrName) eval(ev *Evaluator, e *env) (Symbol, error) {
 // lookup finds a name in any value. The member is nil if there is none, which the type of a plain
 // reference may show.
 func (ev *Evaluator) lookup(pos syntax.Pos, v Value, name Symbol) (Value, error) {
-	if u, ok := v.(*Unknown); ok && u.cannotBe(SetType) {
+	if u, ok := v.(*Unknown); ok && (u.cannotBe(SetType) || ev.assumer != nil && u.cannotFail() && ev.assumer.Lacks(u.leaf, name)) {
 		return nil, nil
 	}
 	set, err := ev.known(v)
@@ -152,6 +152,9 @@ func (n *selectNode) eval(ev *Evaluator, e *env) (Value, error) {
 			return nil, err
 		}
 		if member == nil {
+			if err := ev.missed(step, v, name); err != nil {
+				return nil, err
+			}
 			if n.fallback != nil {
 				return n.fallback.eval(ev, e)
 			}
@@ -188,6 +191,9 @@ func (n *hasAttrNode) eval(ev *Evaluator, e *env) (Value, error) {
 		if attrs, ok := v.(*Attrs); ok {
 			attr := attrs.Find(name)
 			if attr == nil {
+				if err := ev.missed(&n.path[i], v, name); err != nil {
+					return nil, err
+				}
 				return Bool(false), nil
 			}
 			v = attr.Value
