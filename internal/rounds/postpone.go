@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"firn/internal/addr"
+	"firn/internal/diag"
 	"firn/internal/engine"
 	"firn/internal/graph"
 )
@@ -107,20 +108,33 @@ func (a *Attempt) nameOfHolder(address string) string {
 }
 
 // keepDependencies holds an instance that a needed block drops, while a held object depends on that block.
-func (r *review) keepDependencies() (amended bool) {
-	needed := map[string]bool{}
+// It refuses the plan where the engine cannot hold it.
+func (r *review) keepDependencies() (amended bool, err error) {
+	dependant := map[string]string{}
 	for _, object := range r.heldObjects() {
 		for _, dependency := range object.Dependencies {
-			needed[dependency] = true
+			dependant[dependency] = object.Address
 		}
 	}
 	for _, object := range r.objects() {
-		if needed[object.Resource] && r.plan.action[object.Address] == "delete" && !object.Deposed && !object.Data && r.held[object.Address] == nil && !r.Kept[object.Address] {
+		isDropped := r.plan.action[object.Address] == "delete" && !object.Deposed && !object.Data && !slices.Contains(r.GoFirst, object.Address)
+		if !isDropped || dependant[object.Resource] == "" || r.held[object.Address] != nil && !r.Kept[object.Address] {
+			continue
+		}
+		address, _ := graph.Destination(object.Address, r.Layout.moves().now)
+		b := r.Layout.Graph.Declared(addr.BlockOf(address))
+		// The engine leaves out no object that moves. For the others, the last plan was the attempt.
+		if b != nil && (address != object.Address || r.Kept[object.Address]) {
+			return false, diag.Errorf(b.At, "%s is no longer declared, but %s may need it until a later round", r.display(object.Address), r.display(dependant[object.Resource])).
+				WithDetail("The engine cannot keep it while it plans the rest of %s. So firn cannot show this plan to be safe, and nothing was changed.", b.Display).
+				WithFix("Add the new instances in one apply, and drop the old ones in the next.")
+		}
+		if !r.Kept[object.Address] {
 			r.next.Kept[object.Address], r.next.Reachable, amended = true, r.Result.Changes, true
-			r.postponeReaders(r.Layout.Graph.Declared(addr.BlockOf(object.Address)))
+			r.postponeReaders(b)
 		}
 	}
-	return amended
+	return amended, nil
 }
 
 // postponeReaders is for a block with a kept instance, which the engine's own code would find among the others.

@@ -44,8 +44,11 @@ func (a *Attempt) newReview() *review {
 func (a *Attempt) Review() (*Amendments, error) {
 	r := a.newReview()
 	// Each of these may make the later ones unnecessary, so only one is applied at a time.
-	if r.awaitFiles() || r.postpone() || r.awaitConditions() || r.keepDependencies() {
+	if r.awaitFiles() || r.postpone() || r.awaitConditions() {
 		return r.next, nil
+	}
+	if amended, err := r.keepDependencies(); amended || err != nil {
+		return r.next, err
 	}
 	if amended, err := r.sendFirst(); amended || err != nil {
 		return r.next, err
