@@ -64,6 +64,8 @@ type Form struct {
 	Members *Attrs
 	// Parts are the elements of a list, in order, or the further members of a set.
 	Parts []Part
+	// record, if it is set, has all that a known name can select from a set.
+	record *Attrs
 }
 
 // Part stands for some elements of a list or members of a set.

@@ -174,7 +174,7 @@ func (f Form) same(other Form) bool {
 		b, ok := other.Known.(*String)
 		return ok && *a == *b
 	}
-	return f.Kind == other.Kind && f.Known == other.Known && f.Members == other.Members &&
+	return f.Kind == other.Kind && f.Known == other.Known && f.Members == other.Members && f.record == other.record &&
 		slices.Equal(f.Pieces, other.Pieces) && slices.Equal(f.Parts, other.Parts)
 }
 

@@ -10,6 +10,11 @@ func (ev *Evaluator) sketchLeaf(l *Leaf) *Sketch {
 	if source, ok := l.Source.(SketchedSource); ok {
 		return ev.draw(func(d *Draft) { source.Sketch(d, l) })
 	}
+	if l.Repeats != nil {
+		if v := l.Repeats(); v != nil {
+			return ev.draw(func(d *Draft) { d.echo(v, l.Source) })
+		}
+	}
 	return &Sketch{forms: l.Forms(), origin: l.Source}
 }
 

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"slices"
 
 	"firn/internal/nix/syntax"
@@ -153,7 +154,10 @@ func (ev *Evaluator) membersNamed(pos syntax.Pos, set Form, name Value) (values 
 		v, err := ev.member(pos, namespace, Intern(text[0]))
 		switch {
 		case StoppedOn(err) != nil && namespace.Sketch != nil:
-			return []Value{namespace.Sketch(text[0])}, true
+			if v = namespace.Sketch(text[0]); v == nil {
+				return nil, true
+			}
+			return []Value{v}, true
 		case err != nil:
 			return []Value{anyValue}, true
 		case v == nil:
@@ -162,7 +166,12 @@ func (ev *Evaluator) membersNamed(pos syntax.Pos, set Form, name Value) (values 
 		return []Value{v}, false
 	}
 	members, parts := ev.Contents(set)
-	if len(text) == 1 {
+	if len(text) == 1 && set.record != nil {
+		if a := set.record.Find(Intern(text[0])); a != nil {
+			return []Value{a.Value}, true
+		}
+		return nil, true
+	} else if len(text) == 1 {
 		if a := members.Find(Intern(text[0])); a != nil {
 			return []Value{a.Value}, false
 		}
@@ -200,6 +209,7 @@ func (d *Draft) noMember(pos syntax.Pos, s *Sketch, names []Form) {
 	}
 	name := Intern(names[0].Text().String())
 	members, _ := d.ev.Contents(sets[0])
+	members = cmp.Or(sets[0].record, members)
 	switch _, isNamespace := sets[0].Known.(*Namespace); {
 	case isNamespace:
 		d.Fail(d.ev.noMember(pos, sets[0].Known, name))

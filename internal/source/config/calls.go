@@ -178,7 +178,7 @@ func (i *Instance) outputsView() *eval.Namespace {
 		if b == nil || err != nil {
 			return nil, false, err
 		}
-		values[name] = lazily(b.Pos, func() (eval.Value, error) { return c.outputValue(b.Instances[0]) })
+		values[name] = lazily(b.Pos, func() (eval.Value, error) { return s.config.outputValue(b.Instances[0]) })
 		return values[name], true, nil
 	}, func() ([]string, error) {
 		s, err := i.scope()

@@ -79,7 +79,7 @@ func (s *Scope) namedView(kind addr.Kind, typeName string, read func(addr.Block,
 		names, err := n.allNames()
 		return union(names, written()), err
 	})
-	if kind.HasType() {
+	if kind != addr.Local {
 		ns.Sketch = func(name string) eval.Value {
 			return s.sketchWaiting(addr.Block{Kind: kind, Type: typeName, Name: name})
 		}

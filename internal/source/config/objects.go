@@ -33,7 +33,7 @@ func (s *Scope) read(local addr.Block, pos syntax.Pos) (eval.Value, error) {
 	if written := c.written[address]; written != nil && written.Repeat != "" {
 		return wholeBlock(address, pos), nil
 	} else if written != nil && !written.NoBase && s.Parent == nil {
-		return c.object(address, address.String(), func() (*schema.Block, error) { return c.SchemaAt(address) }), nil
+		return c.object(address, address.String(), c.attributesOf(address, func() (*schema.Block, error) { return c.SchemaAt(address) }), nil), nil
 	}
 	b, err := s.block(local)
 	switch {
@@ -53,11 +53,15 @@ func (s *Scope) read(local addr.Block, pos syntax.Pos) (eval.Value, error) {
 			return wholeBlock(address, pos), nil
 		}
 	}
+	attributes := c.attributesOf(address, b.Schema)
 	object := func(i *Instance) eval.Value {
 		if b.IsNixCall {
 			return i.outputsView()
 		}
-		return c.object(address, i.Address(), b.Schema)
+		if i.args == nil { // the engine makes it from the block's one body
+			return c.object(address, i.Address(), attributes, b.Instances[0])
+		}
+		return c.object(address, i.Address(), attributes, i)
 	}
 	switch repeat {
 	case Single:
@@ -155,15 +159,11 @@ func (c *Config) instancesView(b *Block, tag *Object, instances *eval.Attrs) *ev
 	}
 }
 
-// object is one instance, with a reference for each attribute.
-func (c *Config) object(block addr.Block, instance string, schemaOf func() (*schema.Block, error)) *eval.Namespace {
-	// describe gives nil while what defines the attributes is not installed.
-	describe := schemaOf
-	if block.Kind == addr.Module {
-		describe = func() (*schema.Block, error) { return c.moduleSchema(block.Name), nil }
-	}
+// object is one instance, with a reference for each attribute. schemaOf gives nil while what defines
+// them is not installed. body is nil unless it has all of the instance's arguments.
+func (c *Config) object(block addr.Block, instance string, schemaOf func() (*schema.Block, error), body *Instance) *eval.Namespace {
 	names := func(pos syntax.Pos) (*schema.Block, error) {
-		described, err := describe()
+		described, err := schemaOf()
 		if described == nil && err == nil {
 			err = c.stopOn(instance, nil, pos)
 		}
@@ -180,7 +180,11 @@ func (c *Config) object(block addr.Block, instance string, schemaOf func() (*sch
 		ref := &Reference{Block: block, Instance: instance, Attribute: name, Secret: block.Kind == addr.Ephemeral}
 		if a := described.Attributes[name]; a != nil && !a.WriteOnly {
 			ref.Type, ref.Secret = a.Type, ref.Secret || a.Sensitive
-			return ref.Leaf(pos, a.Required), true, nil
+			leaf := ref.Leaf(pos, a.Required)
+			if argument := repeatedBy(block, name, a); argument != "" && body != nil && c.written[block] == nil {
+				leaf.Leaf().Repeats = func() eval.Value { return c.appliedArgument(body, argument) }
+			}
+			return leaf, true, nil
 		}
 		if nested := described.Blocks[name]; nested != nil {
 			ref.Type = nested.Type()
@@ -211,15 +215,25 @@ func (c *Config) object(block addr.Block, instance string, schemaOf func() (*sch
 	return ns
 }
 
-// moduleSchema describes an engine module's outputs as attributes.
-func (c *Config) moduleSchema(name string) *schema.Block {
-	module := c.EngineModule(name)
-	if module == nil {
-		c.Uninstalled = true
-		return nil
+// attributesOf describes a block's attributes: an engine module's outputs, or else those of its provider's schema.
+func (c *Config) attributesOf(block addr.Block, provided func() (*schema.Block, error)) func() (*schema.Block, error) {
+	if block.Kind != addr.Module {
+		return provided
 	}
+	return func() (*schema.Block, error) {
+		module := c.EngineModule(block.Name)
+		if module == nil {
+			c.Uninstalled = true
+			return nil, nil
+		}
+		return module.schema(), nil
+	}
+}
+
+// schema describes the module's outputs as attributes.
+func (m *EngineModule) schema() *schema.Block {
 	described := &schema.Block{Attributes: map[string]*schema.Attribute{}}
-	for _, output := range module.Outputs {
+	for _, output := range m.Outputs {
 		described.Attributes[output] = &schema.Attribute{Type: cty.DynamicPseudoType, Computed: true}
 	}
 	return described

@@ -45,7 +45,7 @@ func (w *templater) moduleCall(t *Template) {
 			continue
 		}
 		source.Value = f.Known
-		w.nixModule(t.Body, source, odds)
+		w.nixModule(t, source, odds)
 	}
 }
 
@@ -61,7 +61,8 @@ func (c *Config) newTrial(failed func(error)) *Config {
 }
 
 // nixModule adds the templates of one Nix module that a call may have as its source.
-func (w *templater) nixModule(call *Instance, source eval.Attr, odds Odds) {
+func (w *templater) nixModule(t *Template, source eval.Attr, odds Odds) {
+	call := t.Body
 	c := w.newTrial(func(err error) {
 		if !diag.From(err).HasErrors() {
 			return
@@ -92,6 +93,9 @@ func (w *templater) nixModule(call *Instance, source eval.Attr, odds Odds) {
 	c.require(s)
 	s.load()
 	w.addLoaded(c, odds)
+	called, body := *t, *call
+	body.child, called.Body = s, &body
+	w.out.calls = append(w.out.calls, &called)
 }
 
 // addLoaded adds what a trial has loaded.

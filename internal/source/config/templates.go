@@ -50,6 +50,9 @@ type Templates struct {
 	Partial bool
 	// Findings are the mistakes on the way to the bodies. Those within the arguments are not among them.
 	Findings diag.List
+
+	// calls are those of Nix modules, whose blocks are in List. The body of each has the module's instance.
+	calls []*Template
 }
 
 // lazyTemplates makes templates when they are first needed. Nil stands for those that cannot be made.
