@@ -95,6 +95,8 @@ type Pattern struct {
 	Type  string
 	Name  string
 	Exact bool // Name is the whole name, not a prefix
+	// Module is the address of the Nix module whose prefix Name is, or "". Only Book.Matches heeds it.
+	Module string
 }
 
 // Only is the pattern that matches b alone.

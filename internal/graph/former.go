@@ -2,7 +2,6 @@ package graph
 
 import (
 	"slices"
-	"strings"
 
 	"firn/internal/addr"
 )
@@ -10,8 +9,9 @@ import (
 // Former is the block that an address had while its Nix module's instance was declared, or nil.
 func (g *Graph) Former(address addr.Block) *Block {
 	var all Templates
+	prefixes := g.Book.Prefixes(address)
 	for _, v := range g.Varying {
-		inDeclared := slices.ContainsFunc(v.Declared, func(prefix string) bool { return strings.HasPrefix(address.Name, prefix) })
+		inDeclared := slices.ContainsFunc(v.Declared, func(prefix string) bool { return slices.Contains(prefixes, prefix) })
 		if v.Repeated && !inDeclared && v.Matches(address) {
 			all.List, all.Partial = append(all.List, v.Templates.List...), all.Partial || v.Templates.Partial
 		}

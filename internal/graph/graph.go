@@ -29,6 +29,8 @@ type Graph struct {
 	Awaited map[addr.Block]*Body
 	// Targets is set under -target. The graph then lacks the blocks that no target needs.
 	Targets []addr.Pattern
+	// Book tells which Nix module each block lies in, also one that only the state has.
+	Book *addr.Book
 
 	// Batches holds the keys of each batch's callbacks, and Served the values that firn hands to
 	// the engine. Passes fill both.
@@ -164,7 +166,16 @@ func (g *Graph) Display(address string) string {
 	if b := g.byAddress[block]; b != nil && addr.Within(address, block.String()) {
 		return b.Display + strings.TrimPrefix(address, block.String())
 	}
-	return address
+	return g.Book.Written(address)
+}
+
+// DisplayAll is Display for each of some addresses.
+func (g *Graph) DisplayAll(addresses []string) []string {
+	written := make([]string, len(addresses))
+	for i, address := range addresses {
+		written[i] = g.Display(address)
+	}
+	return written
 }
 
 // ModuleSources lists the sources of the engine modules that are called, or that a wait may call.

@@ -40,6 +40,7 @@ func (l *lowerer) graph() *graph.Graph {
 		}
 	}
 	a.addTemplates(g)
+	g.Book = c.WholeBook()
 	g = g.WithBlocks(blocks)
 	for _, b := range blocks {
 		fromTemplates(g, b)

@@ -12,6 +12,8 @@ type target struct {
 	block   addr.Block
 	address string         // in the engine, with any key and attribute
 	modules []addr.Pattern // in place of both: the contents of Nix modules
+	// written is the address from the root, if the user wrote it as one.
+	written addr.Address
 }
 
 // flattener takes the Nix modules out of an address.
@@ -65,10 +67,11 @@ func (d *draft) targets(flatten flattener, scope *config.Scope, v eval.Value, at
 func (d *draft) targetAt(flatten flattener, scope *config.Scope, text string, at site) (target, error) {
 	if parsed, err := addr.Parse(text); err == nil && (len(parsed.Modules) > 0 || addr.BlockOf(text).Kind.HasType()) {
 		flat := flatten(parsed)
+		written := scope.FromRoot(parsed)
 		if flat.Address == "" {
-			return target{modules: []addr.Pattern{flat.Pattern}}, nil
+			return target{modules: []addr.Pattern{flat.Pattern}, written: written}, nil
 		}
-		return target{block: addr.BlockOf(flat.Address), address: flat.Address}, nil
+		return target{block: addr.BlockOf(flat.Address), address: flat.Address, written: written}, nil
 	}
 	// Read as code, it may go on with each.key or an attribute.
 	leaf, err := scope.Expression(text, at.pos)

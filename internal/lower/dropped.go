@@ -18,10 +18,10 @@ func (l *lowerer) droppedInstances(call *config.Block, all *graph.Varying) (drop
 	if call.Local.Kind != addr.Module || !slices.ContainsFunc(all.Templates.List, usesKey) {
 		return nil
 	}
-	prefix := call.Scope.Prefix + addr.Step{Name: call.Local.Name}.Prefix()
+	book, prefix := l.config.WholeBook(), call.Scope.Prefix+addr.Step{Name: call.Local.Name}.Prefix()
 	for _, stored := range l.config.Stored() {
 		rest, inCall := strings.CutPrefix(stored.Name, prefix)
-		if !inCall || slices.ContainsFunc(all.Declared, func(seen string) bool { return strings.HasPrefix(stored.Name, seen) }) {
+		if !inCall || slices.ContainsFunc(all.Declared, func(seen string) bool { return slices.Contains(book.Prefixes(stored), seen) }) {
 			continue
 		}
 		var readings []graph.Varying

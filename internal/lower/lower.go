@@ -73,7 +73,7 @@ func Lower(in config.Input, options Options) *Result {
 	}
 	mistakes := l.addLoaded()
 	// What is loaded past this point is not the targets' business, and neither are its mistakes.
-	result.Diagnostics, result.Uninstalled = slices.Concat(c.Diagnostics, mistakes), c.Uninstalled
+	result.Diagnostics, result.Uninstalled = slices.Concat(c.Diagnostics, mistakes, l.checkWrittenAddresses()), c.Uninstalled
 	if len(in.Targets) > 0 {
 		l.addOutputsUnderTarget()
 	}

@@ -94,7 +94,7 @@ func (d *draft) move(body *graph.Body, instance *config.Instance, at site) error
 		}
 	}
 	if d.Address.Kind == addr.Removed {
-		for _, address := range d.stored(from) {
+		for _, address := range d.forgotten(from, instance.Block.Scope) {
 			d.Moves = append(d.Moves, graph.Move{From: address})
 		}
 		return nil
@@ -116,10 +116,41 @@ func (d *draft) stored(t target) []string {
 	if t.modules == nil {
 		return []string{t.address}
 	}
-	var addresses []string
-	for _, b := range slices.SortedFunc(slices.Values(d.config.Stored()), addr.Compare) {
-		if b.Kind != addr.Data && t.modules[0].Matches(b) {
+	d.config.Within(t.modules[0]) // under -target, this loads what else has such a name
+	return d.storedWhere(func(b addr.Block) bool { return d.config.Book().Matches(t.modules[0], b) })
+}
+
+func (l *lowerer) storedWhere(test func(addr.Block) bool) (addresses []string) {
+	for _, b := range slices.SortedFunc(slices.Values(l.config.Stored()), addr.Compare) {
+		if b.Kind != addr.Data && test(b) {
 			addresses = append(addresses, b.String())
+		}
+	}
+	return addresses
+}
+
+// forgotten is stored for a removed block. As in the engine, a call that it names without a key stands
+// for all its instances.
+func (d *draft) forgotten(t target, scope *config.Scope) []string {
+	addresses := d.stored(t)
+	if name := t.written.String(); len(t.written.Modules) > 0 && name != t.address && strings.HasPrefix(name, scope.Path) {
+		addresses = append(addresses, d.inAnyInstance(t.written, scope.Path)...)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(addresses)))
+}
+
+// inAnyInstance lists what the state has at an address without keys, in every instance of the Nix modules
+// that it leads through. Only the part of it after within is without keys.
+func (l *lowerer) inAnyInstance(a addr.Address, within string) (addresses []string) {
+	book, rest := l.config.Book().Expecting(a), strings.TrimPrefix(a.String(), within)
+	for _, stored := range l.storedWhere(func(addr.Block) bool { return true }) {
+		written := book.Written(stored)
+		switch keyless := addr.WithoutKeys(strings.TrimPrefix(written, within)); {
+		case written == stored || within != "" && !addr.Within(written, within):
+		case addr.Within(keyless, rest):
+			addresses = append(addresses, stored)
+		case addr.Within(rest, keyless): // it goes on into an engine module
+			addresses = append(addresses, stored+rest[len(keyless):])
 		}
 	}
 	return addresses
@@ -149,7 +180,7 @@ func (d *draft) expandMove(from, to target) ([]graph.Move, error) {
 		for _, address := range d.stored(from) {
 			b := addr.BlockOf(address)
 			// From a single instance to one with a key, the new names are also under the old prefix.
-			if to.modules == nil || !to.modules[0].Matches(b) || len(to.modules[0].Name) <= len(from.modules[0].Name) {
+			if to.modules == nil || !d.config.Book().Matches(to.modules[0], b) || len(to.modules[0].Name) <= len(from.modules[0].Name) {
 				b.Name = strings.TrimPrefix(b.Name, from.modules[0].Name)
 				moves = append(moves, graph.Move{From: address, To: inside(to, b)})
 			}

@@ -21,6 +21,15 @@ type Deferred struct {
 	// Parts say what it may declare. Forecast is made of them, and is all that a saved plan keeps.
 	Parts    []Part
 	Forecast []forecast.Template
+	// Book restates the addresses above for people.
+	Book *addr.Book
+}
+
+// ForPeople is the same with each address as the user would write it. JSON keeps the engine's.
+func (d Deferred) ForPeople() Deferred {
+	g := graph.Graph{Book: d.Book}
+	d.Address, d.WaitsFor, d.Held = g.Display(d.Address), g.DisplayAll(d.WaitsFor), g.DisplayAll(d.Held)
+	return d
 }
 
 // Part is a block that is deferred, or a wait, or both. With neither, only its patterns are known.
@@ -61,7 +70,7 @@ func (a *Attempt) Waiting() (list []Deferred) {
 			list[last].Held, list[last].Parts = append(list[last].Held, held[d]...), append(list[last].Parts, part)
 			continue
 		}
-		list = append(list, Deferred{Address: d.Display, Position: d.At, WaitsFor: slices.Compact(slices.Sorted(slices.Values(d.For))), Held: held[d], Parts: []Part{part}})
+		list = append(list, Deferred{Address: d.Display, Position: d.At, WaitsFor: slices.Compact(slices.Sorted(slices.Values(d.For))), Held: held[d], Parts: []Part{part}, Book: a.Layout.Graph.Book})
 	}
 	return list
 }
@@ -82,6 +91,9 @@ func (a *Attempt) Deferred() []Deferred {
 	}
 	if list = append(list, a.behindInner()...); len(list) > 0 && a.isPartial() && a.State != nil {
 		list = append(list, a.unplannedOutputs()...)
+	}
+	for i := range list {
+		list[i].Book = a.Layout.Graph.Book
 	}
 	return list
 }
@@ -128,14 +140,16 @@ func (a *Attempt) Stuck(cause string, deferred []Deferred) error {
 		problem := diag.Errorf(loop[0].At, "cycle: %s", strings.Join(names, " waits for ")).
 			WithFix("No round can go first. Remove one of these references, or check that the name it reads is declared.")
 		for _, w := range loop {
-			problem.WithNote(w.At, "%s waits for %s", w.Display, strings.Join(w.For, ", "))
+			problem.WithNote(w.At, "%s waits for %s", w.Display, strings.Join(a.Layout.Graph.DisplayAll(w.For), ", "))
 		}
 		return problem
 	}
-	problem := diag.Errorf(deferred[0].Position, "%s waits for %s, which no round makes known", deferred[0].Address, strings.Join(deferred[0].WaitsFor, ", ")).
+	first := deferred[0].ForPeople()
+	problem := diag.Errorf(first.Position, "%s waits for %s, which no round makes known", first.Address, strings.Join(first.WaitsFor, ", ")).
 		WithDetail("This is a cycle of rounds: %s.", cause).
 		WithFix("A shape cannot come from a value that changes with every plan, such as timestamp(). Store it in an object that stays.")
 	for _, d := range deferred[1:] {
+		d = d.ForPeople()
 		problem.WithNote(d.Position, "%s waits for %s", d.Address, strings.Join(d.WaitsFor, ", "))
 	}
 	return problem

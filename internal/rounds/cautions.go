@@ -64,7 +64,7 @@ func (a *Attempt) Cautions() (warnings diag.List) {
 		},
 	} {
 		if len(c.objects) > 0 {
-			warning := diag.Warnf(a.placeOfHolder(c.objects[0]), c.summary, summarize(c.objects))
+			warning := diag.Warnf(a.placeOfHolder(c.objects[0]), c.summary, a.summarize(c.objects))
 			warning.Detail, warning.Fix, warnings = c.detail, c.fix, append(warnings, warning)
 		}
 	}
@@ -120,8 +120,9 @@ func mayDeclare(g *graph.Graph, block addr.Block) bool {
 	return slices.ContainsFunc(g.Waits, func(w *graph.Wait) bool { return w.MayDeclare(block) })
 }
 
-func summarize(addresses []string) string {
+func (a *Attempt) summarize(addresses []string) string {
 	const most = 5
+	addresses = a.Layout.Graph.DisplayAll(addresses)
 	if len(addresses) > most {
 		return fmt.Sprintf("%s and %d more", strings.Join(addresses[:most], ", "), len(addresses)-most)
 	}

@@ -72,7 +72,7 @@ func (a *Attempt) SelectForDestroy(state *engine.State) (unchecked []string, err
 	for _, object := range a.heldObjects() {
 		if d := a.Layout.deferralOfProvider(object); d != nil {
 			return nil, diag.Errorf(d.At, "%s cannot be destroyed: its provider %s is configured from %s, which the state no longer has",
-				object.Address, providerOf(a.Layout.Graph, object).Name, strings.Join(d.For, ", ")).
+				a.display(object.Address), providerOf(a.Layout.Graph, object).Name, strings.Join(a.Layout.Graph.DisplayAll(d.For), ", ")).
 				WithFix("If the object went with that, forget it with `firn state rm`. Otherwise run `firn apply` first.")
 		}
 		address, code := addr.BlockOf(object.Address), a.codeOf(object)
@@ -110,6 +110,6 @@ func (a *Attempt) UncheckedOnDestroy(objects []string) diag.List {
 	if objects = slices.DeleteFunc(slices.Clone(objects), func(address string) bool { return plan.action[address] == "" }); len(objects) == 0 {
 		return nil
 	}
-	return diag.List{diag.Warnf(diag.Range{}, "prevent_destroy and destroy provisioners are unchecked for %s", summarize(objects)).
+	return diag.List{diag.Warnf(diag.Range{}, "prevent_destroy and destroy provisioners are unchecked for %s", a.summarize(objects)).
 		WithDetail("The state no longer has the values that their declarations are made from.")}
 }

@@ -75,16 +75,16 @@ func (r *review) unguarded(visit func(object engine.Object, guards graph.Guards,
 func (a *Attempt) Unguarded() (refusals diag.List) {
 	a.newReview().unguarded(func(object engine.Object, guards graph.Guards, at diag.Range) {
 		const howToGoOn = "To destroy it under its guards, declare it again and run `firn destroy -target=%s` first."
-		switch {
+		switch address := a.display(object.Address); {
 		case guards.PreventDestroy:
-			refusals = append(refusals, diag.Errorf(at, "%s has prevent_destroy, but is no longer declared", object.Address).
+			refusals = append(refusals, diag.Errorf(at, "%s has prevent_destroy, but is no longer declared", address).
 				WithFix("Declare it again. If it may go, turn prevent_destroy off."))
 		case guards.MayPreventDestroy:
-			refusals = append(refusals, diag.Errorf(at, "%s is no longer declared, and its prevent_destroy depends on a value that went with it", object.Address).
-				WithDetail("firn cannot tell whether it may be destroyed.").WithFix(howToGoOn, shellWord(object.Address)))
+			refusals = append(refusals, diag.Errorf(at, "%s is no longer declared, and its prevent_destroy depends on a value that went with it", address).
+				WithDetail("firn cannot tell whether it may be destroyed.").WithFix(howToGoOn, shellWord(address)))
 		case guards.Unwritable:
-			refusals = append(refusals, diag.Errorf(at, "%s is no longer declared, and its destroy provisioner cannot be written without it", object.Address).
-				WithDetail("It would be destroyed without that provisioner.").WithFix(howToGoOn, shellWord(object.Address)))
+			refusals = append(refusals, diag.Errorf(at, "%s is no longer declared, and its destroy provisioner cannot be written without it", address).
+				WithDetail("It would be destroyed without that provisioner.").WithFix(howToGoOn, shellWord(address)))
 		}
 	})
 	return refusals

@@ -89,7 +89,7 @@ func (a *Attempt) Stranger() string {
 
 // Refusal is the error for a plan that changes an object which it must not.
 func (a *Attempt) Refusal(address, reason string) error {
-	return diag.Errorf(a.placeOfHolder(address), "the engine's plan would change %s, but %s", address, reason).
+	return diag.Errorf(a.placeOfHolder(address), "the engine's plan would change %s, but %s", a.display(address), reason).
 		WithDetail("firn cannot show this plan to be safe, so nothing was changed.").
 		WithFix("Apply the change that the shapes wait for by itself first, and make the other changes after that.")
 }

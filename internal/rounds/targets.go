@@ -53,7 +53,7 @@ func (l *Layout) targeted() (blocks []*graph.Block, deferrals map[*Deferral]bool
 	for _, target := range l.Graph.Targets {
 		declared := false
 		for _, b := range l.Graph.Blocks {
-			if target.Matches(b.Address) && (b.Address.Kind.HasType() || b.Address.Kind == addr.Module) {
+			if l.Graph.Book.Matches(target, b.Address) && (b.Address.Kind.HasType() || b.Address.Kind == addr.Module) {
 				blocks, declared = append(blocks, b), true
 			}
 		}
@@ -83,12 +83,12 @@ func (a *Attempt) targetAddresses() (addresses []string) {
 			continue
 		}
 		for _, b := range g.Blocks {
-			if b.HasObjects() && b.Module != "" && target.Pattern.Matches(b.Address) {
+			if b.HasObjects() && g.Book.Matches(target.Pattern, b.Address) {
 				addresses = append(addresses, b.Address.String())
 			}
 		}
 		for _, object := range a.State.Objects {
-			if b := addr.BlockOf(object.Address); target.Pattern.Matches(b) && g.Declared(b) == nil {
+			if b := addr.BlockOf(object.Address); g.Book.Matches(target.Pattern, b) && g.Declared(b) == nil {
 				addresses = append(addresses, object.Address)
 			}
 		}

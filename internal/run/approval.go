@@ -3,6 +3,7 @@ package run
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
@@ -63,7 +64,7 @@ func (l *Loop) onlyCreations(_ context.Context, round *Round) error {
 		return nil
 	}
 	l.ui.Warn(diag.Warnf(diag.Range{}, "round %d was not applied: it would %s %s, and -continue only creates",
-		round.Number, round.Result.Changes[i].Action, round.Result.Changes[i].Address).WithFix("Make a new plan, and apply that."))
+		round.Number, round.Result.Changes[i].Action, round.Display(round.Result.Changes[i].Address)).WithFix("Make a new plan, and apply that."))
 	return errPending
 }
 
@@ -72,14 +73,20 @@ func warnOfGap(round *Round) diag.List {
 	if len(round.GoFirst) == 0 {
 		return nil
 	}
-	return diag.List{diag.Warnf(diag.Range{}, "this plan destroys %s, and only a later round makes it again", strings.Join(round.GoFirst, ", ")).
+	return diag.List{diag.Warnf(diag.Range{}, "this plan destroys %s, and only a later round makes it again", written(round.attempt.Layout.Graph, round.GoFirst)).
 		WithDetail("Applied by itself, the plan stops in between. So does -continue if that round does more than create, and -approve-forecast if it is not covered.").
 		WithFix("Be ready to plan and apply again at once.")}
 }
 
 // warnOfMissing names the objects that went first and have not been made again, when the apply stops.
 func (l *Loop) warnOfMissing() {
-	if missing := slices.DeleteFunc(slices.Clone(l.wentFirst), func(address string) bool { return l.history.Done[address] }); len(missing) > 0 {
+	var missing []string
+	for _, address := range slices.Sorted(maps.Keys(l.wentFirst)) {
+		if !l.history.Done[address] {
+			missing = append(missing, l.wentFirst[address])
+		}
+	}
+	if len(missing) > 0 {
 		l.ui.Warn(diag.Warnf(diag.Range{}, "%s is destroyed, and has not been made again", strings.Join(missing, ", ")).WithFix("Plan and apply again."))
 	}
 }

@@ -41,7 +41,7 @@ func (a *attempt) aim(targets []string) error {
 		if err != nil {
 			return diag.Errorf(diag.Range{}, "-target: %v", err)
 		}
-		a.Targets = append(a.Targets, rounds.Target(flat))
+		a.Targets = append(a.Targets, rounds.Target{Address: flat.Address, Pattern: flat.Pattern})
 	}
 	return nil
 }
@@ -118,7 +118,7 @@ func (a *attempt) flatten(address string) (config.Flat, error) {
 	if err != nil {
 		return config.Flat{}, err
 	}
-	return a.evaluation.Config.Root.Flatten(parsed), nil
+	return flatten(a.evaluation, parsed)
 }
 
 // replaces reports whether a round does what -replace asked for an address.

@@ -26,7 +26,7 @@ func (l *Loop) addForecast(round *Round) {
 	}
 	round.AllowDestroy = l.request.AllowDestroy
 	for _, object := range a.State.Objects {
-		if !object.Data && round.AllowDestroy.Matches(object.Address) && !slices.Contains(round.MayDestroy, object.Address) && !slices.Contains(round.GoFirst, object.Address) {
+		if !object.Data && round.AllowDestroy.Matches(object.Address, a.Layout.Graph.Book) && !slices.Contains(round.MayDestroy, object.Address) && !slices.Contains(round.GoFirst, object.Address) {
 			round.MayDestroy = append(round.MayDestroy, object.Address)
 		}
 	}
@@ -111,7 +111,7 @@ func (l *Loop) outside(ctx context.Context, round *Round) ([]forecast.Outside, e
 			return nil, err
 		}
 	}
-	plan := forecast.Plan{Changes: round.Result.Changes, Details: round.attempt.Details, Outputs: round.Result.OutputChanges, Changed: map[forecast.Source]bool{}}
+	plan := forecast.Plan{Changes: round.Result.Changes, Details: round.attempt.Details, Outputs: round.Result.OutputChanges, Changed: map[forecast.Source]bool{}, Book: round.attempt.Layout.Graph.Book}
 	for _, t := range l.approved.Templates {
 		if t.Source == nil {
 			continue

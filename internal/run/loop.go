@@ -79,13 +79,13 @@ type Loop struct {
 	number  int
 	// approved is the forecast that the user has approved, or nil.
 	approved *forecast.Approval
-	// wentFirst are the objects that rounds have destroyed for a later one to make again.
-	wentFirst []string
+	// wentFirst are the objects that rounds have destroyed for a later one to make again, each as the user would write it.
+	wentFirst map[string]string
 }
 
 // NewLoop makes a loop that has planned nothing yet.
 func NewLoop(f *folder.Folder, request Request, ui UI) *Loop {
-	return &Loop{folder: f, request: request, ui: ui, replace: request.Replace, missed: map[string][]*eval.Leaf{}, history: rounds.NewHistory()}
+	return &Loop{folder: f, request: request, ui: ui, replace: request.Replace, missed: map[string][]*eval.Leaf{}, history: rounds.NewHistory(), wentFirst: map[string]string{}}
 }
 
 // Plan makes the first round's plan and shows it. If out is not empty, it saves the plan there.
@@ -173,7 +173,9 @@ func (l *Loop) Apply(ctx context.Context, round *Round) (bool, error) {
 func (l *Loop) apply(ctx context.Context, round *Round, ui UI) (bool, error) {
 	a := round.attempt
 	a.evaluation.Callbacks.Start(nil)
-	l.wentFirst = append(l.wentFirst, round.GoFirst...)
+	for _, address := range round.GoFirst {
+		l.wentFirst[address] = round.Display(address)
+	}
 	for _, address := range a.ReplaceLater {
 		l.history.Owed[address] = true
 	}

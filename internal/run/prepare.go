@@ -49,7 +49,8 @@ func PrepareImport(ctx context.Context, f *folder.Folder, address string, ui UI)
 			return p.Block != nil && p.Block.InNix && p.Block.Address == block || p.Block == nil && a.Layout.Graph.Block(block) == nil && p.Wait.MayDeclare(block)
 		}
 		if slices.ContainsFunc(d.Parts, declares) {
-			return diag.Errorf(d.Position, "%s cannot be imported yet: %s waits for %s", address, d.Address, strings.Join(d.WaitsFor, ", ")).
+			d = d.ForPeople()
+			return diag.Errorf(d.Position, "%s cannot be imported yet: %s waits for %s", a.Layout.Graph.Display(address), d.Address, strings.Join(d.WaitsFor, ", ")).
 				WithFix("Apply what it waits for with -target first, or write an import block, which waits with it.")
 		}
 	}

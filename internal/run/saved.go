@@ -124,7 +124,7 @@ func (s *Saved) Open(ctx context.Context, f *folder.Folder) (*Round, error) {
 	round := &Round{Number: 1, PlanFile: s.path, Result: s.Result.result(), GoFirst: s.GoFirst, AllowDestroy: s.AllowDestroy, MayDestroy: s.MayDestroy, attempt: a}
 	for _, d := range s.Deferred {
 		at := diag.Range{File: f.Absolute(d.File), Line: d.Line, Column: d.Column}
-		round.Deferred = append(round.Deferred, rounds.Deferred{Address: d.Address, Position: at, WaitsFor: d.WaitsFor, Held: d.Held, Forecast: d.Forecast})
+		round.Deferred = append(round.Deferred, rounds.Deferred{Address: d.Address, Position: at, WaitsFor: d.WaitsFor, Held: d.Held, Forecast: d.Forecast, Book: a.Layout.Graph.Book})
 	}
 	for _, w := range s.Warnings {
 		round.Warnings = append(round.Warnings, &diag.Diagnostic{Severity: diag.Warning, Summary: w.Summary, Detail: w.Detail, Fix: w.Fix})

@@ -101,10 +101,10 @@ func (c *checker) declared(text string, at place) (addr.Block, bool) {
 	if !there && wait == nil && (address.Kind.HasType() || address.Kind == addr.Module) && !c.cfg.Diagnostics.HasErrors() {
 		var others []string
 		for _, other := range c.cfg.Blocks {
-			others = append(others, other.Address.String())
+			others = append(others, other.Display())
 		}
-		c.errorf(at, "%s names %s, which is not declared", at.path(), address).
-			advise("%s", cmp.Or(diag.DidYouMean(address.String(), others), "Declare it, or remove it here."))
+		c.errorf(at, "%s names %s, which is not declared", at.path(), c.cfg.Book().Written(address.String())).
+			advise("%s", cmp.Or(diag.DidYouMean(c.cfg.Book().Written(address.String()), others), "Declare it, or remove it here."))
 	}
 	return address, there
 }
@@ -265,15 +265,15 @@ func (c *checker) importTarget(text string, at place) {
 	if b == nil || b.Wait != nil || err != nil || address.Kind != addr.Resource || c.cfg.Written(address) != nil {
 		return
 	}
-	if b.Repeat == config.Single && slices.ContainsFunc(b.Instances[0].Names(), func(name string) bool { return name == "count" || name == "for_each" }) {
+	if b.Repeat == config.Single && !b.Disabled && slices.ContainsFunc(b.Instances[0].Names(), func(name string) bool { return name == "count" || name == "for_each" }) {
 		return // the engine makes the instances
 	}
 	var addresses []string
 	for _, instance := range b.Instances {
-		addresses = append(addresses, instance.Address())
+		addresses = append(addresses, instance.Display())
 	}
-	if !slices.Contains(addresses, target.String()) {
-		c.errorf(at, "import.to names %s, but %s has no such instance", target, b.Display()).
-			advise("%s", cmp.Or(diag.DidYouMean(target.String(), addresses), "Name one of its instances."))
+	if written := b.Display() + addr.Index(target.Key); !slices.Contains(addresses, written) {
+		c.errorf(at, "import.to names %s, but %s has no such instance", written, b.Display()).
+			advise("%s", cmp.Or(diag.DidYouMean(written, addresses), "Name one of its instances."))
 	}
 }

@@ -148,13 +148,11 @@ func (r *Review) subject(address string, more func(concealer) []eval.Attr) (*sub
 	rules, _ := scope.Rules()
 	s := &subject{config: r.config, address: r.graph.Display(address)}
 	parsed, _ := addr.Parse(address)
-	if len(parsed.Modules) == 0 {
-		parsed.Name = strings.TrimPrefix(parsed.Name, scope.Prefix)
+	if prefixes := r.graph.Book.Prefixes(block); len(parsed.Modules) == 0 && len(prefixes) > 0 {
+		parsed.Name = strings.TrimPrefix(parsed.Name, prefixes[len(prefixes)-1])
 	}
 	if b := r.graph.Declared(block); b != nil {
 		s.at = b.At
-	} else if scope.Parent != nil {
-		s.address = scope.Path + "." + strings.Replace(address, "."+scope.Prefix, ".", 1)
 	}
 	s.members = func(secret concealer) []eval.Attr {
 		return append(more(secret), member("address", eval.NewString(s.address)), member("type", eval.NewString(parsed.Type)), member("name", eval.NewString(parsed.Name)))
@@ -167,10 +165,10 @@ func (r *Review) scopeOf(block addr.Block) *config.Scope {
 	if b := r.config.Loaded(block); b != nil {
 		return b.Scope
 	}
-	innermost := r.config.Root
+	innermost, prefixes := r.config.Root, r.graph.Book.Prefixes(block)
 	if r.config.Written(block) == nil {
 		for _, scope := range r.scopes {
-			if len(scope.Prefix) > len(innermost.Prefix) && strings.HasPrefix(block.Name, scope.Prefix) {
+			if len(scope.Prefix) > len(innermost.Prefix) && slices.Contains(prefixes, scope.Prefix) {
 				innermost = scope
 			}
 		}

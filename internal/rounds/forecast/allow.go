@@ -13,8 +13,11 @@ import (
 type Allowed []string
 
 // Matches reports whether the object at an address of the engine may be destroyed.
-func (a Allowed) Matches(address string) bool {
-	return slices.ContainsFunc(a, func(pattern string) bool { return within(address, pattern) || inNixModule(address, pattern) })
+func (a Allowed) Matches(address string, book *addr.Book) bool {
+	written, known := book.Written(address), book.Knows(addr.BlockOf(address))
+	return slices.ContainsFunc(a, func(pattern string) bool {
+		return within(address, pattern) || within(written, pattern) || !known && inNixModule(address, pattern)
+	})
 }
 
 // within reports whether an object is one that a pattern names, or lies in a block or module that it names.
@@ -24,8 +27,8 @@ func within(address, pattern string) bool {
 
 var moduleStep = regexp.MustCompile(`^module\.([^.\[]+)(?:\["([^"]*)"\]|\[([^\]]*)\])?(?:\.|$)`)
 
-// inNixModule is within for a pattern that starts with a Nix module, which the engine knows only as a
-// prefix of its blocks' names.
+// inNixModule is within for a pattern that starts with a Nix module, where the configuration no longer
+// has the block, and only the prefix of its name can tell.
 func inNixModule(address, pattern string) bool {
 	escape := func(text string) string {
 		return strings.Join(pieces.Text(strings.Split(text, "*")).Map(addr.Escape), "*")

@@ -25,6 +25,7 @@ type Plan struct {
 	Outputs []string
 	// Changed holds the sources that no longer have the hash of the forecast.
 	Changed map[Source]bool
+	Book    *addr.Book
 }
 
 // Outside is a change that an approval does not cover.
@@ -90,7 +91,7 @@ func (c checker) objection(change engine.Change) string {
 	case action == "read", action == "noop" && change.PreviousAddress == "":
 		return ""
 	case action == "delete" || action == "replace" || action == "forget":
-		if !c.Destroy.Matches(change.Address) && (change.PreviousAddress == "" || !c.Destroy.Matches(change.PreviousAddress)) {
+		if !c.Destroy.Matches(change.Address, c.plan.Book) && (change.PreviousAddress == "" || !c.Destroy.Matches(change.PreviousAddress, c.plan.Book)) {
 			return "no -allow-destroy of the plan matches it"
 		} else if action == "replace" && len(c.declaring(change.Address)) > 0 {
 			return c.misfit(change.Address)

@@ -116,7 +116,7 @@ func TestPatternsOfAllowDestroy(t *testing.T) {
 		{`module.m[*].module.n.a.b`, `a.m--k--n--b[0]`, `a.m--k--n--c`},
 		{`module.m.module.engine`, `module.m--engine.a.b`, `module.m--other.a.b`},
 	} {
-		if allowed := (forecast.Allowed{c.pattern}); !allowed.Matches(c.matches) || allowed.Matches(c.spares) {
+		if allowed := (forecast.Allowed{c.pattern}); !allowed.Matches(c.matches, nil) || allowed.Matches(c.spares, nil) {
 			t.Errorf("%s should match %s and spare %s", c.pattern, c.matches, c.spares)
 		}
 	}

@@ -39,6 +39,8 @@ type Block struct {
 	Provider string
 	// IsNixCall says that this module block calls a Nix module, and never reaches the engine.
 	IsNixCall bool
+	// Disabled says that its lifecycle.enabled is false. It then has no instances.
+	Disabled bool
 
 	// Why lists the late values that decided its shape.
 	Why Decision

@@ -221,7 +221,7 @@ func (c *Config) outputValue(output *Instance) (eval.Value, error) {
 }
 
 // Pattern matches the blocks of the Nix module that i calls, and of those that it calls in turn.
-func (i *Instance) Pattern() addr.Pattern { return addr.Pattern{Name: i.prefix()} }
+func (i *Instance) Pattern() addr.Pattern { return addr.Pattern{Name: i.prefix(), Module: i.Display()} }
 
 // Within loads the blocks of Nix modules that a pattern matches, and gives the waits that could add to them.
 func (c *Config) Within(pattern addr.Pattern) ([]*Block, []*Wait) {
@@ -230,7 +230,8 @@ func (c *Config) Within(pattern addr.Pattern) ([]*Block, []*Wait) {
 	}
 	var blocks []*Block
 	for _, b := range c.Blocks {
-		if kind := b.Address.Kind; (kind.HasType() || kind == addr.Module) && b.Scope.Parent != nil && b.ReachesEngine() && pattern.Matches(b.Address) {
+		if kind := b.Address.Kind; (kind.HasType() || kind == addr.Module) && b.Scope.Parent != nil && b.ReachesEngine() && pattern.Matches(b.Address) &&
+			(pattern.Module == "" || addr.Within(b.Scope.Path, pattern.Module)) {
 			blocks = append(blocks, b)
 		}
 	}

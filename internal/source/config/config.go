@@ -136,6 +136,8 @@ type Config struct {
 	described  map[*schema.Block]eval.Value // see argumentsOf
 	targets    []addr.Pattern
 	sealed     bool
+	book       *addr.Book
+	inBook     int   // how many of Blocks it has
 	endless    error // modules were found to call each other without end
 	trial      trial
 	// texts are the known strings in the arguments of blocks, and named says which names of files they have.

@@ -14,6 +14,8 @@ type Flat struct {
 	Address string
 	// Pattern matches the root blocks that the address lies in or covers.
 	Pattern addr.Pattern
+	// Undeclared leads to the first call on the way whose kind is not known, if there is one.
+	Undeclared []addr.Step
 }
 
 // Flatten takes the Nix modules out of an address that is relative to the scope.
@@ -24,7 +26,8 @@ func (s *Scope) FlattenStored(a addr.Address) Flat { return s.flatten(a, true) }
 
 func (s *Scope) flatten(a addr.Address, stored bool) Flat {
 	c := s.config
-	prefix, scope := s.Prefix, s
+	prefix, scope, path := s.Prefix, s, s.modulePath()
+	var undeclared []addr.Step
 	for len(a.Modules) > 0 {
 		step := a.Modules[0]
 		var b *Block
@@ -33,6 +36,7 @@ func (s *Scope) flatten(a addr.Address, stored bool) Flat {
 		}
 		engineName := addr.Block{Kind: addr.Module, Name: flatName(prefix, step.Name)}
 		inEngine := c.written[engineName] != nil
+		path = append(slices.Clip(path), step)
 		switch {
 		case stored && slices.Contains(c.Stored(), engineName):
 			inEngine = true
@@ -41,12 +45,14 @@ func (s *Scope) flatten(a addr.Address, stored bool) Flat {
 		case b != nil && b.Sample != nil:
 			inEngine = c.callsEngineModule(b.Sample)
 		case !inEngine: // it is gone from the configuration, so only the state can tell
-			inEngine = slices.Contains(c.Stored(), engineName)
+			if inEngine = slices.Contains(c.Stored(), engineName); !inEngine && undeclared == nil {
+				undeclared = path
+			}
 		}
 		if inEngine {
 			a.Modules = slices.Clone(a.Modules)
 			a.Modules[0].Name = engineName.Name
-			return Flat{Address: a.String(), Pattern: addr.Only(engineName)}
+			return Flat{Address: a.String(), Pattern: addr.Only(engineName), Undeclared: undeclared}
 		}
 		prefix, a.Modules, scope = prefix+step.Prefix(), a.Modules[1:], nil
 		if b != nil && b.IsNixCall && len(a.Modules) > 0 {
@@ -56,10 +62,10 @@ func (s *Scope) flatten(a addr.Address, stored bool) Flat {
 		}
 	}
 	if a.IsModule() {
-		return Flat{Pattern: addr.Pattern{Name: prefix}}
+		return Flat{Pattern: addr.Pattern{Name: prefix, Module: addr.Address{Modules: path}.String()}, Undeclared: undeclared}
 	}
 	a.Name = flatName(prefix, a.Name)
-	return Flat{Address: a.String(), Pattern: addr.Only(addr.Block{Kind: a.Kind, Type: a.Type, Name: a.Name})}
+	return Flat{Address: a.String(), Pattern: addr.Only(addr.Block{Kind: a.Kind, Type: a.Type, Name: a.Name}), Undeclared: undeclared}
 }
 
 func flatName(prefix, name string) string {

@@ -166,4 +166,3 @@ func (c *Call) Sketch(d *eval.Draft, l *eval.Leaf) {
 	}
 	d.Add(eval.FormsOf(kinds &^ (eval.PathKind | eval.FunctionKind))...)
 }
-

@@ -24,9 +24,10 @@ type Files struct {
 	RequiredProviders map[string]Requirement
 	Backend           string // its type, "cloud", or ""
 	Moves             []Move
-	Removed           []string // the from of each removed block
-	Paths             []string // every file that was read
-	Unsteady          bool     // some code calls a function such as timestamp
+	Removed           []string              // the from of each removed block
+	Places            map[string]diag.Range // where a moved or removed block has each of those addresses
+	Paths             []string              // every file that was read
+	Unsteady          bool                  // some code calls a function such as timestamp
 
 	byAddress         map[string]*Block
 	variableOverrides []variableBlock // of variables that no *.tf file declares
@@ -59,7 +60,7 @@ func Load(dir string, withTofuFiles bool, localFiles, overrideFiles []string) (*
 	if err != nil {
 		return nil, err
 	}
-	f := &Files{RequiredProviders: map[string]Requirement{}, byAddress: map[string]*Block{}}
+	f := &Files{RequiredProviders: map[string]Requirement{}, Places: map[string]diag.Range{}, byAddress: map[string]*Block{}}
 	overriding = slices.DeleteFunc(overriding, IsGenerated)
 	if len(overriding) > 0 {
 		f.lastOverride = filepath.Base(overriding[len(overriding)-1])
@@ -122,9 +123,9 @@ func (f *Files) addTopLevel(src *file, block *hcl.Block, r role) error {
 		f.addSettings(src, block)
 	case "moved":
 		attrs := attributes(block.Body)
-		f.Moves = append(f.Moves, Move{From: addressText(src, attrs["from"]), To: addressText(src, attrs["to"])})
+		f.Moves = append(f.Moves, Move{From: f.noteAddress(src, attrs["from"]), To: f.noteAddress(src, attrs["to"])})
 	case "removed":
-		f.Removed = append(f.Removed, addressText(src, attributes(block.Body)["from"]))
+		f.Removed = append(f.Removed, f.noteAddress(src, attributes(block.Body)["from"]))
 	case "locals":
 		for _, attr := range inOrder(attributes(block.Body)) {
 			if err := f.merge(newLocal(src, attr), r); err != nil {
@@ -135,6 +136,14 @@ func (f *Files) addTopLevel(src *file, block *hcl.Block, r role) error {
 		return f.merge(newBlock(src, block), r)
 	}
 	return nil
+}
+
+func (f *Files) noteAddress(src *file, attr *hcl.Attribute) string {
+	text := addressText(src, attr)
+	if attr != nil {
+		f.Places[text] = src.Range(attr.Expr.Range())
+	}
+	return text
 }
 
 func (f *Files) merge(b *Block, r role) error {

@@ -98,7 +98,11 @@ func (a *app) runEngine(ctx context.Context, args []string) error {
 	if (args[0] == "apply" || args[0] == "destroy") && policy.Exist(prepared.Config) {
 		return diag.Errorf(diag.Range{}, "the engine's own %s is refused, because it would pass the project's policies by", args[0]).WithFix("Run `firn %s`.", args[0])
 	}
-	waiting := prepared.Deferred
+	runs, err := restateAddresses(ctx, prepared.Addresses(p), args)
+	if err != nil {
+		return err
+	}
+	args, waiting := runs[0], prepared.Deferred
 	if args[0] == "apply" || args[0] == "refresh" { // the state only suggests what waits; a plan knows
 		round, err := run.Plan(ctx, p, run.Request{}, "", silentUI{a.newHumanUI(p, &planFlags{})})
 		if err != nil {
@@ -117,11 +121,12 @@ func (a *app) runEngine(ctx context.Context, args []string) error {
 	if len(waiting) > 0 && args[0] == "plan" {
 		a.warn(waitingNotes(diag.Warnf(diag.Range{}, "this plan leaves out what waits"), waiting))
 	}
-	return a.passThrough(ctx, p.Session(), args)
+	return a.passAllThrough(ctx, p.Session(), runs)
 }
 
 func waitingNotes(d *diag.Diagnostic, waiting []rounds.Deferred) *diag.Diagnostic {
 	for _, w := range waiting {
+		w = w.ForPeople()
 		d.WithNote(w.Position, "%s waits for %s", w.Address, strings.Join(w.WaitsFor, ", "))
 	}
 	return d.WithDetail("The engine cannot see a definition that waits, and would take its objects for deleted.").

@@ -29,7 +29,7 @@ func (v *View) mayDestroy(round *run.Round) {
 	}
 	v.Printf("\n%s (-allow-destroy=%s):\n", v.outInk.colored(ansi.Red, mayDestroyHeading), printable(strings.Join(round.AllowDestroy, ", ")))
 	for _, address := range round.MayDestroy {
-		v.Printf("  %s\n", printable(address))
+		v.Printf("  %s\n", printable(round.Display(address)))
 	}
 	if len(round.MayDestroy) == 0 {
 		v.Printf("  %s\n", noneToDestroy)
@@ -44,6 +44,7 @@ func (v *View) Compared(round *run.Round) {
 	}
 	v.Printf("\n%s\n", v.outInk.colored(ansi.Yellow, "The approved forecast does not cover this round:"))
 	for _, o := range round.Outside {
+		o.Address = round.Display(o.Address)
 		v.Printf("  %s\n", printable(outsideText(o)))
 	}
 }
@@ -82,7 +83,7 @@ func templateHeading(d rounds.Deferred, t forecast.Template) string {
 	case t.Count == graph.Optional && !t.IsExact():
 		name = "at most one " + name
 	case t.Count == graph.Optional:
-		name += fmt.Sprintf(", if the condition on %s holds", strings.Join(d.WaitsFor, ", "))
+		name += fmt.Sprintf(", if the condition on %s holds", strings.Join(d.ForPeople().WaitsFor, ", "))
 	}
 	if len(t.Arguments.Parts) == 0 {
 		with = ""

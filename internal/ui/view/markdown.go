@@ -21,7 +21,7 @@ func (v *View) Markdown(round *run.Round, environment, diff string) {
 		v.Printf("**%s** (%s):\n", mayDestroyHeading, code("-allow-destroy="+strings.Join(round.AllowDestroy, ", ")))
 		items := []string{noneToDestroy}
 		if len(round.MayDestroy) > 0 {
-			items = codes(round.MayDestroy)
+			items = codes(displayed(round, round.MayDestroy))
 		}
 		v.markdownList(items)
 		v.Printf("\n")
@@ -40,8 +40,9 @@ func (v *View) Markdown(round *run.Round, environment, diff string) {
 		var waits, held []string
 		var foreseen strings.Builder
 		for _, d := range round.Deferred {
-			waits = append(waits, fmt.Sprintf("%s (%s) waits for %s", code(d.Address), code(v.Place(d.Position)), code(strings.Join(d.WaitsFor, ", "))))
-			held = append(held, codes(d.Held)...)
+			shown := d.ForPeople()
+			waits = append(waits, fmt.Sprintf("%s (%s) waits for %s", code(shown.Address), code(v.Place(d.Position)), code(strings.Join(shown.WaitsFor, ", "))))
+			held = append(held, codes(shown.Held)...)
 			foreseen.WriteString(forecastText(d, ""))
 		}
 		if v.markdownList(waits); foreseen.Len() > 0 {
@@ -66,6 +67,13 @@ func fenced(diff string, budget int) string {
 	return fence + "diff\n" + changeMark.ReplaceAllString(diff, "$2$1 ") + "\n" + fence
 }
 
+func displayed(round *run.Round, addresses []string) (written []string) {
+	for _, address := range addresses {
+		written = append(written, round.Display(address))
+	}
+	return written
+}
+
 func codes(texts []string) (spans []string) {
 	for _, text := range texts {
 		spans = append(spans, code(text))
@@ -81,9 +89,9 @@ func changeItems(round *run.Round) []string {
 	var destructive, others []string
 	for _, c := range round.Result.Changes {
 		if c.Action == "delete" || c.Action == "replace" {
-			destructive = append(destructive, fmt.Sprintf("**%s** %s%s", c.Action, code(c.Address), changeNote(round, c)))
+			destructive = append(destructive, fmt.Sprintf("**%s** %s%s", c.Action, code(round.Display(c.Address)), changeNote(round, c)))
 		} else {
-			others = append(others, fmt.Sprintf("%s %s%s", c.Action, code(c.Address), changeNote(round, c)))
+			others = append(others, fmt.Sprintf("%s %s%s", c.Action, code(round.Display(c.Address)), changeNote(round, c)))
 		}
 	}
 	for _, name := range round.Result.OutputChanges {
@@ -97,7 +105,7 @@ func changeNote(round *run.Round, c engine.Change) string {
 	case slices.Contains(round.GoFirst, c.Address):
 		return ": destroyed now, created again next round if still declared"
 	case c.PreviousAddress != "":
-		return ", moved from " + code(c.PreviousAddress)
+		return ", moved from " + code(round.Display(c.PreviousAddress))
 	}
 	return ""
 }

@@ -31,7 +31,7 @@ func (v *View) Plan(round *run.Round, diff string) {
 	if len(round.GoFirst) > 0 {
 		v.Printf("\n%s\n", ink.colored(ansi.Red, "Destroyed now, created again next round if still declared:"))
 		for _, address := range round.GoFirst {
-			v.Printf("  %s\n", printable(address))
+			v.Printf("  %s\n", printable(round.Display(address)))
 		}
 	}
 	v.Waiting(round.Deferred)
@@ -71,11 +71,12 @@ func (v *View) Waiting(deferred []rounds.Deferred) {
 	ink, anyHeld := v.outInk, false
 	v.Printf("\n%s %s\n", ink.colored(ansi.Cyan, waitingHeading+":"), waitingReason)
 	for _, d := range deferred {
-		v.Printf("\n  %s %s", ink.colored(ansi.Cyan, "?"), ink.bold(printable(d.Address)))
+		shown := d.ForPeople()
+		v.Printf("\n  %s %s", ink.colored(ansi.Cyan, "?"), ink.bold(printable(shown.Address)))
 		if !d.Position.IsZero() {
 			v.Printf(" %s", ink.faint("("+v.Place(d.Position)+")"))
 		}
-		v.Printf("\n%s%s%s", labelled("waits for", d.WaitsFor), forecastText(d, "      "), labelled("holds", d.Held))
+		v.Printf("\n%s%s%s", labelled("waits for", shown.WaitsFor), forecastText(d, "      "), labelled("holds", shown.Held))
 		anyHeld = anyHeld || len(d.Held) > 0
 	}
 	if anyHeld {
