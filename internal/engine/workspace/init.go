@@ -74,6 +74,9 @@ func (w *Workspace) Ready(n Needs) bool {
 func (w *Workspace) fingerprint(n Needs, r record) string {
 	lock, _ := os.ReadFile(w.LockFile())
 	parts := []string{w.Session.Engine.Path, fmt.Sprint(w.Session.Engine.Version), n.Files, string(lock)}
+	if bundle := w.Session.Engine.Bundle(); bundle != "" { // the engine's own path may be a link that stays
+		parts = append(parts, bundle)
+	}
 	if !w.stateless {
 		parts = append(parts, n.Backend, fmt.Sprint(n.EnvSetsBackend, w.env.BackendFile != ""), w.settingsDigest(r.SettingsFiles))
 	}

@@ -42,6 +42,9 @@ func (w *Workspace) LockFile() string { return w.path(engine.LockFile) }
 // initKeepingPins runs an init so that the lock file loses no provider. Only an upgrade in a project
 // without environments lets unused ones go.
 func (w *Workspace) initKeepingPins(used []string, o engine.InitOptions, init func(engine.InitOptions) error) error {
+	if bundle := w.Session.Engine.Bundle(); bundle != "" && o.LockFile == "" && len(o.PluginDirs) == 0 {
+		return w.initFromBundle(bundle, used, o, init)
+	}
 	before, _ := lockfile.Read(w.LockFile())
 	if release := w.Session.Engine; !slices.ContainsFunc(before, func(pin lockfile.Pin) bool { return pin.IsFrom(release.Registry()) }) {
 		// The other engine made this file, and init is about to convert it.
@@ -57,8 +60,17 @@ func (w *Workspace) initKeepingPins(used []string, o engine.InitOptions, init fu
 		}
 		o = engine.InitOptions{PluginDirs: o.PluginDirs, LockTimeout: o.LockTimeout, NoLock: o.NoLock}
 	}
+	err := w.initRequiring(before, used, o, init)
+	if err == nil && o.LockFile == "" {
+		err = lockfile.Restore(w.LockFile(), before) // the engine forgets constraints that it did not see
+	}
+	return err
+}
+
+// initRequiring runs an init that also installs the providers of these pins.
+func (w *Workspace) initRequiring(pins lockfile.Pins, used []string, o engine.InitOptions, init func(engine.InitOptions) error) error {
 	required := map[string]string{}
-	for _, pin := range before {
+	for _, pin := range pins {
 		// The engine would warn of the second name once for each block that uses the first.
 		if !slices.ContainsFunc(used, func(source string) bool { return isPinOf(pin, source) }) {
 			required[pin.Address] = ""
@@ -72,9 +84,6 @@ func (w *Workspace) initKeepingPins(used []string, o engine.InitOptions, init fu
 		failure.Diagnostics = slices.DeleteFunc(failure.Diagnostics, func(d engine.Diagnostic) bool {
 			return d.Warning && strings.Contains(d.Detail, pinName)
 		})
-	}
-	if err == nil && o.LockFile == "" {
-		err = lockfile.Restore(w.LockFile(), before) // the engine forgets constraints that it did not see
 	}
 	return errors.Join(err, os.Remove(w.path(pinsFile)))
 }

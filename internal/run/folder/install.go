@@ -172,6 +172,10 @@ func (f *Folder) atProvider(e *Evaluation, reported engine.Diagnostic) *diag.Dia
 				continue
 			}
 			d.Range, d.Summary = e.Config.Ev.Range(r.Pos), "cannot install the provider "+r.Source
+			if bundle := f.Session().Engine.Bundle(); bundle != "" {
+				return d.WithFix("This engine has only the providers in %s. Add this one to `providers` in flake.nix, or to withPlugins. "+
+					"If it is there, see that terraform.required_providers.%s fits its source and its version.", bundle, r.Name)
+			}
 			if r.Stated {
 				return d.WithFix("Check terraform.required_providers.%s. After changing a version, run `firn init -upgrade`.", r.Name)
 			}
