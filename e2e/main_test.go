@@ -80,6 +80,9 @@ func runScripts(t *testing.T, engine string, scripts []string) {
 			if needsNickel, _ := filepath.Match("script-nickel-*", filepath.Base(env.WorkDir)); needsNickel {
 				testenv.Tool(env.T().(testing.TB), "nickel")
 			}
+			if needsSops, _ := filepath.Match("script-sops-*", filepath.Base(env.WorkDir)); needsSops {
+				testenv.Tool(env.T().(testing.TB), "sops")
+			}
 			return nil
 		},
 		Condition: func(condition string) (bool, error) {

@@ -16,6 +16,7 @@ type Kind uint8
 const (
 	Unclassified      Kind = iota
 	Targeting              // only warns that -target or -exclude is in use
+	UndeclaredValue        // only warns of a value in a variables file that no variable takes
 	NothingToApply         // Terraform refuses to apply a refresh that found only unknown outputs
 	Halted                 // follows an interrupt
 	StateLocked            // the state's lock could not be taken
@@ -43,6 +44,7 @@ var wordings = []struct {
 	pattern *regexp.Regexp
 }{
 	{Targeting, regexp.MustCompile(`^(?:Resource targeting is in effect|Applied changes may be incomplete)\n`)},
+	{UndeclaredValue, regexp.MustCompile(`^Values? for undeclared variables?\n`)},
 	{NothingToApply, regexp.MustCompile(`^Cannot apply non-applyable plan\n`)},
 	{Halted, regexp.MustCompile(`^execution halted\n`)},
 	{StateLocked, regexp.MustCompile(`^Error (?:acquiring|locking) (?:the )?state`)},
@@ -104,7 +106,7 @@ func (d Diagnostic) text() string { return oneLine(d.Summary) + "\n" + oneLine(d
 func (d Diagnostic) classified() Diagnostic {
 	text := d.text()
 	for _, wording := range wordings {
-		if match := wording.pattern.FindStringSubmatch(text); match != nil && d.Warning == (wording.kind == Targeting) {
+		if match := wording.pattern.FindStringSubmatch(text); match != nil && d.Warning == (wording.kind == Targeting || wording.kind == UndeclaredValue) {
 			d.Kind, d.Subject = wording.kind, strings.Join(match[1:], "")
 			break
 		}

@@ -104,10 +104,12 @@ func (a *attempt) readDetails(ctx context.Context, f *folder.Folder) error {
 }
 
 // locate restates the engine's diagnostics at the user's own lines. Its warnings about targeting are
-// the user's business only if the user gave a target.
+// the user's business only if the user gave a target. Of undeclared variables firn has warned already,
+// and the engine would also count the data of sops in an encrypted file.
 func (a *attempt) locate(reported []engine.Diagnostic) diag.List {
+	reported = slices.DeleteFunc(slices.Clone(reported), engine.OfKind(engine.UndeclaredValue))
 	if len(a.Targets) == 0 {
-		reported = slices.DeleteFunc(slices.Clone(reported), engine.OfKind(engine.Targeting))
+		reported = slices.DeleteFunc(reported, engine.OfKind(engine.Targeting))
 	}
 	return a.files.Locate(reported...)
 }

@@ -62,6 +62,7 @@ type record struct {
 	AllowDestroy   []string  `json:"allow_destroy,omitempty"`
 	MayDestroy     []string  `json:"may_destroy,omitempty"`
 	PolicyCommands []string  `json:"policy_commands,omitempty"`
+	WereEncrypted  []string  `json:"encrypted_variables,omitempty"`
 
 	Result   savedResult     `json:"result"`
 	Deferred []savedDeferred `json:"deferred,omitempty"`

@@ -33,7 +33,7 @@ func (l *Loop) save(round *Round, out string) error {
 	f, a := l.folder, round.attempt
 	rec := record{
 		Format: formatVersion, Env: f.Env.Name, IsTofu: f.Session().Engine.IsTofu,
-		LibDir: f.Portable(f.LibDir), Terranix: f.Portable(f.Terranix), Reads: f.Reads(a.Layout.Graph.ModuleSources()), Time: f.Time,
+		LibDir: f.Portable(f.LibDir), Terranix: f.PortableTerranix(), Reads: f.Reads(a.Layout.Graph.ModuleSources()), Time: f.Time,
 		Destroy: l.request.Destroy, RefreshOnly: l.request.RefreshOnly, NoRefresh: l.request.NoRefresh,
 		Targets: l.request.Targets, Replace: l.replace, PolicyCommands: l.request.PolicyCommands,
 		Facts: factsOf(a), Missed: map[string][]savedLeaf{}, Forced: map[string][]string{}, GoFirst: a.GoFirst, ReplaceLater: a.ReplaceLater,
@@ -67,6 +67,9 @@ func (l *Loop) save(round *Round, out string) error {
 		return err
 	}
 	for _, v := range a.evaluation.Config.Variables {
+		if v.Encrypted {
+			rec.WereEncrypted = append(rec.WereEncrypted, v.Name)
+		}
 		// An encrypted plan keeps its secrets: applying it takes them from the usual sources again.
 		if value, ok := f.Values()[v.Name]; ok && !v.Ephemeral && (!v.Sensitive || isZip(plan)) {
 			rec.Variables[v.Name] = savedValue{value}
@@ -96,7 +99,7 @@ func (s *Saved) Options(base project.Options) (project.Options, error) {
 	}
 	base.Env, base.LibDir, base.Terranix = s.Env, cmp.Or(base.LibDir, s.LibDir), s.Terranix
 	base.LocalFiles, base.OverrideFiles, base.Time = s.LocalFiles, s.OverrideFiles, s.Time
-	base.Pinned = map[string]cty.Value{}
+	base.Pinned, base.WereEncrypted = map[string]cty.Value{}, s.WereEncrypted
 	for name, v := range s.Variables {
 		base.Pinned[name] = v.Value
 	}

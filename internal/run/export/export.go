@@ -54,7 +54,7 @@ func Export(ctx context.Context, o folder.Options) (_ *Exported, err error) {
 	if text, err := p.TerranixJSON(ctx); text != nil || err != nil {
 		return &Exported{Main: text}, err
 	}
-	o.NoBackend, o.VariablesOptional = true, true
+	o.NoBackend, o.VariablesOptional, o.Decrypt = true, true, true
 	f, err := folder.Open(ctx, o)
 	if err != nil {
 		return nil, err

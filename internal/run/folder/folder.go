@@ -28,7 +28,7 @@ import (
 type Options struct {
 	project.Options
 	LockTimeout string
-	// NoBackend keeps the engine away from the state, and Nix from building.
+	// NoBackend keeps the engine away from the state, and Nix from building. Only Decrypt then runs sops.
 	NoBackend bool
 }
 
@@ -56,6 +56,7 @@ type Folder struct {
 
 // Open locks a project and reads what is not Nix. It starts no engine.
 func Open(ctx context.Context, o Options) (*Folder, error) {
+	o.Decrypt = o.Decrypt || !o.NoBackend
 	p, err := project.New(o.Options)
 	if err != nil {
 		return nil, err
@@ -67,6 +68,7 @@ func Open(ctx context.Context, o Options) (*Folder, error) {
 		return nil, err
 	}
 	f := &Folder{Project: p, NoBackend: o.NoBackend}
+	p.UsesState = !o.NoBackend
 	p.Realises, p.OnRead, f.callbacks.RunsJobs = !o.NoBackend, f.callbacks.NoteRead, !o.NoBackend
 	if err := p.Read(ctx, project.Reader{Engine: found.Release, Schemas: f.cachedSchemas}); err != nil {
 		return nil, err

@@ -25,12 +25,12 @@ const Default = "default"
 type Env struct {
 	Name                                                   string
 	NixFile, VarFile, LocalFile, OverrideFile, BackendFile string
-	NickelFile                                             string
+	NickelFile, SecretsFile                                string
 }
 
 // Files lists the environment's files that exist.
 func (e *Env) Files() []string {
-	return slices.DeleteFunc([]string{e.NixFile, e.NickelFile, e.VarFile, e.LocalFile, e.OverrideFile, e.BackendFile},
+	return slices.DeleteFunc([]string{e.NixFile, e.NickelFile, e.VarFile, e.SecretsFile, e.LocalFile, e.OverrideFile, e.BackendFile},
 		func(path string) bool { return path == "" })
 }
 
@@ -38,6 +38,7 @@ func (e *Env) Files() []string {
 func (e *Env) slot(extension string) *string {
 	return map[string]*string{
 		".nix": &e.NixFile, ".ncl": &e.NickelFile, ".tfvars": &e.VarFile, ".tfvars.json": &e.VarFile,
+		".tfsecrets": &e.SecretsFile, ".tfsecrets.json": &e.SecretsFile,
 		".tflocals": &e.LocalFile, ".tfoverride": &e.OverrideFile, ".tfbackend": &e.BackendFile,
 	}[extension]
 }

@@ -36,7 +36,6 @@ func Read(path string) (*Source, error) { return load(path, unicode.BOMOverride(
 func ReadAsEngine(path string) (*Source, error) { return load(path, transform.Nop) }
 
 func load(path string, decoder transform.Transformer) (*Source, error) {
-	at := diag.Range{File: path}
 	raw, err := readLimited(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, diag.Errorf(diag.Range{}, "the file %s does not exist", path).
@@ -45,6 +44,16 @@ func load(path string, decoder transform.Transformer) (*Source, error) {
 	if err != nil {
 		return nil, diag.Errorf(diag.Range{}, "cannot read %s", path).WithDetail("%v", err)
 	}
+	return decode(path, raw, decoder)
+}
+
+// Decode is Read for content that is on no disk.
+func Decode(path string, raw []byte) (*Source, error) {
+	return decode(path, raw, unicode.BOMOverride(transform.Nop))
+}
+
+func decode(path string, raw []byte, decoder transform.Transformer) (*Source, error) {
+	at := diag.Range{File: path}
 	if len(raw) > MaxSize {
 		return nil, diag.Errorf(at, "the file is larger than %d MiB", MaxSize>>20)
 	}

@@ -37,6 +37,10 @@ type Options struct {
 	LocalFiles, OverrideFiles  []string
 	// Pinned are the values of variables in a saved plan.
 	Pinned map[string]cty.Value
+	// WereEncrypted are the variables that a saved plan took from encrypted files.
+	WereEncrypted []string
+	// Decrypt has sops decrypt the files of variables that need it. Otherwise their values are unknown.
+	Decrypt bool
 	// VariablesOptional makes a variable with no value unknown.
 	VariablesOptional bool
 	// LateVariables are unknown to Nix even if they have a value, so that the engine can give them another.
@@ -60,11 +64,14 @@ type Project struct {
 	Files *tffiles.Files
 	// Realises says that the store paths which the configuration mentions are built or fetched.
 	Realises bool
+	// UsesState says that the run opens the state, and does not only evaluate.
+	UsesState bool
 	// OnRead, if set, is told of each path that evaluation reads.
 	OnRead func(path string)
 
 	ev          *eval.Evaluator
 	modules     []eval.Value
+	terranix    eval.Value // what -terranix names
 	moduleFiles []string
 	nickel      *nickel.Project
 	lib         eval.Value
@@ -116,6 +123,11 @@ func (p *Project) Read(ctx context.Context, r Reader) error {
 	p.release = r.Engine
 	if err := p.readFiles(r.Engine); err != nil {
 		return err
+	}
+	if p.Decrypt {
+		if err := p.inputs.Decrypt(ctx); err != nil {
+			return err
+		}
 	}
 	options := builtins.Options{Context: ctx, Trace: p.trace, Notify: p.Notify, Observe: p.observe, Time: p.Time, ShowTrace: p.ShowTrace}
 	if r.Editing {
@@ -183,6 +195,9 @@ func (p *Project) readFiles(release engine.Release) (err error) {
 		return err
 	}
 	args := p.Vars
+	if p.Env.SecretsFile != "" {
+		args = append([]vars.Arg{{File: true, Text: p.Env.SecretsFile, MustBeEncrypted: true}}, args...)
+	}
 	if p.Env.VarFile != "" {
 		args = append([]vars.Arg{{File: true, Text: p.Env.VarFile}}, args...)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"firn/internal/atomicfile"
 	"firn/internal/diag"
@@ -17,7 +18,33 @@ import (
 )
 
 func (p *Project) readTerranix(modules eval.Value, pos syntax.Pos) *terranix.Configuration {
-	return terranix.New(terranix.Host{Ev: p.ev, Dir: p.Dir, Lib: p.lib, Inputs: p.flake, Realise: p.realise}, modules, pos)
+	host := terranix.Host{Ev: p.ev, Dir: p.Dir, Lib: p.lib, Inputs: p.flake, Realise: p.realise, RequireWorkdir: p.requireWorkdir}
+	return terranix.New(host, modules, pos)
+}
+
+// requireWorkdir refuses to open another state than the one in which terranix's own scripts work.
+func (p *Project) requireWorkdir(workdir string) error {
+	workdir = hclfile.In(builtins.FindFlake(p.Dir), workdir)
+	if real, _ := filepath.EvalSymlinks(workdir); !p.UsesState || real == p.Dir {
+		return nil
+	}
+	return diag.Errorf(diag.Range{}, "this terranix configuration works in %s, and its state may be there", workdir).
+		WithFix("Run firn in that folder, which you may have to make, or name it with -chdir.")
+}
+
+// terranixAttribute gives the parts of a -terranix of the form FOLDER#ATTRIBUTE. A file of that very name wins.
+func (p *Project) terranixAttribute() (folder, attribute string, ok bool) {
+	_, missing := os.Stat(p.Absolute(p.Terranix))
+	folder, attribute, ok = strings.Cut(p.Terranix, "#")
+	return filepath.Clean(hclfile.In(p.Dir, folder)), attribute, ok && missing != nil
+}
+
+// PortableTerranix is -terranix in a form that holds in another clone.
+func (p *Project) PortableTerranix() string {
+	if _, attribute, ok := p.terranixAttribute(); ok {
+		return ".#" + attribute
+	}
+	return p.Portable(p.Terranix)
 }
 
 // terranixModule is tf.terranix.
@@ -44,7 +71,7 @@ func (p *Project) RememberTerranix() error {
 	if p.Terranix == "" || p.hasMainFile() {
 		return nil
 	}
-	name := p.Portable(p.Terranix)
+	name := p.PortableTerranix()
 	if remembered, _ := p.readTerranixSetting(TerranixSetting); remembered == name {
 		return nil
 	}
@@ -68,7 +95,8 @@ func (p *Project) recallTerranix() (err error) {
 		if p.Terranix, err = p.readTerranixSetting(file); err != nil {
 			return err
 		}
-		if _, missing := os.Stat(p.Absolute(p.Terranix)); missing != nil {
+		_, _, inFlake := p.terranixAttribute()
+		if _, missing := os.Stat(p.Absolute(p.Terranix)); missing != nil && !inFlake {
 			return diag.Errorf(diag.Range{File: filepath.Join(p.Dir, file)}, "the terranix module %q, which %s names, does not exist", p.Terranix, file).
 				WithFix("If it has moved, pass -terranix=FILE once. If the project no longer uses terranix, delete %s.", file)
 		}
@@ -86,14 +114,23 @@ func (p *Project) readTerranixSetting(file string) (string, error) {
 	return lines[0], nil
 }
 
-// addTerranix makes the file that -terranix names the root's module.
+// addTerranix makes what -terranix names the root's module.
 func (p *Project) addTerranix() error {
 	file := p.Absolute(p.Terranix)
-	if _, err := os.Stat(file); err != nil {
+	p.terranix = eval.NewPath(file)
+	if folder, attribute, inFlake := p.terranixAttribute(); inFlake {
+		flake := builtins.FindFlake(p.Dir)
+		if _, missing := os.Stat(folder); flake == "" || missing != nil || builtins.FindFlake(folder) != flake {
+			return diag.Errorf(diag.Range{}, "-terranix=%s names no flake that this folder is part of", p.Terranix).
+				WithFix("Write -terranix=.#NAME, for the nearest flake.nix from here up to the root of the git repository.")
+		}
+		file = filepath.Join(flake, "flake.nix")
+		p.terranix = eval.Lazy(0, nil, func(ev *eval.Evaluator) (eval.Value, error) { return terranix.Attribute(ev, p.flake, attribute) })
+	} else if _, err := os.Stat(file); err != nil {
 		return diag.Errorf(diag.Range{}, "the terranix module %s does not exist", p.Terranix).
-			WithFix("Name the file that you give to terranix. A relative path starts at the project's folder.")
+			WithFix("Name the file that you give to terranix, or a flake's attribute as .#NAME. A relative path starts at the project's folder.")
 	}
-	module, err := p.ev.EvalString("{ tf, ... }: tf.terranix file", "-terranix", p.Dir, map[string]eval.Value{"file": eval.NewPath(file)})
+	module, err := p.ev.EvalString("{ tf, ... }: tf.terranix given", "-terranix", p.Dir, map[string]eval.Value{"given": p.terranix})
 	p.modules, p.moduleFiles = append(p.modules, module), append(p.moduleFiles, file)
 	return err
 }
@@ -109,7 +146,7 @@ func (p *Project) TerranixJSON(ctx context.Context) ([]byte, error) {
 	if err := p.findModules(); err != nil {
 		return nil, err
 	}
-	text, err := p.readTerranix(eval.NewPath(p.moduleFiles[0]), 0).JSON()
+	text, err := p.readTerranix(p.terranix, 0).JSON()
 	if errors.Is(err, terranix.ErrComputed) {
 		return nil, nil
 	}

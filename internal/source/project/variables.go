@@ -13,7 +13,11 @@ import (
 
 // variable gives a root variable's value for Nix, and says where it came from.
 func (p *Project) variable(d *vars.Declaration, open bool) (cty.Value, string, error) {
-	if pinned, ok := p.Pinned[d.Name]; ok {
+	pinned, isPinned := p.Pinned[d.Name]
+	if slices.Contains(p.WereEncrypted, d.Name) || !isPinned && p.inputs.IsEncrypted(d.Name) {
+		d.Encrypted, d.Sensitive = true, true
+	}
+	if isPinned {
 		p.setVariable(d, pinned)
 		if slices.ContainsFunc(p.Vars, func(arg vars.Arg) bool { return !arg.File && strings.HasPrefix(arg.Text, d.Name+"=") }) {
 			if given, _, err := p.inputs.Value(d, nil); err != nil || !given.RawEquals(pinned) {
@@ -27,7 +31,7 @@ func (p *Project) variable(d *vars.Declaration, open bool) (cty.Value, string, e
 		return unknown, "", nil
 	}
 	v, source, err := p.inputs.Value(d, p.Prompt)
-	if err == nil {
+	if err == nil && v.IsKnown() {
 		p.setVariable(d, v)
 	}
 	if late {

@@ -1,28 +1,37 @@
 # Evaluates terranix modules to the merged value of each key of the engine. The library's module
 # system collects them and merges the options that they declare. The engine's keys, which are most
 # of a configuration, are merged in Go.
-{ lib, inputs, inputsByName, keys, merge, reference }:
-{ modules, extraArgs ? { }, system ? builtins.currentSystem, strip_nulls ? true, ... }@settings:
+{ lib, inputs, inputsByName, keys, merge, reference, explainArguments, requireWorkdir }:
+settingsOf: given:
 let
   fromSearchPath = builtins.tryEval <nixpkgs>;
-  hasPkgs = settings ? pkgs || inputsByName ? nixpkgs || fromSearchPath.success;
-  pkgs = settings.pkgs or (
-    if inputsByName ? nixpkgs then inputs.nixpkgs.legacyPackages.${system} or (import inputs.nixpkgs { inherit system; })
-    else if fromSearchPath.success then import fromSearchPath.value { inherit system; }
-    else throw "a terranix module uses pkgs, but there is no nixpkgs: add that input to flake.nix, or put <nixpkgs> in NIX_PATH");
 
-  tf = {
-    ref = reference;
-    file = path: reference ''file("${path}")'';
-    template = { text ? "", source ? "", variables ? { } }:
-      let
-        file =
-          if text == "" then source
-          else if source != "" then throw "lib.tf.template takes text or source, not both"
-          else (if hasPkgs then pkgs.writeText else builtins.toFile) "template.tftpl" text;
-      in ''templatefile("${file}", ${builtins.toJSON variables})'';
-  };
-  extended = lib.extend (_: _: { inherit tf; tfRef = tf.ref; });
+  # The pkgs and the lib that modules get.
+  argumentsFor = { system ? builtins.currentSystem, ... }@settings:
+    let
+      hasPkgs = settings ? pkgs || inputsByName ? nixpkgs || fromSearchPath.success;
+      pkgs = settings.pkgs or (
+        if inputsByName ? nixpkgs then inputs.nixpkgs.legacyPackages.${system} or (import inputs.nixpkgs { inherit system; })
+        else if fromSearchPath.success then import fromSearchPath.value { inherit system; }
+        else throw "a terranix module uses pkgs, but there is no nixpkgs: add that input to flake.nix, or put <nixpkgs> in NIX_PATH");
+
+      tf = {
+        ref = reference;
+        file = path: reference ''file("${path}")'';
+        template = { text ? "", source ? "", variables ? { } }:
+          let
+            file =
+              if text == "" then source
+              else if source != "" then throw "lib.tf.template takes text or source, not both"
+              else (if hasPkgs then pkgs.writeText else builtins.toFile) "template.tftpl" text;
+          in ''templatefile("${file}", ${builtins.toJSON variables})'';
+      };
+    in
+    { inherit pkgs system; lib = lib.extend (_: _: { inherit tf; tfRef = tf.ref; }); };
+
+  fromFlake = removeAttrs inputsByName [ "lib" "config" "options" "pkgs" ] // { inherit inputs; };
+  settings = settingsOf { offered = fromFlake // argumentsFor { }; inherit requireWorkdir; } given;
+  arguments = argumentsFor settings;
 
   engineKey = key: lib.mkOption {
     default = { };
@@ -53,6 +62,7 @@ let
     in {
       _file = "firn's terranix options";
       options = lib.genAttrs keys engineKey // {
+        _module.args = mkOption { apply = explainArguments; };
         _meta = several types.anything;
         backend = builtins.mapAttrs (_: optional) stores;
         remote_state = builtins.mapAttrs (_: several) stores;
@@ -60,7 +70,7 @@ let
         users = several (types.attrsOf (types.submodule { options.publicKey = optional types.str; }));
       };
       config = {
-        _module.args.pkgs = lib.mkOptionDefault pkgs;
+        _module.args.pkgs = lib.mkOptionDefault arguments.pkgs;
         terraform = lib.mkIf (backends != { }) {
           backend =
             if builtins.length (builtins.attrNames backends) == 1 then backends
@@ -71,13 +81,13 @@ let
     };
 
   unknownSettings = builtins.attrNames (removeAttrs settings [ "modules" "extraArgs" "pkgs" "system" "strip_nulls" ]);
+
+  inherit (arguments.lib.evalModules {
+    modules = [ { imports = [ base ]; } ] ++ settings.modules;
+    specialArgs = fromFlake // settings.extraArgs or { };
+  }) config;
 in
 if unknownSettings != [ ] then
   throw "tf.terranix has no argument ${builtins.head unknownSettings}: it takes modules, extraArgs, pkgs, system and strip_nulls"
-else {
-  stripNulls = strip_nulls;
-  inherit (extended.evalModules {
-    modules = [ { imports = [ base ]; } ] ++ modules;
-    specialArgs = removeAttrs inputsByName [ "lib" "config" "options" "pkgs" ] // { inherit inputs; } // extraArgs;
-  }) config;
-}
+else
+  builtins.seq config { inherit config; stripNulls = settings.strip_nulls or true; }

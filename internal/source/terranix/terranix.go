@@ -1,9 +1,9 @@
 // Package terranix reads modules by terranix's rules, and gives them to firn as one ordinary module,
 // or as the JSON that terranix would print.
 //
-// It works in three steps. evaluate.nix runs the module system. merge.go merges the engine's keys.
-// module.go and json.go write the result, in which strings are templates of the engine. What a
-// reference is during all that is the subject of references.go.
+// It works in four steps. settings.nix finds the modules, and evaluate.nix runs the module system.
+// merge.go merges the engine's keys. module.go and json.go write the result, in which strings are
+// templates of the engine. What a reference is during all that is the subject of references.go.
 package terranix
 
 import (
@@ -18,6 +18,9 @@ import (
 //go:embed evaluate.nix
 var evaluateSource string
 
+//go:embed settings.nix
+var settingsSource string
+
 var labels = tffiles.Labels
 
 // Host is what a project gives to its terranix modules.
@@ -28,6 +31,8 @@ type Host struct {
 	Inputs eval.Value // of the flake
 	// Realise puts what a string refers to into the Nix store. It may be nil.
 	Realise func(*eval.String, syntax.Pos) error
+	// RequireWorkdir is told the workdir of a configuration of terranix's flake-parts module, and may refuse it.
+	RequireWorkdir func(string) error
 }
 
 // Configuration is a set of terranix modules, evaluated as far as it is read.
@@ -40,11 +45,15 @@ type Configuration struct {
 	undecided map[*eval.Unknown][]definition
 }
 
-// New takes a module, a list of them, or the arguments of terranixConfiguration.
+// New takes a module, a list of them, the arguments of terranixConfiguration, or its result.
 func New(host Host, modules eval.Value, pos syntax.Pos) *Configuration {
 	c := &Configuration{Host: host, references: newReferences(host), pos: pos, undecided: map[*eval.Unknown][]definition{}}
 	c.evaluated = eval.Suspend(pos, []eval.Value{modules}, func(ev *eval.Evaluator) (eval.Value, error) {
-		settings, err := settingsOf(ev, modules)
+		given, err := ev.Force(modules)
+		if err != nil {
+			return nil, err
+		}
+		settingsOf, err := ev.EvalString(settingsSource, "«terranix settings»", host.Dir, nil)
 		if err != nil {
 			return nil, err
 		}
@@ -52,22 +61,10 @@ func New(host Host, modules eval.Value, pos syntax.Pos) *Configuration {
 		if err != nil {
 			return nil, err
 		}
-		return ev.Call(pos, evaluate, c.toolbox(), settings)
+		evaluated, err := ev.Call(pos, evaluate, c.toolbox(), settingsOf, given)
+		return evaluated, explainCaller(given, err)
 	})
 	return c
-}
-
-func settingsOf(ev *eval.Evaluator, modules eval.Value) (eval.Value, error) {
-	v, err := ev.Force(modules)
-	switch v := v.(type) {
-	case *eval.List:
-		return attrs(attr("modules", 0, v)), nil
-	case *eval.Attrs:
-		if _, ok := v.Get("modules"); ok {
-			return v, nil
-		}
-	}
-	return attrs(attr("modules", 0, eval.NewList([]eval.Value{v}))), err
 }
 
 // toolbox is the first argument of evaluate.nix.
@@ -83,6 +80,14 @@ func (c *Configuration) toolbox() eval.Value {
 	}
 	return attrs(
 		attr("lib", 0, c.Lib), attr("inputs", 0, c.Inputs), attr("inputsByName", 0, byName), attr("keys", 0, eval.NewList(keys)),
+		attr("explainArguments", 0, eval.NewBuiltin("_module.args", 1, explainArguments)),
+		attr("requireWorkdir", 0, eval.NewPrimop("workdir", 1, func(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval.Value, error) {
+			workdir, err := ev.ForceText(pos, args[0])
+			if err != nil {
+				return nil, err
+			}
+			return eval.Null{}, c.RequireWorkdir(workdir)
+		})),
 		attr("merge", 0, eval.NewBuiltin("merge", 2, c.mergeKey)),
 		attr("reference", 0, eval.NewBuiltin("lib.tfRef", 1, func(_ *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval.Value, error) {
 			return c.reference("", args[0], pos)

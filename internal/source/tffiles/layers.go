@@ -164,6 +164,11 @@ func (f *Files) Layers(declared, omitted func(address string) bool) (map[string]
 			}
 		}
 	}
+	for _, d := range f.Variables {
+		if d.Encrypted { // its own block need not say so
+			next().write(fmt.Sprintf("variable %q {\n  sensitive = true\n}\n", d.Name))
+		}
+	}
 
 	contents := map[string][]byte{}
 	f.generated = map[string][]span{}

@@ -27,6 +27,7 @@ type Declaration struct {
 	Nullable    bool
 	Sensitive   bool
 	Ephemeral   bool
+	Encrypted   bool // its value comes from an encrypted file, which has made it Sensitive
 	Description string
 	Range       diag.Range
 }

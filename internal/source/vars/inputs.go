@@ -22,6 +22,8 @@ import (
 type Arg struct {
 	File bool
 	Text string
+	// MustBeEncrypted is for a file whose name says that it holds secrets.
+	MustBeEncrypted bool
 }
 
 type origin uint8
@@ -39,6 +41,9 @@ type input struct {
 	text   string
 	attr   *hcl.Attribute // with source, instead of text, if it comes from a file
 	source *hclfile.Source
+	rank   int // the place of its source in the order of precedence
+	// encrypted says that sops has encrypted its file. It has no attr until that is decrypted.
+	encrypted bool
 }
 
 func (in input) describe(name string) string {
@@ -46,6 +51,9 @@ func (in input) describe(name string) string {
 	case fromEnvironment:
 		return "the environment variable TF_VAR_" + name
 	case fromFile:
+		if in.encrypted {
+			return filepath.Base(in.source.Path)
+		}
 		return hclfile.Place(in.source.Range(in.attr.Expr.Range()))
 	case fromFlag:
 		return "-var=" + name + "=..."
@@ -61,6 +69,13 @@ type Inputs struct {
 
 	given  map[string]input
 	pinned map[string]cty.Value
+	sealed []*sealedFile
+}
+
+func (in *Inputs) set(name string, given input) {
+	if given.rank >= in.given[name].rank {
+		in.given[name] = given
+	}
 }
 
 // Collect reads the sources of values, weakest first: TF_VAR_ variables, terraform.tfvars,
@@ -77,16 +92,16 @@ func Collect(dir string, environ []string, args []Arg) (*Inputs, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range automatic {
-		if err := in.addFile(filepath.Join(dir, name), hclfile.ReadAsEngine); err != nil {
+	for i, name := range automatic {
+		if err := in.addAutomaticFile(filepath.Join(dir, name), i); err != nil {
 			return nil, err
 		}
 	}
-	for _, arg := range args {
+	for i, arg := range args {
 		if arg.File {
-			err = in.addFile(hclfile.In(dir, arg.Text), hclfile.Read)
+			err = in.addNamedFile(dir, arg, len(automatic)+i)
 		} else {
-			err = in.addFlag(arg.Text)
+			err = in.addFlag(arg.Text, len(automatic)+i)
 		}
 		if err != nil {
 			return nil, err
@@ -112,24 +127,67 @@ func automaticFiles(dir string) ([]string, error) {
 	return append(first, rest...), nil
 }
 
-func (in *Inputs) addFlag(assignment string) error {
+func (in *Inputs) addFlag(assignment string, rank int) error {
 	name, text, ok := strings.Cut(assignment, "=")
 	// The text is not repeated: it may be a secret that lost its name.
 	if !ok || name == "" || strings.TrimSpace(name) != name {
 		return diag.Errorf(diag.Range{}, "a -var is not of the form NAME=VALUE").
 			WithFix("Write -var=NAME=VALUE, with no space around the equals sign.")
 	}
-	in.given[name] = input{origin: fromFlag, text: text}
+	in.set(name, input{origin: fromFlag, text: text, rank: rank})
 	return nil
 }
 
-func (in *Inputs) addFile(path string, read func(string) (*hclfile.Source, error)) error {
-	source, err := read(path)
+// addAutomaticFile adds a file that the engine opens too.
+func (in *Inputs) addAutomaticFile(path string, rank int) error {
+	source, err := hclfile.ReadAsEngine(path)
 	if err != nil {
 		return err
 	}
-	isJSON := strings.HasSuffix(path, ".json") ||
-		!strings.HasSuffix(path, ".tfvars") && bytes.HasPrefix(bytes.TrimSpace(source.Text), []byte("{"))
+	sealed, err := in.addFile(source, rank)
+	if sealed != nil && (sealed.format != "json" || filepath.Ext(path) != ".json") {
+		return diag.Errorf(diag.Range{}, "%s is encrypted with sops, but the engine opens a file of that name itself, and cannot read it", path).
+			WithFix("Rename it to envs/default.tfsecrets, or to another name that you pass with -var-file.")
+	}
+	return err
+}
+
+func (in *Inputs) addNamedFile(dir string, arg Arg, rank int) error {
+	source, err := hclfile.Read(hclfile.In(dir, arg.Text))
+	if err != nil {
+		return err
+	}
+	sealed, err := in.addFile(source, rank)
+	if err == nil && sealed == nil && arg.MustBeEncrypted {
+		return diag.Errorf(diag.Range{}, "%s is not encrypted", source.Path).
+			WithFix("Run `sops encrypt --in-place` on it, or move values that are no secrets to a .tfvars file.")
+	}
+	return err
+}
+
+// addFile also gives what is known of the file, if it is encrypted.
+func (in *Inputs) addFile(source *hclfile.Source, rank int) (*sealedFile, error) {
+	in.Paths = append(in.Paths, source.Path)
+	sealed, err := asSealed(source)
+	if err != nil {
+		return nil, err
+	} else if sealed == nil {
+		isJSON := strings.HasSuffix(source.Path, ".json") || !strings.HasSuffix(source.Path, ".tfvars") && looksLikeJSON(source)
+		return nil, in.addValues(source, isJSON, input{rank: rank})
+	}
+	sealed.rank, in.sealed = rank, append(in.sealed, sealed)
+	for _, name := range sealed.names {
+		in.set(name, input{origin: fromFile, source: source, rank: rank, encrypted: true})
+	}
+	return sealed, nil
+}
+
+func looksLikeJSON(source *hclfile.Source) bool {
+	return bytes.HasPrefix(bytes.TrimSpace(source.Text), []byte("{"))
+}
+
+// addValues adds each value of a file as an input like given.
+func (in *Inputs) addValues(source *hclfile.Source, isJSON bool, given input) error {
 	body, list := source.Parse(isJSON)
 	if list != nil {
 		return hclfile.Unquoted(list...)
@@ -144,9 +202,9 @@ func (in *Inputs) addFile(path string, read func(string) (*hclfile.Source, error
 		return hclfile.Unquoted(source.Diagnostics(problems)...)
 	}
 	for name, attr := range attrs {
-		in.given[name] = input{origin: fromFile, attr: attr, source: source}
+		given.origin, given.attr, given.source = fromFile, attr, source
+		in.set(name, given)
 	}
-	in.Paths = append(in.Paths, path)
 	return nil
 }
 
@@ -160,12 +218,19 @@ func (in *Inputs) Has(d *Declaration) bool {
 	return given || pinned || d.HasDefault()
 }
 
+// IsEncrypted reports whether the variable's value comes from a file that sops has encrypted.
+func (in *Inputs) IsEncrypted(name string) bool { return in.given[name].encrypted }
+
 // Value gives the variable's converted value and says where it came from. If it has neither a value
-// nor a default, prompt is asked once; a nil prompt makes that an error.
+// nor a default, prompt is asked once; a nil prompt makes that an error. A value that may be in a
+// file which is still encrypted is unknown.
 func (in *Inputs) Value(d *Declaration, prompt func(*Declaration) (string, error)) (v cty.Value, source string, err error) {
 	if pinned, ok := in.pinned[d.Name]; ok {
 		v, err = d.Convert(pinned)
 		return v, "the saved plan", err
+	}
+	if file := in.sealedFileFor(d.Name); file != nil {
+		return cty.UnknownVal(d.Constraint().WithoutOptionalAttributesDeep()), filepath.Base(file.source.Path), nil
 	}
 	if !in.Has(d) && prompt != nil {
 		text, err := prompt(d)
@@ -211,7 +276,10 @@ func (in input) parse(d *Declaration) (cty.Value, error) {
 	if !problems.HasErrors() {
 		v, problems = expr.Value(nil)
 	}
-	if !problems.HasErrors() {
+	if !problems.HasErrors() && in.attr != nil && holdsCiphertext(v) {
+		return cty.NilVal, diag.Errorf(d.Range, "invalid value for var.%s: it is ciphertext of sops, in a file without sops' own data", d.Name).
+			WithFix("Restore the file as sops wrote it. A value cannot be copied from one file to another while it is encrypted.")
+	} else if !problems.HasErrors() {
 		return v, nil
 	}
 	problem := diag.Errorf(d.Range, "invalid value for var.%s: %s", d.Name, strings.ToLower(problems[0].Summary)).
@@ -235,7 +303,9 @@ func (in *Inputs) Undeclared(declared []string) diag.List {
 			continue
 		}
 		d := diag.Errorf(diag.Range{}, "-var sets %q, but no such variable is declared", name)
-		if given.origin == fromFile {
+		if given.encrypted {
+			d = diag.Warnf(diag.Range{}, "%s: %q is set, but no such variable is declared", given.describe(name), name)
+		} else if given.origin == fromFile {
 			d = diag.Warnf(given.source.Range(given.attr.NameRange), "%q is set, but no such variable is declared", name)
 		}
 		if d.Fix = diag.DidYouMean(name, declared); d.Fix == "" {

@@ -79,7 +79,7 @@ func (a *app) listEnvironments() error {
 
 func (a *app) describeEnvironment(ctx context.Context, env string) (inspect.Description, error) {
 	o := a.options(ctx)
-	o.Env, o.NoBackend, o.VariablesOptional = env, true, true
+	o.Env, o.NoBackend, o.VariablesOptional, o.Decrypt = env, true, true, true
 	p, err := folder.Open(ctx, o)
 	if err != nil {
 		return nil, err

@@ -36,7 +36,7 @@ func (g *globals) bind(root *cobra.Command) {
 	flags.StringArrayVar(&g.localFiles, "local-file", nil, "read locals from a .tflocals `FILE`")
 	flags.StringArrayVar(&g.overrideFiles, "override-file", nil, "merge a .tfoverride `FILE`")
 	flags.StringVar(&g.libDir, "lib", "", "take lib from nixpkgs' own, in `DIR`")
-	flags.StringVar(&g.terranix, "terranix", "", "read a terranix `FILE` in place of infra.nix")
+	flags.StringVar(&g.terranix, "terranix", "", "read a terranix `FILE`, or a flake's attribute .#NAME, in place of infra.nix")
 	_ = root.MarkPersistentFlagDirname("chdir")
 	_ = root.MarkPersistentFlagDirname("lib")
 }
