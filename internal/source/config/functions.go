@@ -34,10 +34,15 @@ type functionCall struct {
 	name string
 	args []eval.Value
 	pos  syntax.Pos
+	// operation is set if name is an operator, or convert.
+	operation *operation
 }
 
 func (f functionCall) value() (eval.Value, error) {
 	leaf := &eval.Leaf{Source: &Call{Function: f.name}, Args: f.args, Pos: f.pos}
+	if f.operation != nil {
+		leaf.Source = &Expression{Parts: f.operation.parts}
+	}
 	if f.name = functions.Bare(f.name); f.Functions == nil {
 		return eval.NewLeaf(leaf), nil
 	}
@@ -90,6 +95,8 @@ func (f functionCall) catches() bool { return f.name == "try" || f.name == "can"
 func (f functionCall) apply(converter *bridge.Converter) (result cty.Value, left []eval.Value, err error) {
 	if f.catches() {
 		return f.attempt(converter)
+	} else if f.operation != nil {
+		return f.operate(converter)
 	}
 	// Even a call that is left to the engine fails here if an argument does, so that a try around it can tell.
 	args := make([]cty.Value, len(f.args))
@@ -151,7 +158,7 @@ func (f functionCall) attempt(converter *bridge.Converter) (result cty.Value, le
 // the same ones when they come from a callback.
 func isDataError(err error) bool {
 	e, ok := errors.AsType[*eval.Error](err)
-	return ok && slices.Contains([]eval.ErrorKind{eval.GeneralError, eval.TypeError, eval.MissingAttrError, eval.ThrownError, eval.AssertionError}, e.Kind)
+	return eval.FaultOf(err) == eval.Absent || ok && slices.Contains([]eval.ErrorKind{eval.GeneralError, eval.TypeError, eval.MissingAttrError, eval.ThrownError, eval.AssertionError}, e.Kind)
 }
 
 // Typed gives the engine's form of a list or a set that a function returned, if its Nix form does

@@ -84,7 +84,7 @@ func (c *Config) call(pos syntax.Pos, args []eval.Value) (eval.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !functionName.MatchString(name) {
+	if !functionName.MatchString(name) && operatorForm(name) == "" {
 		return nil, c.Errorf(pos, "%q is not the name of a function", name).WithFix("For a whole expression, use tf.expr.")
 	}
 	v, err := c.Ev.Force(args[1])
@@ -95,10 +95,14 @@ func (c *Config) call(pos syntax.Pos, args []eval.Value) (eval.Value, error) {
 	if !ok {
 		return nil, c.Errorf(pos, "tf.call takes its arguments as a list, not %s", eval.TypeName(v)).WithFix("Write tf.call %q [ … ].", name)
 	}
-	if err := c.checkFunction(name, pos); err != nil {
+	call := functionCall{Config: c, name: name, pos: pos}
+	if call.operation, call.args, err = c.operationOf(name, list.Items(), pos); err == nil && call.operation == nil {
+		err = c.checkFunction(name, pos)
+	}
+	if err != nil {
 		return nil, err
 	}
-	return functionCall{Config: c, name: name, args: list.Items(), pos: pos}.value()
+	return call.value()
 }
 
 // literal gives its argument back, and notes that the text in it is meant as text.

@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"firn/internal/run/conversion"
+
+	"github.com/spf13/cobra"
+)
+
+func init() { register(groupMain, newConvertCommand) }
+
+func newConvertCommand(a *app) *cobra.Command {
+	var keep []string
+	cmd := &cobra.Command{
+		Use:   "convert",
+		Short: "Turn the project's *.tf files into Nix",
+		Long: "Turn the project's *.tf files into Nix with the same addresses and values, and rename them to *.tf.orig.\n" +
+			"It checks the result first, overwrites nothing, and needs no credentials and no state.",
+		Example: "  firn convert\n  firn convert -env=prod -keep=legacy.tf",
+		Args:    atMost(0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			p, err := a.open(cmd.Context(), stateless)
+			if err != nil {
+				return err
+			}
+			defer p.Close()
+			c, err := conversion.Prepare(cmd.Context(), p, keep)
+			if err != nil {
+				return err
+			} else if err := c.Commit(); err != nil {
+				return err
+			}
+			a.showConversion(c)
+			return nil
+		},
+	}
+	cmd.Flags().StringArrayVar(&keep, "keep", nil, "leave `FILE` as it is")
+	return cmd
+}
+
+func (a *app) showConversion(c *conversion.Conversion) {
+	for _, file := range c.Written {
+		if file.From == "" {
+			a.view.Printf("Wrote %s.\n", file.Name)
+		} else {
+			a.view.Printf("Wrote %s, and renamed %s to %[2]s.orig.\n", file.Name, file.From)
+		}
+	}
+	if len(c.Expressions) > 0 {
+		a.view.Printf("\n%d of %d arguments have a tf.expr:\n", c.Left, c.Arguments)
+	}
+	for _, left := range c.Expressions {
+		a.view.Printf("  %s: %s\n", conversion.Place(left.Range), left.Reason)
+	}
+	if len(c.KeptBlocks) > 0 {
+		a.view.Printf("\nThese blocks stay as they were, in %s:\n", conversion.KeptFile)
+	}
+	for _, kept := range c.KeptBlocks {
+		a.view.Printf("  %s: %s\n", conversion.Place(kept.Range), kept.Reason)
+	}
+	a.view.Printf("\nThe values that are known without the engine are the same as before: %d were compared.\n"+
+		"Run `firn plan` in each environment. It should show no new change.\n", c.Compared)
+}
