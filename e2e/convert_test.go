@@ -3,9 +3,12 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -64,49 +67,51 @@ func TestConvertKeepsEveryValue(t *testing.T) {
 			code, _, _ := strings.Cut(rest, "\n  output.")
 			return strings.Join(strings.Fields(code), " ")
 		}
-		compared, ofNix := 0, 0
+		compared, withoutExpr := 0, map[string]bool{}
 		for range testenv.Count(t, "FIRN_TEST_INPUTS", 2) {
 			values := fmt.Sprintf("sure = %v\n", r.IntN(2) == 0)
 			for _, v := range randomVariables {
 				values += v.name + " = " + r.pick([]string{r.pick(v.values), r.pick(v.values), r.pick(v.values), r.pick(v.values), r.pick(v.values), "null"}) + "\n"
 			}
-			state := "-state=" + filepath.Join(t.TempDir(), "state")
 			original.write("terraform.tfvars", values)
-			original.must(engine, "apply", "-auto-approve", "-no-color", state)
-			want := outputsOf(t, original.must(engine, "output", "-json", state))
-
-			var run []string
-			for i := range expressions {
-				if result := want[fmt.Sprint("caught", i)]; strings.HasPrefix(string(result.Value), "[") {
-					run, want[fmt.Sprint("bare", i)] = append(run, "[0]"), result
-				} else {
-					run = append(run, "[]")
-				}
-			}
-			converted.write("terraform.tfvars", values+"run = ["+strings.Join(run, ", ")+"]\n")
-			converted.write("terraform.tfstate", "") // so that the objects' values are late again
-			if o := converted.try("apply", "-auto-approve"); o.code != 0 {
-				t.Fatalf("%s\nwith these values:\n%s", o.stderr, values)
-			}
-			got := outputsOf(t, converted.firn("output", "-json"))
-			for i, expression := range expressions {
-				for _, name := range []string{fmt.Sprint("caught", i), fmt.Sprint("bare", i)} {
-					if _, ran := want[name]; !ran {
-						continue
-					} else if compared++; !strings.Contains(inNix(name), "tf.expr") {
-						ofNix++
-					}
-					if got[name].String() != want[name].String() {
-						t.Errorf("%s\nis %s\nbut %s\nis %s", expression, want[name], inNix(name), got[name])
+			original.write("terraform.tfstate", "") // so that the objects' values are late again
+			converted.write("terraform.tfstate", "")
+			// While one argument of coalesce or one branch is unknown, the engine may settle on another without
+			// converting it, and corrects that only in the next apply. So a difference counts if it lasts.
+			var differences []string
+			for range 2 {
+				original.must(engine, "apply", "-auto-approve", "-no-color")
+				want := outputsOf(t, original.must(engine, "output", "-json"))
+				run := slices.Repeat([]string{"[]"}, len(expressions))
+				for i := range expressions {
+					if result := want[fmt.Sprint("caught", i)]; strings.HasPrefix(string(result.Value), "[") {
+						run[i], want[fmt.Sprint("bare", i)] = "[0]", result
 					}
 				}
+				converted.write("terraform.tfvars", values+"run = ["+strings.Join(run, ", ")+"]\n")
+				if o := converted.try("apply", "-auto-approve"); o.code != 0 {
+					t.Fatalf("%s\nwith these values:\n%s", o.stderr, values)
+				}
+				got := outputsOf(t, converted.firn("output", "-json"))
+				differences = nil
+				for name := range want {
+					if withoutExpr[name] = !strings.Contains(inNix(name), "tf.expr"); got[name].String() != want[name].String() {
+						i, _ := strconv.Atoi(strings.TrimLeft(name, "abceghrtu"))
+						differences = append(differences, fmt.Sprintf("%s\nis %s\nbut %s\nis %s", expressions[i], want[name], inNix(name), got[name]))
+					}
+				}
+				if differences == nil {
+					compared += len(want)
+					break
+				}
 			}
-			if t.Failed() {
-				t.Fatalf("with these values:\n%s", values)
+			if differences != nil {
+				t.Fatalf("%s\nwith these values:\n%s", strings.Join(differences, "\n\n"), values)
 			}
 		}
-		t.Logf("%d values were compared, %d of them with no tf.expr", compared, ofNix)
-		if ofNix < compared*2/3 {
+		left := len(slices.DeleteFunc(slices.Collect(maps.Values(withoutExpr)), func(without bool) bool { return without }))
+		t.Logf("%d values were compared, of %d outputs, of which %d have a tf.expr", compared, len(withoutExpr), left)
+		if left > len(withoutExpr)/10 {
 			t.Errorf("too many are left to the engine for this test to say much")
 		}
 	})
