@@ -10,68 +10,91 @@ import (
 	"firn/internal/testenv"
 )
 
-var nixExample = regexp.MustCompile("(?s)```nix\n(?:# (\\S+\\.nix)\n)?(\\{ [^\n]*\\.\\.\\. \\}:\n.*?)```")
+// followedPages are the pages that TestManual follows from top to bottom, as a reader would.
+// docs/contributing.md says what it does with each kind of example.
+var followedPages = []string{
+	"README.md",
+	"docs/architecture.md",
+	"docs/configuration.md",
+	"docs/functions.md",
+	"docs/keys.md",
+	"docs/modules.md",
+	"docs/nix.md",
+	"docs/rounds.md",
+	"docs/rules.md",
+	"docs/variables.md",
+}
 
-var forecastExample = regexp.MustCompile("(?s)```\n(Later rounds:.*?)```")
-
-// The whole modules on these pages are projects that converge in one apply.
-func TestManualExamples(t *testing.T) {
-	testenv.Providers(t, "random", "local")
-	for page, want := range map[string]string{
-		"README.md":             `local_file\.[a-z]+\n(.*\n)*random_pet\.site`,
-		"docs/architecture.md":  `terraform_data\.word\["[a-z]+"\]`,
-		"docs/configuration.md": `local_file\.page\["about"\]`,
-		"docs/modules.md":       `terraform_data\.site--shop--server`,
-		"docs/rules.md":         `random_pet\.site`,
-		"docs/functions.md":     `terraform_data\.subnet\["10\.0\.2\.0/24"\]`,
-		"docs/rounds.md":        `terraform_data\.network\["us"\]`,
-	} {
-		t.Run(page, func(t *testing.T) {
+func TestManual(t *testing.T) {
+	t.Parallel()
+	testenv.Providers(t, "random", "local", "postgresql")
+	for _, page := range followedPages {
+		t.Run(strings.TrimSuffix(filepath.Base(page), ".md"), func(t *testing.T) {
 			t.Parallel()
-			text, err := os.ReadFile(filepath.Join("..", page))
-			if err != nil {
-				t.Fatal(err)
+			r := &reader{checkout: newCheckout(t, testenv.Tool(t, "tofu"), nil)}
+			examples := examplesOf(repositoryFile(t, page))
+			if len(examples) == 0 {
+				t.Fatal("the page has no examples")
 			}
-			files := map[string]string{}
-			for _, example := range nixExample.FindAllStringSubmatch(string(text), -1) {
-				if example[1] == "" {
-					example[1] = "infra.nix"
-				}
-				files[example[1]] = example[2]
+			for _, e := range examples {
+				t.Logf("%s:%d", page, e.line)
+				r.follow(e)
 			}
-			c := newCheckout(t, testenv.Tool(t, "tofu"), files)
-			if shown := forecastExample.FindStringSubmatch(string(text)); shown != nil {
-				wantText(t, c.firn("plan"), shown[1])
-			}
-			c.firn("apply", "-auto-approve")
-			if objects := c.firn("state", "list"); !regexp.MustCompile(want).MatchString(objects) {
-				t.Errorf("the state has:\n%s", objects)
-			}
-			c.firn("plan", "-detailed-exitcode")
+			r.converge()
 		})
 	}
 }
 
-var link = regexp.MustCompile(`\]\(([^):#]+)(#[^)]*)?\)`)
+// Examples that need a cloud account or a host cannot be run here, but they must be Nix.
+func TestManualSyntax(t *testing.T) {
+	t.Parallel()
+	c := newCheckout(t, "tofu", nil)
+	for _, page := range manualPages() {
+		for _, e := range examplesOf(repositoryFile(t, page)) {
+			if e.language != "nix" {
+				continue
+			}
+			c.write("example.nix", e.text)
+			if e.isFragment() {
+				c.write("example.nix", "{\n"+e.text+"}")
+			}
+			// `with` leaves free names to evaluation, which never enters a function that is not called.
+			c.write("example.nix", "_: with { };\n"+c.read("example.nix"))
+			if o := c.try("eval", "example.nix"); o.code != 0 {
+				t.Errorf("%s:%d:\n%s", page, e.line, o)
+			}
+		}
+	}
+}
+
+var link = regexp.MustCompile(`\]\(([^):#]*)(#[^)]*)?\)`)
 
 func TestManualLinks(t *testing.T) {
-	pages, _ := filepath.Glob("../docs/*.md")
-	nested, _ := filepath.Glob("../docs/*/*.md")
-	for _, page := range append(append(pages, nested...), "../README.md") {
-		text, err := os.ReadFile(page)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, match := range link.FindAllStringSubmatch(string(text), -1) {
-			path := filepath.Join(filepath.Dir(page), match[1])
+	for _, page := range manualPages() {
+		for _, match := range link.FindAllStringSubmatch(repositoryFile(t, page), -1) {
+			path := filepath.Join("..", page)
+			if match[1] != "" {
+				path = filepath.Join(filepath.Dir(path), match[1])
+			}
 			if _, err := os.Stat(path); err != nil {
 				t.Errorf("%s links to %s, which does not exist", page, match[1])
 			} else if target, _ := os.ReadFile(path); match[2] != "" {
-				headings := strings.NewReplacer(" ", "-", "`", "", ".", "", "'", "", ",", "").Replace(strings.ToLower(string(target)))
+				headings := strings.NewReplacer(" ", "-", "`", "", ".", "", "'", "", ",", "", "*", "", ":", "").Replace(strings.ToLower(string(target)))
 				if !strings.Contains(headings, "#-"+match[2][1:]+"\n") {
 					t.Errorf("%s links to %s%s, which is no heading", page, match[1], match[2])
 				}
 			}
 		}
 	}
+}
+
+func manualPages() []string {
+	pages := []string{"README.md"}
+	for _, pattern := range []string{"../docs/*.md", "../docs/*/*.md"} {
+		paths, _ := filepath.Glob(pattern)
+		for _, path := range paths {
+			pages = append(pages, strings.TrimPrefix(path, "../"))
+		}
+	}
+	return pages
 }
