@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 
@@ -72,10 +73,12 @@ func runScripts(t *testing.T, engine string, scripts []string) {
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			env.Vars = append(append(env.Vars, environment(engine)...), "REPOSITORY="+repository)
-			if needsNix, _ := filepath.Match("script-nix-*", filepath.Base(env.WorkDir)); needsNix {
-				if openNixStore() != nil {
-					testenv.Missing(env.T().(testing.TB), "Nix")
-				}
+			script := strings.TrimPrefix(filepath.Base(env.WorkDir), "script-")
+			if (strings.HasPrefix(script, "nix-") || strings.HasPrefix(script, "hosts-")) && openNixStore() != nil {
+				testenv.Missing(env.T().(testing.TB), "Nix")
+			}
+			if strings.HasPrefix(script, "hosts-flake-") { // the others show that firn does not need this
+				env.Setenv("NIX_CONFIG", env.Getenv("NIX_CONFIG")+"\nextra-experimental-features = nix-command flakes")
 			}
 			if needsNickel, _ := filepath.Match("script-nickel-*", filepath.Base(env.WorkDir)); needsNickel {
 				testenv.Tool(env.T().(testing.TB), "nickel")

@@ -2,6 +2,7 @@ package lower
 
 import (
 	"firn/internal/graph"
+	"firn/internal/nix/builtins"
 	"firn/internal/nix/eval"
 	"firn/internal/source/config"
 )
@@ -56,7 +57,7 @@ func (d *draft) text(v eval.Value, name string, at site) (string, error) {
 	if !ok {
 		return "", d.errorf(at.pos, "%q must be a string, not %s", name, eval.TypeName(v))
 	}
-	if text.Context() != nil {
+	if builtins.UsesStore(d.config.Ev, text) {
 		err = d.config.Realise(text, at.pos)
 	}
 	return text.Text(), err

@@ -64,7 +64,9 @@ type host struct {
 	announced   map[string]bool
 	ownValues   map[string]eval.Value
 	libraryDirs []string
-	explainers  []func(set *eval.Attrs, name string) string
+	// flakeSources are the store paths of local flakes, which exist only once they are realised.
+	flakeSources []string
+	explainers   []func(set *eval.Attrs, name string) string
 }
 
 func hostOf(ev *eval.Evaluator) *host { return ev.Host.(*host) }

@@ -147,7 +147,7 @@ func fetchWith(ev *eval.Evaluator, pos syntax.Pos, v eval.Value, function string
 		return nil, err
 	}
 	if folder := spec.workingFolder(); folder != "" {
-		if err := refusePrivateTree(folder, function == "fetchGit" || spec.isGit()); err != nil {
+		if err := refusePrivateTree(folder, function == "fetchGit" || spec.isGit(), spec.hasSubmodules()); err != nil {
 			return nil, err
 		}
 		hostOf(ev).observe(observedFlake, folder)
@@ -201,6 +201,10 @@ func (s treeSpec) describe() string {
 
 func (s treeSpec) isGit() bool {
 	return s.text("type") == "git" || strings.HasPrefix(s.text("url"), "git+")
+}
+
+func (s treeSpec) hasSubmodules() bool {
+	return s["submodules"] == eval.Bool(true) || strings.Contains(s.text("url"), "submodules=1")
 }
 
 // workingFolder is the local folder whose present files the spec names, or "".

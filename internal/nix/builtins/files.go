@@ -1,6 +1,7 @@
 package builtins
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -11,7 +12,9 @@ import (
 	"syscall"
 
 	"firn/internal/diag"
+	"firn/internal/git"
 	"firn/internal/nix/eval"
+	"firn/internal/nix/flakefile"
 	"firn/internal/nix/store"
 	"firn/internal/nix/syntax"
 )
@@ -65,6 +68,11 @@ func fileError(path string, err error) error {
 			names[i] = entry.Name()
 		}
 		d.Fix = diag.DidYouMean(filepath.Base(path), names)
+		if left, ok := errors.AsType[*store.LeftOutError](err); ok {
+			if submodule, found := git.SubmoduleOf(context.Background(), left.Root, left.Name); found && !left.HasFilesIn(submodule.Dir) {
+				d.Fix = flakefile.AskForSubmodule(submodule.Dir)
+			}
+		}
 		return eval.AsFault(eval.Absent, d)
 	case ok:
 		err = cause.Err

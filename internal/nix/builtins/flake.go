@@ -10,6 +10,7 @@ import (
 	"firn/internal/diag"
 	"firn/internal/git"
 	"firn/internal/nix/eval"
+	"firn/internal/nix/flakefile"
 	"firn/internal/nix/store"
 	"firn/internal/nix/syntax"
 )
@@ -90,12 +91,19 @@ func (h *host) readLock(path string) (eval.Value, error) {
 	return lock, nil
 }
 
-func (h *host) flakeSource(root, dir string) (eval.Value, error) {
-	filter, err := flakeFilter(root)
+func (h *host) flakeSource(root, dir string) (_ eval.Value, err error) {
+	file := filepath.Join(dir, "flake.nix")
+	header := flakefile.Read(file)
+	var submodules []string
+	if header.Submodules {
+		if submodules, err = submoduleFolders(root); err != nil {
+			return nil, err
+		}
+	}
+	filter, err := flakeFilter(root, submodules...)
 	if err != nil {
 		return nil, err
 	}
-	file := filepath.Join(dir, "flake.nix")
 	if tracked, _ := filter(file, 0); !tracked {
 		return nil, diag.Errorf(diag.Range{File: file}, "git does not track flake.nix, so it is not part of the flake's source").
 			WithFix("Run `git add flake.nix`.")
@@ -104,8 +112,11 @@ func (h *host) flakeSource(root, dir string) (eval.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	h.observe(observedFlake, root)
-	return newSet(append(commitInfo(root),
+	h.flakeSources = append(h.flakeSources, path)
+	for _, workTree := range append(submodules, root) {
+		h.observe(observedFlake, workTree)
+	}
+	return newSet(append(commitInfo(root, header.Submodules),
 		member("outPath", storeString(path)), member("narHash", eval.NewString(hash.Format(nixhash.SRI, true))))...), nil
 }
 
@@ -150,6 +161,7 @@ func (h *host) addLockedFolder(dir, expected string) error {
 		return err
 	}
 	path, _, err := h.store.AddSource(store.Source{Name: "source", Root: root})
+	h.flakeSources = append(h.flakeSources, expected)
 	if err == nil && path != expected {
 		err = diag.Errorf(diag.Range{}, "the flake input at %s has changed since flake.lock pinned it", dir).
 			WithFix("Run `nix flake update` with the input's name.")
@@ -179,7 +191,7 @@ func flakeByReference(ev *eval.Evaluator, pos syntax.Pos, reference string) (eva
 		if info, err := os.Stat(folder); err == nil && info.IsDir() && !strings.Contains(reference, "?") {
 			return localFlake(ev, folder, !strings.HasPrefix(reference, "path:"))
 		}
-		if err := refusePrivateTree(folder, !strings.HasPrefix(reference, "path:")); err != nil {
+		if err := refusePrivateTree(folder, !strings.HasPrefix(reference, "path:"), spec.hasSubmodules()); err != nil {
 			return nil, err
 		}
 	}

@@ -107,3 +107,29 @@ func TestFlakeMistakes(t *testing.T) {
 	}
 	newSession(t, filepath.Join(dir, "inner"), builtins.Options{}).want("inputs", "{ }")
 }
+
+func TestFlakeSubmodules(t *testing.T) {
+	testenv.NixStore(t)
+	vendor := folder(t, "word.nix", `"ann"`)
+	commit(t, vendor)
+	const outputs = `outputs = _: { word = import ./vendor/word.nix; }; }`
+	root := folder(t, "flake.nix", "{ "+outputs)
+	commit(t, root)
+	run(t, root, "git", "-c", "protocol.file.allow=always", "submodule", "add", "-q", vendor, "vendor")
+	newSession(t, root, builtins.Options{}).wantError("inputs.self.word", "submodule vendor")
+
+	write(t, root, "flake.nix", "{ inputs.self.submodules = true; "+outputs)
+	commit(t, root)
+	write(t, root, "vendor/untracked", "")
+	s := newSession(t, root, builtins.Options{})
+	s.want("with inputs.self; [ word submodules ]", `[ "ann" true ]`)
+	want := run(t, root, "nix", "eval", "--impure", "--expr", `(builtins.fetchGit { url = ./.; submodules = true; }).narHash`)
+	s.want("inputs.self.narHash", want)
+
+	write(t, root, "vendor/prod.tfvars", "secret = 1")
+	run(t, root+"/vendor", "git", "add", "prod.tfvars")
+	s.wantError(`fetchGit { url = ./.; submodules = true; }`, "prod.tfvars may hold secrets")
+
+	run(t, root, "git", "submodule", "deinit", "-q", "--force", "vendor")
+	newSession(t, root, builtins.Options{}).wantError("inputs.self.word", "vendor is not checked out")
+}

@@ -10,7 +10,10 @@ import (
 // those that git tracks around path. Outside git, no list of files stays the same through a run.
 func ObserveSource(ev *eval.Evaluator, path string) {
 	if root := git.Root(path); root != "" {
-		hostOf(ev).observe(observedFlake, root)
+		submodules, _ := submoduleFolders(root) // a build reports one that it lacks
+		for _, workTree := range append(submodules, root) {
+			hostOf(ev).observe(observedFlake, workTree)
+		}
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/nix-community/go-nix/pkg/nixhash"
@@ -33,7 +34,32 @@ func Realise(ev *eval.Evaluator, s *eval.String) error {
 			return err
 		}
 	}
+	h := hostOf(ev)
+	for _, source := range h.flakeSources {
+		if !strings.Contains(s.Text(), source) || ev.MayAct() != nil {
+			continue
+		}
+		// Such a string may be no more than a label, and a project needs no Nix for that.
+		if store.HasNix() {
+			if err := h.store.Realise(source); err != nil {
+				return err
+			}
+		} else if !h.announced[source] {
+			h.announced[source] = true
+			h.notify("Warning: a value names " + source + ", which cannot be made without Nix. A plain path (./file) needs none.")
+		}
+	}
 	return nil
+}
+
+// UsesStore reports whether a string must be realised before another program reads it. Nix copies a
+// flake's source before it evaluates, so there `toString ./file` names a file without referring to it.
+func UsesStore(ev *eval.Evaluator, s *eval.String) bool {
+	if s.Context() != nil {
+		return true
+	}
+	h, ok := ev.Host.(*host)
+	return ok && slices.ContainsFunc(h.flakeSources, func(source string) bool { return strings.Contains(s.Text(), source) })
 }
 
 func realise(ev *eval.Evaluator, ref eval.ContextElem) error {

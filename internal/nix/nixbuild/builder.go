@@ -64,7 +64,8 @@ type Builder struct {
 	evaluations chan struct{}
 
 	snapshots once[tree, snapshot]
-	lockedURL once[string, string]
+	lockedURL once[string, lockedFlake]
+	settings  once[string, []string]
 	system    once[struct{}, string]
 	results   once[string, string]
 
@@ -89,7 +90,8 @@ type instructions struct {
 	StorePaths []string        `json:"storePaths"`
 }
 
-// Build gives the store path of the request's result, which exists when it returns.
+// Build gives the store path of the request's result, which exists when it returns. The drvPath
+// of a derivation gives the derivation itself, and builds nothing.
 func (b *Builder) Build(ctx context.Context, r Request) (string, error) {
 	in := instructions{NixOS: r.NixOS, Name: r.Name, Attr: append([]string{}, r.Attr...), Args: r.Args}
 	if len(in.Args) == 0 {
@@ -124,26 +126,30 @@ func (b *Builder) Build(ctx context.Context, r Request) (string, error) {
 			}
 		}
 		path, err := b.build(ctx, r.Label(), in, key)
-		return path, copied.explain(err)
+		return path, copied.explain(ctx, err)
 	})
 }
 
 func (b *Builder) build(ctx context.Context, label string, in instructions, key string) (string, error) {
+	settings, err := b.settingsOf(ctx, label, in.Flake)
+	if err != nil {
+		return "", err
+	}
 	b.progress(label, "evaluating with Nix")
-	target, err := b.evaluate(ctx, label, in)
+	target, err := b.evaluate(ctx, label, in, settings)
 	if failure, ok := errors.AsType[*Failure](err); ok && in.Flake != nil && strings.Contains(failure.Message, "unsupported parameter 'dir'") {
 		// Older versions of Nix cannot open a flake in a subfolder of a store path.
 		in.Flake.ReadLock = true
-		target, err = b.evaluate(ctx, label, in)
+		target, err = b.evaluate(ctx, label, in, settings)
 	}
 	if err != nil {
 		return "", err
 	}
-	return b.realise(ctx, label, target, key)
+	return b.realise(ctx, label, target, key, settings)
 }
 
 // evaluate gives what nix-store must realise: a derivation's output, or a store path.
-func (b *Builder) evaluate(ctx context.Context, label string, in instructions) (string, error) {
+func (b *Builder) evaluate(ctx context.Context, label string, in instructions, settings []string) (string, error) {
 	select {
 	case b.evaluations <- struct{}{}:
 		defer func() { <-b.evaluations }()
@@ -167,7 +173,7 @@ func (b *Builder) evaluate(ctx context.Context, label string, in instructions) (
 	}
 	// Only a store path and a hash are written into the expression; neither holds a user's text.
 	expression := fmt.Sprintf(`import (builtins.path { path = %q; name = %q; sha256 = %q; })`, stored.path, name, stored.narHash)
-	args := []string{"eval", "--raw", "--expr", expression}
+	args := append([]string{"eval", "--raw", "--expr", expression}, settings...)
 	if in.Flake == nil {
 		args = append(args, "--impure")
 	}

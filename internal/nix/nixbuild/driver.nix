@@ -13,9 +13,22 @@ let
     else value;
   args = if request.storePaths == [ ] then request.args else withDependencies request.args;
 
-  flake = if request.flake.readLock then flakeFromLock else builtins.getFlake request.flake.url;
+  flake =
+    if request.flake.readLock then flakeFromLock
+    else if request.flake.facts == null then builtins.getFlake request.flake.url
+    else withFacts (builtins.getFlake request.flake.url);
 
-  # What getFlake does, for versions of Nix whose path: URLs cannot name a subfolder.
+  call = { sourceInfo, outPath, inputs, ... }:
+    let
+      outputs = (import "${outPath}/flake.nix").outputs (inputs // { inherit self; });
+      self = outputs // sourceInfo // { inherit inputs outputs outPath sourceInfo; _type = "flake"; };
+    in
+    self;
+
+  # A path: URL cannot say all that Nix tells a flake about its git repository.
+  withFacts = flake: call (flake // { sourceInfo = flake.sourceInfo // request.flake.facts; });
+
+  # What getFlake does, for where Nix refuses a path: URL: with a subfolder, or with inputs.self.
   flakeFromLock =
     let
       tree = builtins.fetchTree (request.flake.tree // { type = "path"; });
@@ -30,16 +43,14 @@ let
         let
           isRelative = node.locked.type == "path" && builtins.substring 0 1 node.locked.path != "/";
           sourceInfo =
-            if name == lock.root then tree
+            if name == lock.root then tree // (if request.flake.facts == null then { } else request.flake.facts)
             else if isRelative then { outPath = "${nodes.${nodeName node.parent or [ ]}}/${node.locked.path}"; }
             else builtins.fetchTree (removeAttrs node.locked [ "dir" ]);
           dir = if name == lock.root then request.flake.dir else node.locked.dir or "";
           outPath = sourceInfo.outPath + (if dir == "" then "" else "/${dir}");
           inputs = mapAttrs (_: input: nodes.${nodeName input}) node.inputs or { };
-          outputs = (import "${outPath}/flake.nix").outputs (inputs // { inherit self; });
-          self = outputs // sourceInfo // { inherit inputs outputs outPath sourceInfo; _type = "flake"; };
         in
-        if node.flake or true then self else sourceInfo;
+        if node.flake or true then call { inherit sourceInfo outPath inputs; } else sourceInfo;
       nodes = mapAttrs load lock.nodes;
       unlocked = removeAttrs (import "${tree}/${request.flake.dir}/flake.nix").inputs or { }
         ([ "self" ] ++ attrNames lock.nodes.${lock.root}.inputs or { });

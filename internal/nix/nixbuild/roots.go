@@ -14,15 +14,24 @@ import (
 
 func (b *Builder) rootsDir() string { return filepath.Join(b.options.Cache, "roots") }
 
-func (b *Builder) realise(ctx context.Context, label, target, key string) (string, error) {
+func (b *Builder) realise(ctx context.Context, label, target, key string, settings []string) (string, error) {
 	if err := os.MkdirAll(b.rootsDir(), 0o700); err != nil {
 		return "", err
 	}
-	link, err := b.run(ctx, label, "nix-store", "--realise", target, "--add-root", filepath.Join(b.rootsDir(), key))
+	link, err := b.root(ctx, label, target, filepath.Join(b.rootsDir(), key), settings)
 	if err != nil {
 		return "", err
 	}
 	return os.Readlink(link)
+}
+
+// root links target, and gives the name of the link. It builds an output, but not a bare derivation.
+func (b *Builder) root(ctx context.Context, label, target, link string, settings []string) (string, error) {
+	if IsDerivation(target) {
+		_, err := b.run(ctx, label, "nix-instantiate", "--expr", "{ file }: import file", "--argstr", "file", target, "--add-root", link)
+		return link, err
+	}
+	return b.run(ctx, label, "nix-store", append([]string{"--realise", target, "--add-root", link}, settings...)...)
 }
 
 // rooted gives the result that an earlier run linked under key, and registers the link again in
@@ -39,7 +48,7 @@ func (b *Builder) rooted(ctx context.Context, key string) (string, bool) {
 		}
 		target, err := os.Readlink(link)
 		if err == nil {
-			_, err = b.run(ctx, key, "nix-store", "--realise", target, "--add-root", link)
+			_, err = b.root(ctx, key, target, link, nil)
 		}
 		return target, err == nil
 	}

@@ -15,12 +15,14 @@ import (
 
 	"firn/internal/diag"
 	"firn/internal/git"
+	"firn/internal/nix/flakefile"
 )
 
 // snapshot is the copy of a tree that Nix evaluates.
 type snapshot struct {
 	tree
 	treeInfo
+	facts   *gitFacts
 	omitted []string
 }
 
@@ -33,11 +35,21 @@ type treeInfo struct {
 	RevCount     int    `json:"revCount,omitempty"`
 }
 
+// gitFacts is the rest of what `self` says, which a path: input cannot carry.
+type gitFacts struct {
+	Submodules    bool   `json:"submodules"`
+	DirtyRev      string `json:"dirtyRev,omitempty"`
+	DirtyShortRev string `json:"dirtyShortRev,omitempty"`
+}
+
 type lockedFlake struct {
-	URL      string   `json:"url"`
-	Tree     treeInfo `json:"tree"`
-	Dir      string   `json:"dir"`
-	ReadLock bool     `json:"readLock"` // evaluate Tree and Dir without getFlake
+	URL      string    `json:"url"`
+	Tree     treeInfo  `json:"tree"`
+	Facts    *gitFacts `json:"facts"`
+	Dir      string    `json:"dir"`
+	ReadLock bool      `json:"readLock"` // evaluate Tree and Dir without getFlake
+
+	source string // its store path; a Nix with lazy trees tells none
 }
 
 func (b *Builder) snapshot(ctx context.Context, t tree) (snapshot, error) {
@@ -60,7 +72,7 @@ func (b *Builder) snapshot(ctx context.Context, t tree) (snapshot, error) {
 		if err != nil {
 			return s, err
 		}
-		s.treeInfo = history(ctx, t)
+		s.treeInfo, s.facts = history(ctx, t)
 		s.Path, s.NarHash = stored.path, stored.narHash
 		return s, nil
 	})
@@ -68,21 +80,22 @@ func (b *Builder) snapshot(ctx context.Context, t tree) (snapshot, error) {
 
 // history is what Nix would say about the tree's commit. File times play no part, so that two
 // checkouts of the same files agree.
-func history(ctx context.Context, t tree) treeInfo {
-	info := treeInfo{LastModified: 1}
+func history(ctx context.Context, t tree) (treeInfo, *gitFacts) {
+	info, facts := treeInfo{LastModified: 1}, &gitFacts{Submodules: t.submodules}
 	if t.files == allFiles {
-		return info
+		return info, nil
 	}
 	commit := cmp.Or(t.commit, "HEAD")
 	line, err := git.Run(ctx, t.root, "log", "-1", "--no-show-signature", "--format=%H %ct", commit, "--")
 	if err != nil {
-		return info // no commit yet
+		return info, facts // no commit yet
 	}
 	rev, seconds, _ := strings.Cut(line, " ")
 	info.LastModified, _ = strconv.Atoi(seconds)
 	if t.commit == "" {
 		if changes, err := git.Run(ctx, t.root, "status", "--porcelain", "--untracked-files=no"); err != nil || changes != "" {
-			return info
+			facts.DirtyRev, facts.DirtyShortRev = rev+"-dirty", rev[:7]+"-dirty"
+			return info, facts
 		}
 	}
 	info.Rev = rev
@@ -90,7 +103,7 @@ func history(ctx context.Context, t tree) treeInfo {
 		count, _ := git.Run(ctx, t.root, "rev-list", "--count", rev)
 		info.RevCount, _ = strconv.Atoi(count)
 	}
-	return info
+	return info, facts
 }
 
 func (b *Builder) flake(ctx context.Context, reference string) (*lockedFlake, snapshot, error) {
@@ -100,8 +113,10 @@ func (b *Builder) flake(ctx context.Context, reference string) (*lockedFlake, sn
 	}
 	if t.root == "" {
 		locked, err := b.lock(ctx, reference)
-		return &lockedFlake{URL: locked}, snapshot{}, err
+		return &locked, snapshot{}, err
 	}
+	header := t.header(ctx, dir)
+	t.submodules = t.files != allFiles && (t.submodules || header.Submodules)
 	s, err := b.snapshot(ctx, t)
 	if err != nil {
 		return nil, s, err
@@ -125,7 +140,16 @@ func (b *Builder) flake(ctx context.Context, reference string) (*lockedFlake, sn
 	}
 	// Nix reads "+" in a query as itself, not as a space.
 	locked := "path:" + s.Path + "?" + strings.ReplaceAll(query.Encode(), "+", "%20")
-	return &lockedFlake{URL: locked, Tree: s.treeInfo, Dir: dir}, s, nil
+	return &lockedFlake{URL: locked, Tree: s.treeInfo, Facts: s.facts, Dir: dir, ReadLock: header.DescribesSelf, source: s.Path}, s, nil
+}
+
+// header reads the flake.nix in a folder of the tree.
+func (t tree) header(ctx context.Context, dir string) flakefile.Header {
+	if t.files != commitFiles {
+		return flakefile.Read(filepath.Join(t.root, dir, "flake.nix"))
+	}
+	text, _ := git.Run(ctx, t.root, "cat-file", "blob", t.commit+":"+filepath.Join(dir, "flake.nix")) // its absence is reported later
+	return flakefile.Parse(text)
 }
 
 // localFlake gives the tree of a flake on this machine, and the flake's folder in it. The tree is
@@ -152,12 +176,8 @@ func (b *Builder) localFlake(ctx context.Context, reference string) (t tree, dir
 	if path, err = filepath.EvalSymlinks(path); err != nil {
 		return t, "", fmt.Errorf("cannot open the flake: %w", err)
 	}
-	if query.Get("submodules") == "1" || query.Get("submodules") == "true" {
-		return t, "", diag.Errorf(diag.Range{}, "the submodules of a local flake are not read: %s", reference).
-			WithFix("Name the flake as \"path:FOLDER\", which takes every file in the folder.")
-	}
 	folder := filepath.Join(path, query.Get("dir"))
-	t = tree{root: path, stored: true}
+	t = tree{root: path, stored: true, submodules: query.Get("submodules") == "1" || query.Get("submodules") == "true"}
 	if commit := cmp.Or(query.Get("rev"), query.Get("ref")); scheme == "git+file" && commit != "" {
 		t.files = commitFiles
 		if t.commit, err = git.Run(ctx, path, "rev-parse", "--verify", "--end-of-options", commit+"^{commit}"); err != nil {
@@ -178,15 +198,18 @@ func (b *Builder) localFlake(ctx context.Context, reference string) (t tree, dir
 }
 
 // lock pins a remote flake, once in a run, to what its URL means now.
-func (b *Builder) lock(ctx context.Context, reference string) (string, error) {
-	return b.lockedURL.do(reference, func() (string, error) {
+func (b *Builder) lock(ctx context.Context, reference string) (lockedFlake, error) {
+	return b.lockedURL.do(reference, func() (lockedFlake, error) {
 		out, err := b.run(ctx, reference, "nix", "flake", "metadata", "--json", "--no-write-lock-file", "--", reference)
 		if err != nil {
-			return "", err
+			return lockedFlake{}, err
 		}
-		var metadata struct{ URL string }
+		var metadata struct {
+			URL, Path string
+			Locked    struct{ Dir string }
+		}
 		err = json.Unmarshal([]byte(out), &metadata)
-		return metadata.URL, err
+		return lockedFlake{URL: metadata.URL, Dir: metadata.Locked.Dir, source: metadata.Path}, err
 	})
 }
 
@@ -213,7 +236,7 @@ func (b *Builder) file(ctx context.Context, path string) (string, snapshot, erro
 	t := tree{readers: info.Mode() & 0o044}
 	switch root := git.Root(dir); {
 	case root != "" && contains(root, project) && !isIgnored(ctx, root, path):
-		t.root, t.files = root, visibleFiles
+		t.root, t.files, t.submodules = root, visibleFiles, true
 	case contains(project, dir):
 		t.root = project
 	case contains(dir, project):
@@ -237,7 +260,7 @@ func contains(dir, path string) bool {
 
 // explain rewrites the places in a failure from the copy to the user's files, and says why a file
 // that exists was not found.
-func (s snapshot) explain(err error) error {
+func (s snapshot) explain(ctx context.Context, err error) error {
 	failure, ok := errors.AsType[*Failure](err)
 	if !ok || s.Path == "" {
 		return err
@@ -245,6 +268,10 @@ func (s snapshot) explain(err error) error {
 	for _, match := range regexp.MustCompile(`'`+regexp.QuoteMeta(s.Path)+`/([^']+)'`).FindAllStringSubmatch(failure.Message, -1) {
 		name := match[1]
 		_, inCopy := os.Lstat(filepath.Join(s.Path, name))
+		if advice := s.submoduleAdvice(ctx, name); advice != "" {
+			failure.Fix = advice
+			continue
+		}
 		if _, onDisk := os.Lstat(filepath.Join(s.root, name)); inCopy == nil || onDisk != nil {
 			continue
 		}
@@ -264,4 +291,17 @@ func (s snapshot) explain(err error) error {
 		failure.Fix = "Run `nix flake lock`, and add flake.lock to git."
 	}
 	return failure
+}
+
+// submoduleAdvice says why the copy lacks a file, if the reason is that it lies in a submodule.
+func (s snapshot) submoduleAdvice(ctx context.Context, name string) string {
+	submodule, found := git.SubmoduleOf(ctx, s.root, name)
+	switch {
+	case !found:
+	case !s.submodules && s.files != allFiles:
+		return flakefile.AskForSubmodule(submodule.Dir)
+	case !submodule.IsCheckedOut(s.root):
+		return "It lies in the git submodule " + submodule.Dir + ". " + flakefile.NotCheckedOut(submodule.Dir).Fix
+	}
+	return ""
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/nix-community/go-nix/pkg/nar"
 
@@ -23,6 +24,9 @@ func storePathPattern() string {
 func IsStorePath(path string) bool {
 	return regexp.MustCompile("^" + storePathPattern() + "$").MatchString(path)
 }
+
+// IsDerivation reports whether a store path is a derivation, and so not built yet.
+func IsDerivation(path string) bool { return strings.HasSuffix(path, ".drv") }
 
 // presentStorePaths lists the store paths that text mentions and this machine has.
 func presentStorePaths(text []byte) []string {

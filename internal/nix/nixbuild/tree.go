@@ -13,6 +13,7 @@ import (
 
 	"firn/internal/diag"
 	"firn/internal/git"
+	"firn/internal/nix/flakefile"
 	"firn/internal/nix/store"
 )
 
@@ -34,6 +35,8 @@ type tree struct {
 	root   string
 	files  selection
 	commit string // for commitFiles
+	// submodules selects the files of git submodules in the same way.
+	submodules bool
 	// readers is the group and other read permission of the file that is built. An untracked file
 	// that fewer may read, such as a key or a local_sensitive_file, is left out.
 	readers fs.FileMode
@@ -57,13 +60,52 @@ func (t tree) copyTo(ctx context.Context, dir string) (omitted []string, err err
 	case allFiles:
 		err = c.walk()
 	case commitFiles:
-		err = c.archive(ctx)
-	case visibleFiles:
-		err = errors.Join(c.listed(ctx, true, "--cached"), c.listed(ctx, false, "--others", "--exclude-standard"))
-	case trackedFiles:
-		err = c.listed(ctx, true, "--cached")
+		err = c.committed(ctx, "", c.commit)
+	case visibleFiles, trackedFiles:
+		err = c.workTrees(ctx)
 	}
 	return c.omitted, err
+}
+
+func (c *copier) workTrees(ctx context.Context) (err error) {
+	var submodules []git.Submodule
+	if c.submodules {
+		if submodules, err = git.Submodules(ctx, c.root); err != nil {
+			return err
+		}
+	}
+	err = c.workTree(ctx, "")
+	for _, s := range submodules {
+		if s.IsCheckedOut(c.root) {
+			err = errors.Join(err, c.workTree(ctx, s.Dir))
+		} else if c.files == trackedFiles { // a plain file has not asked for it, and may not need it
+			return flakefile.NotCheckedOut(filepath.Join(c.root, s.Dir))
+		}
+	}
+	return err
+}
+
+func (c *copier) workTree(ctx context.Context, dir string) error {
+	if err := c.listed(ctx, dir, true, "--cached"); err != nil || c.files == trackedFiles {
+		return err
+	}
+	return c.listed(ctx, dir, false, "--others", "--exclude-standard")
+}
+
+// committed copies a commit of the repository in dir.
+func (c *copier) committed(ctx context.Context, dir, commit string) error {
+	if err := c.archive(ctx, dir, commit); err != nil || !c.submodules {
+		return err
+	}
+	repository := filepath.Join(c.root, dir)
+	submodules, err := git.SubmodulesAt(ctx, repository, commit)
+	for _, s := range submodules {
+		if !s.IsCheckedOut(repository) {
+			return flakefile.NotCheckedOut(filepath.Join(repository, s.Dir))
+		}
+		err = errors.Join(err, c.committed(ctx, filepath.Join(dir, s.Dir), s.Commit))
+	}
+	return err
 }
 
 func (c *copier) walk() error {
@@ -85,8 +127,8 @@ func (c *copier) walk() error {
 
 func (c *copier) isHidden(info fs.FileInfo) bool { return c.readers != 0 && info.Mode()&0o044 == 0 }
 
-func (c *copier) listed(ctx context.Context, tracked bool, flags ...string) error {
-	names, err := git.Run(ctx, c.root, append([]string{"ls-files", "-z"}, flags...)...)
+func (c *copier) listed(ctx context.Context, dir string, tracked bool, flags ...string) error {
+	names, err := git.Run(ctx, filepath.Join(c.root, dir), append([]string{"ls-files", "-z"}, flags...)...)
 	if err != nil {
 		return err
 	}
@@ -94,7 +136,7 @@ func (c *copier) listed(ctx context.Context, tracked bool, flags ...string) erro
 	for name := range strings.SplitSeq(names, "\x00") {
 		// A file with a merge conflict is listed once for each side.
 		if name != "" && name != previous {
-			if err := c.fromDisk(name, tracked); err != nil {
+			if err := c.fromDisk(filepath.Join(dir, name), tracked); err != nil {
 				return err
 			}
 		}
@@ -133,8 +175,8 @@ func (c *copier) fromDisk(name string, tracked bool) error {
 	return c.file(name, info, file)
 }
 
-func (c *copier) archive(ctx context.Context) error {
-	content, err := git.Run(ctx, c.root, "archive", "--format=tar", c.commit)
+func (c *copier) archive(ctx context.Context, dir, commit string) error {
+	content, err := git.Run(ctx, filepath.Join(c.root, dir), "archive", "--format=tar", "--prefix="+strings.TrimPrefix(dir+"/", "/"), commit)
 	if err != nil {
 		return err
 	}

@@ -128,6 +128,27 @@ func (s *Store) Locate(path string) (File, error) {
 		return File{Text: o.text}, nil
 	case o.source != nil && o.source.holds(o.source.root+rest):
 		return File{Disk: o.source.root + rest, from: o.source}, nil
+	case o.source != nil:
+		return File{}, &LeftOutError{Root: o.source.root, Name: rest[1:], from: o.source}
 	}
 	return File{}, fmt.Errorf("%s: %w", path, fs.ErrNotExist)
+}
+
+// LeftOutError is the fs.ErrNotExist of a name that is no part of the source made from the folder Root.
+type LeftOutError struct {
+	Root, Name string
+	from       *source
+}
+
+func (e *LeftOutError) Error() string { return e.Name + " is no part of the source in " + e.Root }
+func (e *LeftOutError) Unwrap() error { return fs.ErrNotExist }
+
+// HasFilesIn reports whether the source has anything in a folder, named from Root.
+func (e *LeftOutError) HasFilesIn(dir string) bool {
+	for path := range e.from.entries {
+		if strings.HasPrefix(path, e.Root+"/"+dir+"/") {
+			return true
+		}
+	}
+	return false
 }

@@ -105,7 +105,7 @@ func (c *conversion) string(s *eval.String, pos syntax.Pos) (cty.Value, error) {
 	if !utf8.ValidString(s.Text()) {
 		return cty.NilVal, c.invalidText(pos)
 	}
-	if s.Context() != nil && c.Realise != nil {
+	if c.Realise != nil && builtins.UsesStore(c.Ev, s) {
 		if err := c.Realise(s, pos); err != nil {
 			return cty.NilVal, err
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
+	"firn/internal/nix/builtins"
 	"firn/internal/nix/eval"
 	"firn/internal/nix/syntax"
 	"firn/internal/source/bridge"
@@ -69,7 +70,7 @@ func (w *jsonWriter) value(v eval.Value, pos syntax.Pos, depth config.Depth, dro
 	case *eval.Unknown, *eval.Namespace:
 		return ErrComputed
 	case *eval.String:
-		if v.Context() == nil && utf8.ValidString(v.Text()) {
+		if !builtins.UsesStore(w.Ev, v) && utf8.ValidString(v.Text()) {
 			w.text(v.Text())
 			return nil
 		}

@@ -8,6 +8,7 @@ import (
 
 	"firn/internal/addr"
 	"firn/internal/diag"
+	"firn/internal/nix/builtins"
 	"firn/internal/nix/eval"
 	"firn/internal/nix/syntax"
 	"firn/internal/source/config"
@@ -92,7 +93,7 @@ func (r *references) reference(prefix string, code eval.Value, pos syntax.Pos) (
 
 // build puts what s refers to into the store, before s loses its context.
 func (r *references) build(s *eval.String, pos syntax.Pos) error {
-	if s.Context() == nil || r.realise == nil {
+	if r.realise == nil || !builtins.UsesStore(r.ev, s) {
 		return nil
 	}
 	return r.realise(s, pos)
