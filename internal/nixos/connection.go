@@ -21,12 +21,14 @@ import (
 	"firn/internal/nix/nixbuild"
 )
 
-// Connection runs commands on one host. Each command is a new SSH connection.
+// Connection runs commands on one host. Each command is a login of its own, unless they share one (share.go).
 type Connection struct {
 	target   Target
 	dir      string // holds the SSH configuration, the pinned key and the agent's socket
 	agent    io.Closer
 	progress func(line string)
+	socket   string // where the shared login is reached, or ""
+	shares   int
 }
 
 // UnreachableError means that ssh itself failed, so nothing is known about the host.
@@ -48,7 +50,7 @@ func (e *HostKeyError) Error() string {
 const hostKeyAlias = "firn-pinned-host"
 
 // Nix splits NIX_SSHOPTS at spaces, ssh expands % and ~, and a socket's path is short.
-var usableTempDir = regexp.MustCompile(`^/[A-Za-z0-9/._-]{0,70}$`)
+var usableTempDir = regexp.MustCompile(`^/[A-Za-z0-9/._-]{0,55}$`)
 
 // Connect prepares a connection; nothing is sent yet. progress gets what the host and Nix report.
 func Connect(ctx context.Context, target Target, progress func(line string)) (*Connection, error) {
@@ -70,6 +72,7 @@ func Connect(ctx context.Context, target Target, progress func(line string)) (*C
 
 // Close forgets the private key and removes the temporary files.
 func (c *Connection) Close() {
+	c.hangUp()
 	if c.agent != nil {
 		c.agent.Close()
 	}
@@ -203,17 +206,19 @@ const replyStart = "firn-reply\n"
 // run gives the output of a shell script that runs as root. The script travels on standard input,
 // so it may hold secrets; and as it is one block, a script that is cut short does not start.
 func (c *Connection) run(ctx context.Context, script string) (string, error) {
-	return c.runAs(ctx, c.target.User, script)
+	return c.runAs(ctx, c.target.User, script, io.Discard)
 }
 
-func (c *Connection) runAs(ctx context.Context, user, script string) (string, error) {
-	cmd := c.command(ctx, "ssh", slices.Concat(c.arguments(), []string{"-l", user, "--", c.target.Host, sudo(user) + "sh -s"})...)
+// runAs also copies the script's standard error to log, as it comes.
+func (c *Connection) runAs(ctx context.Context, user, script string, log io.Writer) (string, error) {
+	cmd := c.command(ctx, "ssh", slices.Concat(c.sharing("auto"), c.arguments(), []string{"-l", user, "--", c.target.Host, sudo(user) + "sh -s"})...)
 	cmd.Stdin = strings.NewReader("{\nset -eu\necho " + replyStart + script + "\n} </dev/null\n")
-	var stdout, stderr bytes.Buffer
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	var stdout bytes.Buffer
+	stderr := &logWriter{show: func(string) {}}
+	cmd.Stdout, cmd.Stderr = &stdout, io.MultiWriter(stderr, log)
 	err := cmd.Run()
 	_, reply, started := strings.Cut(stdout.String(), replyStart)
-	complaint := strings.TrimSpace(nixbuild.Plain(stderr.String()))
+	complaint := stderr.tail()
 	switch exit, exited := errors.AsType[*exec.ExitError](err); {
 	case err == nil && started:
 		return reply, nil
@@ -257,11 +262,11 @@ func isUnreachable(err error) bool {
 	return ok
 }
 
-// Wait returns once the host lets the user in. A new server may refuse the login for a while after
-// it starts to answer, so that is waited out too.
-func (c *Connection) Wait(ctx context.Context) error {
+// await runs a script once the host lets the user in. A new server may refuse the login for a while
+// after it starts to answer, so that is waited out too.
+func (c *Connection) await(ctx context.Context, script string) error {
 	return c.retry(ctx, func() error {
-		_, err := c.run(ctx, ":")
+		_, err := c.run(ctx, script)
 		return err
 	})
 }

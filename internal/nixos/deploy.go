@@ -2,57 +2,57 @@ package nixos
 
 import (
 	"context"
-	"crypto/rand"
-	_ "embed"
-	"encoding/base64"
-	"errors"
 	"fmt"
-	"io"
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
+
+	"firn/internal/nix/nixbuild"
 )
-
-//go:embed switch.sh
-var switchScript string
-
-// activationTimeout ends an activation that hangs, so that the host can still go back.
-const activationTimeout = 30 * time.Minute
 
 // Deployment is what a host is to have.
 type Deployment struct {
-	System   string
+	System   string // a system, or a derivation of one for the host to build
+	Mode     Mode
 	Secrets  []Secret
 	Obsolete []string // the paths of secrets to remove
 	// ConfirmTimeout is how long the host waits to hear from firn before it goes back.
-	ConfirmTimeout   time.Duration
-	AllowFailedUnits bool
+	ConfirmTimeout    time.Duration
+	AllowFailedUnits  bool
+	InstallBootloader bool
+	Substitute        bool // the host takes what it can from its binary caches, not from this machine
 }
 
-// Deploy copies the system, delivers the secrets and switches. After an error the host has, or is on
-// its way back to, what it had before; the error says so where that is not certain.
-func (c *Connection) Deploy(ctx context.Context, d Deployment) error {
-	if err := c.Wait(ctx); err != nil {
-		return err
-	}
-	running, err := c.Read(ctx, nil)
+// Deploy copies the system, delivers the secrets and puts both into effect. It gives the system's
+// path. After an error the host has, or is on its way back to, what it had before; the error says so
+// where that is not certain.
+func (c *Connection) Deploy(ctx context.Context, d Deployment) (system string, err error) {
+	running, err := c.open(ctx)
 	if err != nil {
-		return err
+		return "", err
 	}
-	if running.System != d.System {
-		if err := c.copyClosure(ctx, d.System); err != nil {
-			return err
+	if nixbuild.IsDerivation(d.System) {
+		d.System, err = c.build(ctx, d)
+	} else if d.System != running.System && d.System != running.Boot {
+		if err = checkSystem(d.System); err == nil {
+			err = c.copyClosure(ctx, d)
 		}
 	}
-	c.progress("switching to " + d.System)
-	dir := "/run/firn/switch-" + strings.ToLower(rand.Text())
-	// The new system may cut this very connection. Whether the switch began is found out by asking.
-	if _, err := c.run(ctx, startScript(dir, d)); err != nil && !isUnreachable(err) {
-		return err
+	switch {
+	case err != nil:
+		return "", err
+	case d.Mode == Boot:
+		c.progress("making " + d.System + " the system to boot")
+	case d.Mode == Reboot && (running.Booted != d.System || running.System != d.System):
+		return d.System, c.rebootInto(ctx, d)
+	default:
+		d.Mode = Switch
+		c.progress("switching to " + d.System)
 	}
-	return c.follow(ctx, dir, d)
+	return d.System, c.transact(ctx, d)
 }
 
 func checkSystem(system string) error {
@@ -65,129 +65,41 @@ func checkSystem(system string) error {
 	return nil
 }
 
-func (c *Connection) copyClosure(ctx context.Context, system string) error {
-	if err := checkSystem(system); err != nil {
-		return err
-	}
+func (c *Connection) copyClosure(ctx context.Context, d Deployment) error {
 	host := c.target.Host
 	if strings.Contains(host, ":") {
 		host = "[" + host + "]"
 	}
 	// As root the host takes paths that no cache has signed, whoever logs in.
 	store := "ssh://" + c.target.User + "@" + host + "?remote-program=" + url.PathEscape(sudo(c.target.User)+"nix-store")
-	cmd := c.command(ctx, "nix", "copy", "--extra-experimental-features", "nix-command", "--substitute-on-destination", "--to", store, system)
-	cmd.Env = append(cmd.Env, "NIX_SSHOPTS="+strings.Join(c.arguments(), " "))
-	c.progress("copying " + system)
+	args := []string{"copy", "--extra-experimental-features", "nix-command", "--to", store, d.System}
+	if d.Substitute {
+		args = append(args, "--substitute-on-destination")
+	}
+	if nixbuild.IsDerivation(d.System) {
+		args = append(args, "--derivation")
+	}
+	cmd := c.command(ctx, "nix", args...)
+	// Nix reads another greeting from a new login than from a shared one, so its ssh must not become one.
+	cmd.Env = append(cmd.Env, "NIX_SSHOPTS="+strings.Join(slices.Concat(c.sharing("no"), c.arguments()), " "))
+	c.progress("copying " + d.System)
 	return c.stream(cmd, "nix copy to "+c.target.Host)
 }
 
-// startScript lays out the folder that switch.sh reads, and starts it. Under systemd it is a unit of
-// its own, so it outlives the session and a restart of sshd.
-func startScript(dir string, d Deployment) string {
-	var script strings.Builder
-	put := func(name, content string) {
-		// printf is built into the shell, so the content is in no command line.
-		fmt.Fprintf(&script, "printf %%s '%s' | base64 -d >%s\n", base64.StdEncoding.EncodeToString([]byte(content)), name)
+// build has the host build a derivation, and gives the result. A link keeps that from the garbage
+// collector until the system profile does.
+func (c *Connection) build(ctx context.Context, d Deployment) (string, error) {
+	if err := c.copyClosure(ctx, d); err != nil {
+		return "", err
 	}
-	fmt.Fprintf(&script, "dir=%s\numask 077\nmkdir -p $dir/secrets\ncd $dir\ntrap 'rm -rf $dir' EXIT\n: >log\necho starting >status\n", dir)
-	put("switch.sh", switchScript)
-	put("settings", fmt.Sprintf("system=%s\nconfirm_timeout=%d\nactivation_timeout=%d\nallow_failed_units=%t\n",
-		quote(d.System), int(d.ConfirmTimeout.Seconds()), int(activationTimeout.Seconds()), d.AllowFailedUnits))
-	folders := 0
-	putSecret := func(path string) string {
-		folders++
-		folder := fmt.Sprintf("secrets/%d/", folders)
-		script.WriteString("mkdir " + folder + "\n")
-		put(folder+"path", path)
-		return folder
+	c.progress("building " + d.System)
+	reply, err := c.runAs(ctx, c.target.User, fmt.Sprintf(`mkdir -p -m 700 %[1]s
+link=$(nix-store --realise %[2]s --add-root %[1]s/built)
+system=$(readlink "$link")
+[ -e "$system/bin/switch-to-configuration" ] || { echo "$system is not a NixOS system: it has no bin/switch-to-configuration" >&2; exit 1; }
+echo "$system"`, runDir, quote(d.System+"!out")), &logWriter{show: c.progress})
+	if err != nil {
+		return "", fmt.Errorf("%s could not build the system. Nothing was changed.\n%w", c.target.Host, err)
 	}
-	for _, secret := range d.Secrets {
-		folder := putSecret(secret.Path)
-		put(folder+"owner", secret.Owner)
-		put(folder+"group", secret.Group)
-		put(folder+"mode", secret.Mode)
-		put(folder+"content", secret.Content)
-	}
-	for _, path := range d.Obsolete {
-		putSecret(path)
-	}
-	script.WriteString(`umask 022
-if [ -d /run/systemd/system ]; then
-  systemd-run --collect --no-ask-password --quiet --service-type=exec --unit="firn-${dir##*/}" --setenv=PATH="$PATH" -- /bin/sh $dir/switch.sh $dir
-else
-  setsid /bin/sh $dir/switch.sh $dir >/dev/null 2>&1 &
-fi
-trap - EXIT
-`)
-	return script.String()
-}
-
-// pollScript reports the status and the new part of the log. It confirms only a switch that had
-// ended before this connection was made: one made earlier proves nothing about the new system.
-func pollScript(dir string, logOffset int, confirm bool) string {
-	script := "cd " + dir + " 2>/dev/null || { echo lost; exit; }\n"
-	if confirm {
-		script += "ln -s keep verdict 2>/dev/null || true\nsleep 0.2\n"
-	}
-	script += `if [ -s pid ] && ! kill -0 "$(cat pid)" 2>/dev/null && grep -qxE 'running|(un)?confirmed' status; then echo 'killed unknown' >status; fi` + "\n"
-	return script + fmt.Sprintf("cat status\ntail -c +%d log\n", logOffset+1)
-}
-
-// follow streams the switch's log and confirms it, until the host gives its outcome.
-func (c *Connection) follow(ctx context.Context, dir string, d Deployment) error {
-	log := &logWriter{show: c.progress}
-	status, offset, confirmed, lastHeard := "", 0, false, time.Now()
-	for tries := 1; ; tries++ {
-		confirm := status == "unconfirmed"
-		reply, err := c.run(ctx, pollScript(dir, offset, confirm))
-		if err == nil {
-			var more string
-			status, more, _ = strings.Cut(reply, "\n")
-			_, _ = io.WriteString(log, more)
-			offset, lastHeard, confirmed = offset+len(more), time.Now(), confirmed || confirm
-			switch status {
-			case "unconfirmed", "confirmed":
-				tries = 0
-			case "starting", "running":
-				tries = min(tries, 4)
-			default:
-				_, _ = c.run(ctx, "rm -rf "+dir) // What stays behind holds no secret, and goes at the next boot.
-				return c.outcome(status, d, log.tail())
-			}
-		} else if ctx.Err() == nil && time.Since(lastHeard) > d.ConfirmTimeout+c.target.ConnectTimeout {
-			if confirmed {
-				return fmt.Errorf("%s stopped answering after the switch was confirmed; the next plan shows what it runs: %w", c.target.Host, err)
-			}
-			return fmt.Errorf("%s stopped answering during the switch. Unconfirmed, it goes back to its last system by itself, "+
-				"and so does a restart; but it has not answered since: %w", c.target.Host, err)
-		}
-		if pause(ctx, tries) != nil {
-			return fmt.Errorf("interrupted during the switch. Unless it was confirmed, %s goes back to its last system by itself", c.target.Host)
-		}
-	}
-}
-
-func (c *Connection) outcome(status string, d Deployment, log string) error {
-	if status == "done" {
-		return nil
-	}
-	host := c.target.Host
-	reason, fate, _ := strings.Cut(status, " ")
-	cause, known := map[string]string{
-		"killed":     "the switch on " + host + " was ended before it was done",
-		"busy":       "another switch is under way on " + host,
-		"secrets":    "a secret could not be delivered to " + host,
-		"activation": "the new system failed to activate on " + host,
-		"bootloader": "the new system could not be made the one to boot on " + host,
-		"silence":    fmt.Sprintf("%s stopped answering after the switch, for %s (confirm_timeout)", host, d.ConfirmTimeout),
-	}[reason]
-	if !known {
-		return fmt.Errorf("%s has no record of the switch: the connection broke before it began, or the host restarted. The next plan shows what it runs", host)
-	}
-	return errors.New(strings.TrimSpace(cause + map[string]string{
-		"unknown":   ". The next plan shows what it runs.",
-		"untouched": ". Nothing was changed.",
-		"restored":  ". It went back to its last system.",
-		"stranded":  ". Going back failed too; a restart boots its last system.",
-	}[fate] + "\n" + log))
+	return strings.TrimSpace(reply), nil
 }

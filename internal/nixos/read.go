@@ -12,7 +12,20 @@ import (
 type Running struct {
 	System  string // the active system
 	Boot    string // the system that it would boot
+	Booted  string // the system that it last booted
 	Secrets []FoundSecret
+}
+
+// Instead gives the system that the host has where a deployment in this mode would have put want.
+// If it has no other, that is want.
+func (r Running) Instead(want string, mode Mode) string {
+	places := map[Mode][]string{Switch: {r.System, r.Boot}, Boot: {r.Boot}, Reboot: {r.System, r.Boot, r.Booted}}
+	for _, system := range places[mode] {
+		if system != want && system != "" {
+			return system
+		}
+	}
+	return want
 }
 
 // FoundSecret tells how a delivered file differs from its Secret. Owner, Group and Mode are the
@@ -28,6 +41,7 @@ func (c *Connection) Read(ctx context.Context, secrets []Secret) (Running, error
 [ -L /run/current-system ] || { echo "it does not run NixOS" >&2; exit 1; }
 readlink -f /run/current-system
 readlink -f /nix/var/nix/profiles/system || echo
+if [ -L /run/booted-system ]; then readlink -f /run/booted-system; else readlink -f /run/current-system; fi
 describe() {
   if [ -f "$1" ]; then echo "$(stat -L -c '%a %u %U %g %G' "$1") $(sha256sum <"$1")"; else echo missing; fi
 }
@@ -40,12 +54,12 @@ describe() {
 		return Running{}, err
 	}
 	lines := strings.Split(strings.TrimSuffix(reply, "\n"), "\n")
-	if len(lines) != 2+len(secrets) {
-		return Running{}, fmt.Errorf("%s gave %d lines about its system, not %d", c.target.Host, len(lines), 2+len(secrets))
+	if len(lines) != 3+len(secrets) {
+		return Running{}, fmt.Errorf("%s gave %d lines about its system, not %d", c.target.Host, len(lines), 3+len(secrets))
 	}
-	running := Running{System: lines[0], Boot: lines[1]}
+	running := Running{System: lines[0], Boot: lines[1], Booted: lines[2]}
 	for i, secret := range secrets {
-		running.Secrets = append(running.Secrets, compare(secret, strings.Fields(lines[2+i])))
+		running.Secrets = append(running.Secrets, compare(secret, strings.Fields(lines[3+i])))
 	}
 	return running, nil
 }
@@ -69,4 +83,11 @@ func compare(secret Secret, fields []string) FoundSecret {
 		found.Mode = fmt.Sprintf("%04s", mode)
 	}
 	return found
+}
+
+// hasAll reports whether the secrets that were looked for are all as they should be.
+func (r Running) hasAll(secrets []Secret) bool {
+	return slices.EqualFunc(r.Secrets, secrets, func(found FoundSecret, s Secret) bool {
+		return found == FoundSecret{Owner: s.Owner, Group: s.Group, Mode: s.Mode}
+	})
 }

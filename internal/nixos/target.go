@@ -2,7 +2,9 @@
 //
 // A switch is a transaction that the host runs by itself (switch.sh): it activates the new system
 // without making it the one to boot, and keeps it only if firn then gets through on a new
-// connection. Otherwise it goes back to the system and the secrets that it had.
+// connection. Otherwise it goes back to the system and the secrets that it had. A deployment that is
+// to take effect at the next boot is the same transaction without the activation, and a reboot
+// (reboot.go) follows one of those.
 package nixos
 
 import (
@@ -11,6 +13,7 @@ import (
 	"net/netip"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -37,7 +40,18 @@ type Target struct {
 type Secret struct {
 	Path, Owner, Group, Mode string // an empty Group is the owner's
 	Content                  string
+	RestartUnits             []string // systemd units to restart when the file changes
 }
+
+// Mode is when a deployed system takes effect.
+type Mode string
+
+// The modes.
+const (
+	Switch Mode = "switch" // at once
+	Boot   Mode = "boot"   // at the next boot
+	Reboot Mode = "reboot" // at a boot that the deployment brings about
+)
 
 // The checks below keep each value from being read as an option or as code by ssh, or by the
 // commands that its configuration expands them into.
@@ -50,6 +64,7 @@ const (
 var (
 	plainName = regexp.MustCompile(`^` + namePattern + `$`)
 	jumpHosts = regexp.MustCompile(`^` + jumpHopPattern + `(,` + jumpHopPattern + `)*$`)
+	unitName  = regexp.MustCompile(`^[A-Za-z0-9:_.\\-][A-Za-z0-9:_.@\\-]{0,254}$`)
 	fileMode  = regexp.MustCompile(`^0?[0-7]{3}$`)
 )
 
@@ -100,6 +115,22 @@ func CheckSecretPath(file string) error {
 func CheckMode(mode string) error {
 	if !fileMode.MatchString(mode) {
 		return errors.New(`must be permissions in octal, such as "0440"`)
+	}
+	return nil
+}
+
+// CheckDeployMode accepts a Mode.
+func CheckDeployMode(mode string) error {
+	if !slices.Contains([]Mode{Switch, Boot, Reboot}, Mode(mode)) {
+		return errors.New(`must be "switch", "boot" or "reboot"`)
+	}
+	return nil
+}
+
+// CheckUnit accepts the name of one systemd unit.
+func CheckUnit(name string) error {
+	if !unitName.MatchString(name) {
+		return errors.New(`must hold names of systemd units, such as "nginx.service"`)
 	}
 	return nil
 }

@@ -124,6 +124,7 @@ func (s *Saved) Open(ctx context.Context, f *folder.Folder) (*Round, error) {
 	if s.Format == 1 {
 		a.files.ForgetLines()
 	}
+	s.Serve(f)
 	round := &Round{Number: 1, PlanFile: s.path, Result: s.Result.result(), GoFirst: s.GoFirst, AllowDestroy: s.AllowDestroy, MayDestroy: s.MayDestroy, attempt: a}
 	for _, d := range s.Deferred {
 		at := diag.Range{File: f.Absolute(d.File), Line: d.Line, Column: d.Column}
@@ -138,6 +139,13 @@ func (s *Saved) Open(ctx context.Context, f *folder.Folder) (*Round, error) {
 		}
 	}
 	return round, err
+}
+
+// Serve has firn's provider describe its objects as the plan has them, so that the engine can read it.
+func (s *Saved) Serve(f *folder.Folder) {
+	if s.Format == 1 {
+		f.Server().SetForm(provider.FirstForm)
+	}
 }
 
 // attempt repeats the attempt that the plan was made by, as far as answering the engine needs it.
@@ -220,6 +228,7 @@ func ApplySaved(ctx context.Context, f *folder.Folder, s *Saved, reach Reach, co
 		f.Server().SetMode(provider.Destroy)
 	}
 	again, err := l.Apply(ctx, round)
+	f.Server().SetForm(provider.CurrentForm)
 	switch {
 	case err != nil || !again:
 		return nil, err

@@ -17,7 +17,8 @@ import (
 
 // NixOSHost stands in for a booted NixOS. It is a real sshd with a real Nix store, in a mount
 // namespace where folders of the test take the place of /run, /nix, /var/lib, the store and the
-// list of users. It has no systemd, and its sudo only records that it was asked.
+// list of users. It has no systemd: its systemctl is the script below, and its sudo only records
+// that it was asked.
 type NixOSHost struct {
 	*Server
 	Dir        string // holds what the host sees as run, nix, var/lib and store
@@ -46,6 +47,23 @@ const NixOSSystem = `{ name, onTest ? "", onBoot ? "" }: derivation {
     esac
   '';
 }`
+
+// systemctl records what it is asked to change. The units in /run/failed have failed. A reboot
+// empties /run as far as firn can tell, starts the system profile, and runs /run/on-boot.
+const systemctl = `#!/bin/sh -e
+[ -e /run/stand-in ]
+for unit; do :; done
+case $1 in
+is-failed) grep -qsxF -- "$unit" /run/failed ;;
+is-active | is-system-running) ;;
+list-units) cat /run/failed 2>/dev/null ;;
+restart | try-restart) printf "%s\n" "$1 $unit" >>/run/actions; [ ! -e /run/on-restart ] || . /run/on-restart ;;
+reboot) echo reboot >>/run/actions; rm -rf /run/firn /run/keys.d
+  for link in booted current; do ln -sfn "$(readlink -f /nix/var/nix/profiles/system)" /run/$link-system; done
+  [ ! -e /run/on-boot ] || . /run/on-boot ;;
+*) exit 64 ;;
+esac
+`
 
 const enterHost = `set -e
 for folder in run nix var/lib; do mount -n --bind "$1/$folder" "/$folder"; done
@@ -83,6 +101,7 @@ func NixOS(t testing.TB, store, system string) *NixOSHost {
 		"nix.conf":            nixConfig,
 		"sshd_config":         fmt.Sprintf(sshdConfig, h.Port, h.Dir, os.Getenv("PATH"), store),
 		"bin/sudo":            "#!/bin/sh\n[ \"$1\" = -n ] || exit 1\nshift\necho \"$1\" >>/run/sudo.log\nexec \"$@\"\n",
+		"bin/systemctl":       systemctl,
 		"run/keys":            public,
 		"run/authorized_keys": public,
 		"run/stand-in":        "",
@@ -142,11 +161,17 @@ func (h *NixOSHost) Boot(system string) {
 	const script = `set -e
 nix-store --export $(nix-store --query --requisites "$2") >"$1/run/closure"
 ssh -F none -o IdentityAgent=none -o UserKnownHostsFile=/dev/null -o StrictHostKeyChecking=no -i "$1/client_key" -p "$3" root@127.0.0.1 \
-  "nix-store --import </run/closure && nix-env --profile /nix/var/nix/profiles/system --set $2 && ln -sfn $2 /run/current-system"`
+  "nix-store --import </run/closure && nix-env --profile /nix/var/nix/profiles/system --set $2 && ln -sfn $2 /run/current-system && ln -sfn $2 /run/booted-system"`
 	h.Write("client_key", h.PrivateKey)
 	if output, err := exec.Command("sh", "-c", script, "sh", h.Dir, system, fmt.Sprint(h.Port)).CombinedOutput(); err != nil {
 		h.t.Fatalf("cannot boot %s: %v\n%s", system, err, output)
 	}
+}
+
+// Logins counts those that have succeeded since sshd started.
+func (h *NixOSHost) Logins() int {
+	log, _ := os.ReadFile(h.log)
+	return strings.Count(string(log), "Accepted publickey")
 }
 
 // Write puts a file below Dir.

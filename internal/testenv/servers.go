@@ -25,6 +25,7 @@ type Server struct {
 	stop    syscall.Signal
 	running *exec.Cmd
 	exited  chan struct{}
+	log     string // the file with its output
 }
 
 // URL is the server's HTTP address.
@@ -47,7 +48,7 @@ func (s *Server) Start() {
 		_ = cmd.Wait()
 		close(exited)
 	}()
-	s.running, s.exited = cmd, exited
+	s.running, s.exited, s.log = cmd, exited, log.Name()
 	for deadline := time.After(3 * time.Minute); !s.ready(); {
 		select {
 		case <-time.After(50 * time.Millisecond):

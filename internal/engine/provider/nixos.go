@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -30,7 +31,7 @@ func warning(summary, detail string) []*tfprotov6.Diagnostic {
 }
 
 func (p *protocol) ValidateResourceConfig(_ context.Context, r *tfprotov6.ValidateResourceConfigRequest) (*tfprotov6.ValidateResourceConfigResponse, error) {
-	config, err := decode(r.Config)
+	config, err := p.decode(r.Config)
 	if err != nil {
 		return nil, err
 	}
@@ -41,38 +42,38 @@ func (p *protocol) UpgradeResourceState(_ context.Context, r *tfprotov6.UpgradeR
 	stored, err := ctyjson.Unmarshal(r.RawState.JSON, nixosType)
 	if err != nil || r.Version != nixosSchemaVersion {
 		return &tfprotov6.UpgradeResourceStateResponse{Diagnostics: failure(fmt.Errorf(
-			"this %s was stored by another version of firn, in a form (version %d) that this one cannot read; upgrade firn", nixosResource, r.Version))}, nil
+			"this %s was stored by another version of firn, in a form (version %d) that this one cannot read; upgrade firn", HostType, r.Version))}, nil
 	}
-	return &tfprotov6.UpgradeResourceStateResponse{UpgradedState: object{stored}.encode()}, nil
+	return &tfprotov6.UpgradeResourceStateResponse{UpgradedState: p.encode(object{stored})}, nil
 }
 
 func (p *protocol) ImportResourceState(context.Context, *tfprotov6.ImportResourceStateRequest) (*tfprotov6.ImportResourceStateResponse, error) {
 	return &tfprotov6.ImportResourceStateResponse{Diagnostics: failure(errors.New(
-		nixosResource + " needs no import: declare it without `install`, and apply switches the host as it is"))}, nil
+		HostType + " needs no import: declare it without `install`, and apply switches the host as it is"))}, nil
 }
 
 func (p *protocol) MoveResourceState(context.Context, *tfprotov6.MoveResourceStateRequest) (*tfprotov6.MoveResourceStateResponse, error) {
 	return &tfprotov6.MoveResourceStateResponse{Diagnostics: failure(errors.New(
-		"another type cannot be moved to " + nixosResource + ": declare it without `install`, and remove the old object"))}, nil
+		"another type cannot be moved to " + HostType + ": declare it without `install`, and remove the old object"))}, nil
 }
 
 // ReadResource never reports a host as deleted. If the host cannot be read, the error is kept for
 // the plan, which alone can tell whether the configuration has moved on to another host or key.
 func (p *protocol) ReadResource(ctx context.Context, r *tfprotov6.ReadResourceRequest) (*tfprotov6.ReadResourceResponse, error) {
-	state, err := decode(r.CurrentState)
+	state, err := p.decode(r.CurrentState)
 	if err != nil {
 		return nil, err
 	}
-	response := &tfprotov6.ReadResourceResponse{NewState: r.CurrentState}
+	response := &tfprotov6.ReadResourceResponse{NewState: r.CurrentState, Private: r.Private}
 	mode := p.server.currentMode()
 	if mode == Destroy || state.IsNull() {
 		return response, nil
 	}
-	found, err := p.read(ctx, state)
+	found, err := p.read(ctx, state, r.Private)
 	p.unread.Delete(state.text("id"))
 	switch {
 	case err == nil:
-		response.NewState = found.encode()
+		response.NewState = p.encode(found)
 	case mode == RefreshOnly:
 		response.Diagnostics = failure(err)
 	default:
@@ -84,7 +85,7 @@ func (p *protocol) ReadResource(ctx context.Context, r *tfprotov6.ReadResourceRe
 	return response, nil
 }
 
-func (p *protocol) read(ctx context.Context, state object) (object, error) {
+func (p *protocol) read(ctx context.Context, state object, private []byte) (object, error) {
 	connection, err := p.connect(ctx, state)
 	if err != nil {
 		return object{}, err
@@ -94,7 +95,9 @@ func (p *protocol) read(ctx context.Context, state object) (object, error) {
 	if err != nil {
 		return object{}, err
 	}
-	return state.asFound(running), nil
+	var last deployed
+	_ = json.Unmarshal(private, &last) // an earlier release kept none
+	return state.asFound(running, last), nil
 }
 
 func (p *protocol) connect(ctx context.Context, o object) (*nixos.Connection, error) {
@@ -102,8 +105,8 @@ func (p *protocol) connect(ctx context.Context, o object) (*nixos.Connection, er
 }
 
 func (p *protocol) PlanResourceChange(_ context.Context, r *tfprotov6.PlanResourceChangeRequest) (*tfprotov6.PlanResourceChangeResponse, error) {
-	prior, priorErr := decode(r.PriorState)
-	config, configErr := decode(r.Config)
+	prior, priorErr := p.decode(r.PriorState)
+	config, configErr := p.decode(r.Config)
 	if err := errors.Join(priorErr, configErr); err != nil {
 		return nil, err
 	}
@@ -111,7 +114,7 @@ func (p *protocol) PlanResourceChange(_ context.Context, r *tfprotov6.PlanResour
 		return &tfprotov6.PlanResourceChangeResponse{PlannedState: r.ProposedNewState}, nil
 	}
 	planned := plan(prior, config)
-	response := &tfprotov6.PlanResourceChangeResponse{PlannedState: planned.encode()}
+	response := &tfprotov6.PlanResourceChangeResponse{PlannedState: p.encode(planned), PlannedPrivate: r.PriorPrivate}
 	differs := func(name string) bool { return !planned.same(prior, name) }
 	if err, unread := p.unread.LoadAndDelete(prior.text("id")); unread &&
 		!slices.ContainsFunc([]string{"host", "port", "user", "jump_host", "private_key", "host_key"}, differs) {
@@ -120,9 +123,13 @@ func (p *protocol) PlanResourceChange(_ context.Context, r *tfprotov6.PlanResour
 		*detail = strings.TrimSpace(*detail + "\nThe host stays in the state. To plan without asking it, pass -refresh=false.")
 	}
 	if planned.installs(prior) {
-		response.Diagnostics = slices.Concat(response.Diagnostics, failure(nixos.CheckInstaller()), warning(
+		response.Diagnostics = slices.Concat(response.Diagnostics, failure(planned.installation().Check()), warning(
 			"applying this plan erases the disks of a host",
 			"`install` formats them and installs NixOS, unless firn has installed this instance_id there before."))
+	}
+	if planned.reboots(prior) {
+		response.Diagnostics = slices.Concat(response.Diagnostics, warning(
+			"applying this plan reboots a host", `With mode = "reboot" it restarts, unless it has booted this very system.`))
 	}
 	return response, nil
 }
@@ -164,34 +171,38 @@ func describeInstallation(prior, config object) cty.Value {
 }
 
 func (p *protocol) ApplyResourceChange(ctx context.Context, r *tfprotov6.ApplyResourceChangeRequest) (*tfprotov6.ApplyResourceChangeResponse, error) {
-	prior, priorErr := decode(r.PriorState)
-	planned, plannedErr := decode(r.PlannedState)
+	prior, priorErr := p.decode(r.PriorState)
+	planned, plannedErr := p.decode(r.PlannedState)
 	if err := errors.Join(priorErr, plannedErr); err != nil {
 		return nil, err
 	}
 	if planned.IsNull() {
 		return &tfprotov6.ApplyResourceChangeResponse{NewState: r.PlannedState}, nil
 	}
-	state, err := p.apply(ctx, prior, planned)
-	return &tfprotov6.ApplyResourceChangeResponse{NewState: state.encode(), Diagnostics: failure(err)}, nil
+	state, built, err := p.apply(ctx, prior, planned)
+	if err != nil {
+		return &tfprotov6.ApplyResourceChangeResponse{NewState: r.PriorState, Private: r.PlannedPrivate, Diagnostics: failure(err)}, nil
+	}
+	private, err := json.Marshal(deployed{Given: state.text("system"), Built: built})
+	return &tfprotov6.ApplyResourceChangeResponse{NewState: p.encode(state), Private: private}, err
 }
 
-// apply gives the state to store, also after an error.
-func (p *protocol) apply(ctx context.Context, prior, planned object) (object, error) {
+// apply gives the state to store, and the system that the host got.
+func (p *protocol) apply(ctx context.Context, prior, planned object) (state object, built string, err error) {
 	connection, err := p.connect(ctx, planned)
 	if err != nil {
-		return prior, err
+		return state, "", err
 	}
 	defer connection.Close()
 	if planned.installs(prior) {
 		installation := planned.installation()
 		installation.KeepHostKey = planned.get("host_key").IsKnown()
 		if err := connection.Install(ctx, installation); err != nil {
-			return prior, err
+			return state, "", err
 		}
 	}
-	if err := connection.Deploy(ctx, planned.deployment(prior)); err != nil {
-		return prior, err
+	if built, err = connection.Deploy(ctx, planned.deployment(prior)); err != nil {
+		return state, "", err
 	}
 	if !planned.get("id").IsKnown() {
 		planned = planned.with("id", cty.StringVal(strings.ToLower(rand.Text())))
@@ -199,5 +210,5 @@ func (p *protocol) apply(ctx context.Context, prior, planned object) (object, er
 	if !planned.get("host_key").IsKnown() {
 		planned = planned.with("host_key", cty.StringVal(connection.HostKey()))
 	}
-	return planned, nil
+	return planned, built, nil
 }

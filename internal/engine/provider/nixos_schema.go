@@ -7,10 +7,11 @@ import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 )
 
-const nixosResource = "firn_nixos"
+// HostType is the provider's one resource type.
+const HostType = "firn_nixos"
 
 // nixosSchemaVersion is stored with each object. Raise it with any change that is more than a new
-// optional attribute, and convert the older forms in UpgradeResourceState.
+// optional attribute, and convert the older forms in UpgradeResourceState. For saved plans, see Form.
 const nixosSchemaVersion = 1
 
 var (
@@ -34,7 +35,10 @@ func newNixosSchema() *tfprotov6.Schema {
 		Attributes: []*attribute{
 			{Name: "id", Type: tftypes.String, Computed: true, Description: "A random name, made when the object is created."},
 			required("host", "A host name, an IP address, or an alias in the SSH configuration."),
-			required("system", "The store path of the system, such as (nix.nixos { … }).toplevel."),
+			required("system", "The store path of the system, such as (nix.nixos { … }).toplevel; or its derivation, for the host to build."),
+			optional("mode", tftypes.String, `When the system takes effect: "switch" (at once, the default), "boot" (at the next boot) or "reboot".`),
+			optional("install_bootloader", tftypes.Bool, "Install the boot loader anew with each deployment, not only its entries."),
+			optional("substitute_on_host", tftypes.Bool, "Let the host take what it can from its binary caches: true by default."),
 			optional("user", tftypes.String, "Who logs in: by default as in the SSH configuration, or else root. Anyone else needs sudo without a password."),
 			optional("port", tftypes.Number, "The SSH port: by default as in the SSH configuration."),
 			optional("jump_host", tftypes.String, "[USER@]HOST[:PORT] to connect through."),
@@ -49,6 +53,7 @@ func newNixosSchema() *tfprotov6.Schema {
 				optional("owner", tftypes.String, "Its owner: root by default."),
 				optional("group", tftypes.String, "Its group: the owner's by default."),
 				optional("mode", tftypes.String, "Its permissions in octal: 0400 by default."),
+				optional("restart_units", tftypes.List{ElementType: tftypes.String}, "The systemd units to restart when it changes."),
 			),
 			nested("install", tfprotov6.SchemaObjectNestingModeSingle, "First erase the disks and install NixOS with nixos-anywhere.",
 				required("disko", "The store path of the script that formats the disks, such as (nix.nixos { … }).diskoScript."),

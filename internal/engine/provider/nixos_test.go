@@ -117,7 +117,11 @@ func TestDeployDriftAndDestroy(t *testing.T) {
 		// An IPv6 address must get through nix copy too. The configuration sends it to the host.
 		t.Setenv("HOME", testenv.SSHHome(t, "Host ::1\nHostName 127.0.0.1"))
 		d.declare(second, attrs{"host": "::1", "user": "deploy"})
+		before := d.host.Logins()
 		d.apply()
+		if logins := d.host.Logins() - before; logins != 2 {
+			t.Errorf("%d logins, want one to deploy and one to confirm", logins)
+		}
 		d.expectSystem(second)
 		d.expectActions("second test", "second boot")
 		mustContain(t, d.progress(), "::1: copying "+second, "::1: activating second")
@@ -169,6 +173,9 @@ func TestAFailedSwitchGoesBack(t *testing.T) {
 	}
 	d.declare(d.first, token("old"))
 	d.expectNoChange()
+	if left, _ := filepath.Glob(d.host.Dir + "/nix/var/nix/profiles/system-*-link"); len(left) != 1 {
+		t.Errorf("the generations are %q", left)
+	}
 
 	d.declare(d.system("killer", "kill -9 $(cat /run/firn/*/pid)", ""), nil)
 	mustContain(t, d.failApply(), "was ended before it was done")
@@ -369,15 +376,15 @@ func TestBadArgumentsAreRefused(t *testing.T) {
 	d := &deployment{project: newProject(t, "tofu"), t: t, host: &testenv.NixOSHost{Server: &testenv.Server{}}}
 	d.write("")
 	d.declare("/etc/nixos", attrs{
-		"host": "-oProxyCommand=x", "user": "a b", "port": 1.5, "jump_host": "a;b", "private_key": "~/.ssh/hunter2", "host_key": "key",
+		"host": "-oProxyCommand=x", "user": "a b", "port": 1.5, "jump_host": "a;b", "private_key": "~/.ssh/hunter2", "host_key": "key", "mode": "test",
 		"install": attrs{"disko": "disk.nix", "instance_id": ""},
 		"secrets": attrs{
-			"a":    attrs{"content": "x", "path": "/nix/store/x", "mode": "rw", "owner": "a:b"},
+			"a":    attrs{"content": "x", "path": "/nix/store/x", "mode": "rw", "owner": "a:b", "restart_units": []string{"a.service b.service"}},
 			"../b": attrs{"content": nil}, "c": attrs{"content": "x"}, "d": attrs{"content": "x", "path": secretsFolder + "c"},
 		},
 	})
 	out := d.fail("validate", "-json")
-	for _, name := range strings.Fields("system host user port jump_host private_key host_key install.disko install.instance_id " +
+	for _, name := range strings.Fields("mode secrets.a.restart_units system host user port jump_host private_key host_key install.disko install.instance_id " +
 		"secrets.a.path secrets.a.mode secrets.a.owner secrets.../b secrets.../b.content secrets.d.path") {
 		mustContain(t, out, `"summary": "`+name+" of firn_nixos ")
 	}

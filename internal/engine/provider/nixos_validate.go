@@ -22,7 +22,7 @@ func (v *validator) report(path []string, err error) {
 	if err != nil {
 		v.problems = append(v.problems, &tfprotov6.Diagnostic{
 			Severity:  tfprotov6.DiagnosticSeverityError,
-			Summary:   fmt.Sprintf("%s of %s %v", strings.Join(path, "."), nixosResource, err),
+			Summary:   fmt.Sprintf("%s of %s %v", strings.Join(path, "."), HostType, err),
 			Attribute: tftypes.NewAttributePath().WithAttributeName(path[0]),
 		})
 	}
@@ -50,16 +50,34 @@ func notEmpty(text string) error {
 	return nil
 }
 
-func validate(o object) []*tfprotov6.Diagnostic {
-	const day = 24 * 60 * 60
+// list checks each string of a list, as text does.
+func (v *validator) list(o object, check func(string) error, path ...string) {
+	name := path[len(path)-1]
+	if list := o.get(name); isSet(list.Value) && slices.ContainsFunc(list.AsValueSlice(), cty.Value.IsNull) {
+		v.report(path, errors.New("must not hold null"))
+	}
+	for _, item := range o.texts(name) {
+		v.report(path, check(item))
+	}
+}
+
+// validateRoute checks how the host is reached.
+func validateRoute(o object) []*tfprotov6.Diagnostic {
 	var v validator
 	v.text(o, nixos.CheckHost, "host")
-	v.text(o, nixos.CheckStorePath, "system")
 	v.text(o, nixos.CheckName, "user")
 	v.text(o, nixos.CheckJumpHost, "jump_host")
+	v.whole(o, "port", 65535)
+	return v.problems
+}
+
+func validate(o object) []*tfprotov6.Diagnostic {
+	const day = 24 * 60 * 60
+	v := validator{validateRoute(o)}
 	v.text(o, nixos.CheckPrivateKey, "private_key")
 	v.text(o, nixos.CheckHostKey, "host_key")
-	v.whole(o, "port", 65535)
+	v.text(o, nixos.CheckStorePath, "system")
+	v.text(o, nixos.CheckDeployMode, "mode")
 	v.whole(o, "connect_timeout", day)
 	v.whole(o, "confirm_timeout", day)
 
@@ -72,6 +90,7 @@ func validate(o object) []*tfprotov6.Diagnostic {
 		v.text(entry, nixos.CheckName, "secrets", names[i], "owner")
 		v.text(entry, nixos.CheckName, "secrets", names[i], "group")
 		v.text(entry, nixos.CheckMode, "secrets", names[i], "mode")
+		v.list(entry, nixos.CheckUnit, "secrets", names[i], "restart_units")
 		if entry.get("content").IsNull() {
 			v.report([]string{"secrets", names[i], "content"}, errors.New("must be set"))
 		}
@@ -92,9 +111,7 @@ func validate(o object) []*tfprotov6.Diagnostic {
 		v.text(install, nixos.CheckStorePath, "install", "disko")
 		v.text(install, notEmpty, "install", "instance_id")
 		v.text(install, nixos.CheckName, "install", "user")
-		if args := install.get("extra_args"); isSet(args.Value) && slices.ContainsFunc(args.AsValueSlice(), cty.Value.IsNull) {
-			v.report([]string{"install", "extra_args"}, errors.New("must not hold null"))
-		}
+		v.list(install, func(string) error { return nil }, "install", "extra_args")
 	}
 	return v.problems
 }

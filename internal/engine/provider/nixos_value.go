@@ -2,13 +2,13 @@ package provider
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
 
-	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/msgpack"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"firn/internal/nixos"
 )
@@ -21,19 +21,6 @@ const (
 
 // object is a firn_nixos, or one of the objects inside it. It may be null or unknown.
 type object struct{ cty.Value }
-
-func decode(value *tfprotov6.DynamicValue) (object, error) {
-	decoded, err := msgpack.Unmarshal(value.MsgPack, nixosType)
-	return object{decoded}, err
-}
-
-func (o object) encode() *tfprotov6.DynamicValue {
-	encoded, err := msgpack.Marshal(o.Value, nixosType)
-	if err != nil {
-		panic(err) // Every object was decoded with this type.
-	}
-	return &tfprotov6.DynamicValue{MsgPack: encoded}
-}
 
 func isSet(v cty.Value) bool { return v.IsKnown() && !v.IsNull() }
 
@@ -72,6 +59,36 @@ func (o object) number(name string, fallback int) int {
 	return fallback
 }
 
+// texts gives the strings of a list that are set.
+func (o object) texts(name string) (texts []string) {
+	if list := o.get(name); isSet(list.Value) {
+		for _, item := range list.Elements() {
+			if isSet(item) {
+				texts = append(texts, item.AsString())
+			}
+		}
+	}
+	return texts
+}
+
+func (o object) mode() nixos.Mode { return cmp.Or(nixos.Mode(o.text("mode")), nixos.Switch) }
+
+func (o object) substitutes() bool { return !o.get("substitute_on_host").RawEquals(cty.False) }
+
+// TargetOf is the way to the host of a firn_nixos, from its attributes in the state.
+func TargetOf(attributes []byte) (nixos.Target, error) {
+	stored, err := ctyjson.Unmarshal(attributes, nixosType)
+	if err != nil {
+		return nixos.Target{}, fmt.Errorf("this %s was stored by a newer firn; upgrade firn", HostType)
+	}
+	// A state can be edited, and these reach ssh's command line.
+	o := object{stored}
+	if problems := validateRoute(o); problems != nil {
+		return nixos.Target{}, fmt.Errorf("in the state, %s", problems[0].Summary)
+	}
+	return o.target(), nil
+}
+
 func (o object) target() nixos.Target {
 	return nixos.Target{
 		Host: o.text("host"), User: o.text("user"), Port: o.number("port", 0), JumpHost: o.text("jump_host"),
@@ -99,6 +116,7 @@ func (o object) secrets() []nixos.Secret {
 		secrets[i] = nixos.Secret{
 			Path: cmp.Or(entry.text("path"), secretsFolder+names[i]), Content: entry.text("content"),
 			Owner: cmp.Or(entry.text("owner"), "root"), Group: entry.text("group"), Mode: cmp.Or(entry.text("mode"), "0400"),
+			RestartUnits: entry.texts("restart_units"),
 		}
 	}
 	return secrets
@@ -106,9 +124,10 @@ func (o object) secrets() []nixos.Secret {
 
 func (o object) deployment(prior object) nixos.Deployment {
 	d := nixos.Deployment{
-		System: o.text("system"), Secrets: o.secrets(),
-		ConfirmTimeout:   time.Duration(o.number("confirm_timeout", defaultConfirmTimeout)) * time.Second,
-		AllowFailedUnits: o.get("allow_failed_units").RawEquals(cty.True),
+		System: o.text("system"), Secrets: o.secrets(), Mode: o.mode(), Substitute: o.substitutes(),
+		InstallBootloader: o.get("install_bootloader").RawEquals(cty.True),
+		ConfirmTimeout:    time.Duration(o.number("confirm_timeout", defaultConfirmTimeout)) * time.Second,
+		AllowFailedUnits:  o.get("allow_failed_units").RawEquals(cty.True),
 	}
 	for _, old := range prior.secrets() {
 		if !slices.ContainsFunc(d.Secrets, func(s nixos.Secret) bool { return s.Path == old.Path }) {
@@ -120,13 +139,10 @@ func (o object) deployment(prior object) nixos.Deployment {
 
 func (o object) installation() nixos.Installation {
 	install := o.get("install")
-	in := nixos.Installation{System: o.text("system"), Disko: install.text("disko"), InstanceID: install.text("instance_id"), User: install.text("user")}
-	if args := install.get("extra_args"); isSet(args.Value) {
-		for _, arg := range args.Elements() {
-			in.ExtraArgs = append(in.ExtraArgs, arg.AsString())
-		}
+	return nixos.Installation{
+		System: o.text("system"), Disko: install.text("disko"), InstanceID: install.text("instance_id"), User: install.text("user"),
+		ExtraArgs: install.texts("extra_args"), Substitute: o.substitutes(),
 	}
-	return in
 }
 
 // installs reports whether going from prior to o may run the installer.
@@ -135,12 +151,26 @@ func (o object) installs(prior object) bool {
 	return !install.IsNull() && !install.same(prior.get("install"), "instance_id")
 }
 
+// reboots reports whether going from prior to o may restart the host.
+func (o object) reboots(prior object) bool {
+	return o.mode() == nixos.Reboot &&
+		(!o.same(prior, "system") || !o.same(prior, "mode") || !o.same(prior, "host"))
+}
+
+// deployed is the object's private state: what `system` was when it was last applied, and the system
+// that the host got for it. The two differ for a derivation.
+type deployed struct {
+	Given string `json:"given"`
+	Built string `json:"built"`
+}
+
 // asFound is o as the host has it, so that every difference shows in a plan.
-func (o object) asFound(running nixos.Running) object {
-	if running.System == o.text("system") && running.Boot != "" {
-		running.System = running.Boot
+func (o object) asFound(running nixos.Running, last deployed) object {
+	system := running.Instead(cmp.Or(last.Built, o.text("system")), o.mode())
+	if system == last.Built {
+		system = last.Given
 	}
-	o = o.with("system", cty.StringVal(running.System))
+	o = o.with("system", cty.StringVal(system))
 	names, entries := o.secretObjects()
 	if len(names) == 0 {
 		return o

@@ -23,7 +23,7 @@ func (p *protocol) GetProviderSchema(context.Context, *tfprotov6.GetProviderSche
 		ServerCapabilities: capabilities,
 		Provider:           &tfprotov6.Schema{Block: &tfprotov6.SchemaBlock{}},
 		Functions:          functions(),
-		ResourceSchemas:    map[string]*tfprotov6.Schema{nixosResource: nixosSchema},
+		ResourceSchemas:    map[string]*tfprotov6.Schema{HostType: p.form().schema},
 	}, nil
 }
 

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6/tf6server"
@@ -48,6 +49,8 @@ type Server struct {
 	calls     context.Context
 	stopCalls context.CancelFunc
 
+	form atomic.Pointer[Form]
+
 	mu       sync.Mutex
 	handler  Handler
 	mode     Mode
@@ -62,6 +65,7 @@ func Start(ctx context.Context) (*Server, error) {
 		return nil, fmt.Errorf("cannot open a socket for firn's provider: %w", err)
 	}
 	s := &Server{dir: dir}
+	s.SetForm(CurrentForm)
 	s.calls, s.stopCalls = context.WithCancel(ctx)
 	s.grpc = grpc.NewServer(
 		grpc.MaxRecvMsgSize(maxMessageSize), grpc.MaxSendMsgSize(maxMessageSize),

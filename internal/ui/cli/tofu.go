@@ -121,6 +121,11 @@ func (a *app) runEngine(ctx context.Context, args []string) error {
 	if len(waiting) > 0 && args[0] == "plan" {
 		a.warn(waitingNotes(diag.Warnf(diag.Range{}, "this plan leaves out what waits"), waiting))
 	}
+	if args[0] == "show" || args[0] == "apply" {
+		if saved, err := run.ReadSaved(args[len(args)-1]); err == nil { // anything else is for the engine to judge
+			saved.Serve(p)
+		}
+	}
 	return a.passAllThrough(ctx, p.Session(), runs)
 }
 
