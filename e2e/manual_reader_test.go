@@ -61,7 +61,8 @@ func (r *reader) follow(e example) {
 		r.checkBeside(e.text)
 	case e.language == "nix":
 		r.converge()
-		r.checkout = newCheckout(r.t, r.engine, map[string]string{"infra.nix": e.text})
+		r.dir = r.t.TempDir()
+		r.write("infra.nix", e.text)
 		r.untried = true
 	}
 }

@@ -15,23 +15,34 @@ import (
 var followedPages = []string{
 	"README.md",
 	"docs/architecture.md",
+	"docs/commands.md",
 	"docs/configuration.md",
+	"docs/contracts.md",
+	"docs/environments.md",
+	"docs/forecast.md",
 	"docs/functions.md",
 	"docs/keys.md",
+	"docs/late-values.md",
 	"docs/modules.md",
 	"docs/nix.md",
+	"docs/pipelines.md",
 	"docs/rounds.md",
 	"docs/rules.md",
+	"docs/second-day.md",
+	"docs/tutorial.md",
 	"docs/variables.md",
 }
 
 func TestManual(t *testing.T) {
 	t.Parallel()
-	testenv.Providers(t, "random", "local", "postgresql")
+	testenv.Providers(t, "random", "local", "postgresql", "aws")
 	for _, page := range followedPages {
 		t.Run(strings.TrimSuffix(filepath.Base(page), ".md"), func(t *testing.T) {
 			t.Parallel()
 			r := &reader{checkout: newCheckout(t, testenv.Tool(t, "tofu"), nil)}
+			if page == "README.md" {
+				r.env = append(r.env, testenv.Moto(t).AWSEnv()...)
+			}
 			examples := examplesOf(repositoryFile(t, page))
 			if len(examples) == 0 {
 				t.Fatal("the page has no examples")

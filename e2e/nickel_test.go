@@ -31,7 +31,7 @@ func repositoryFile(t testing.TB, name string) string {
 	return string(text)
 }
 
-// The manual's first example is the README's, written in Nickel.
+// The first example of the page on Nickel converges, even with CRLF.
 func TestNickelManual(t *testing.T) {
 	t.Parallel()
 	testenv.Providers(t, "random", "local")
