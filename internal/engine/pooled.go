@@ -13,7 +13,7 @@ import (
 // An apply never goes through the pool, because its providers must outlive firn. Nor does it get
 // the relaxed collector: running out of memory there would lose state.
 func (s *Session) pooled(ctx context.Context, run func(env []string)) {
-	if os.Getenv("FIRN_PROVIDER_POOL") == "0" || wantsLog() {
+	if os.Getenv("FIRN_PROVIDER_POOL") == "0" || wantsLog() || s.Overseer != nil {
 		run(relaxedCollector())
 		return
 	}

@@ -52,9 +52,10 @@ type invocation struct {
 	env            []string
 	stdin          io.Reader
 	stdout, stderr io.Writer
-	direct         bool          // hand over stdout and stderr as they are, so the engine sees the terminal
-	foreground     bool          // keep the terminal, for git's password prompts; never for a run that writes state
-	interrupted    func(pid int) // told once the engine has been asked to stop
+	direct         bool            // hand over stdout and stderr as they are, so the engine sees the terminal
+	foreground     bool            // keep the terminal, for git's password prompts; never for a run that writes state
+	interrupted    func(pid int)   // told once the engine has been asked to stop
+	wake           <-chan struct{} // has the output read at once
 }
 
 func (s *Session) command(in invocation) *exec.Cmd {
@@ -77,8 +78,7 @@ func (s *Session) environment() []string {
 	return append(env, s.Env...)
 }
 
-// run runs the engine to its end. The state is nil if it did not start.
-func (s *Session) run(ctx context.Context, in invocation) (*os.ProcessState, error) {
+func (s *Session) runProcess(ctx context.Context, in invocation) (*os.ProcessState, error) {
 	if ctx.Err() != nil {
 		return nil, ErrInterrupted
 	}
@@ -108,7 +108,7 @@ func (s *Session) run(ctx context.Context, in invocation) (*os.ProcessState, err
 	if err := cmd.Start(); err != nil {
 		return nil, fmt.Errorf("cannot run %s: %w", s.Engine.Name(), err)
 	}
-	err := supervise(ctx, cmd, followers, in.interrupted)
+	err := supervise(ctx, cmd, followers, in)
 	if wasKilled(cmd.ProcessState) && !in.foreground {
 		// It was killed, and its providers would run on for ever. They are in its process group.
 		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM)
@@ -132,7 +132,7 @@ func interrupt(started *os.Process) (int, error) {
 // The output is polled, less often while there is none. The end of the process is seen at once.
 const shortestPause, longestPause = 10 * time.Millisecond, 80 * time.Millisecond
 
-func supervise(ctx context.Context, cmd *exec.Cmd, followers []*follower, interrupted func(pid int)) error {
+func supervise(ctx context.Context, cmd *exec.Cmd, followers []*follower, in invocation) error {
 	exited := make(chan struct{})
 	go func() {
 		_ = cmd.Wait() // the outcome is in ProcessState
@@ -146,9 +146,10 @@ func supervise(ctx context.Context, cmd *exec.Cmd, followers []*follower, interr
 			running = false
 		case <-cancelled:
 			cancelled, failure = nil, ErrInterrupted
-			if pid, err := interrupt(cmd.Process); err == nil && interrupted != nil {
-				interrupted(pid)
+			if pid, err := interrupt(cmd.Process); err == nil && in.interrupted != nil {
+				in.interrupted(pid)
 			}
+		case <-in.wake:
 		case <-time.After(pause):
 		}
 		pause = min(2*pause, longestPause)

@@ -25,6 +25,7 @@ type Session struct {
 	Env       []string // further NAME=value entries, which win
 	Variables Variables
 	Secrets   *secrets.Known // hidden in what the engine says; may be nil
+	Overseer  Overseer       // may be nil
 
 	pool pool.Pool
 }

@@ -8,6 +8,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net"
 	"os"
 	"path/filepath"
@@ -44,7 +45,7 @@ type Handler func(ctx context.Context, function, key string, args cty.Value) (ct
 type Server struct {
 	grpc     *grpc.Server
 	dir      string
-	reattach string
+	attached map[string]json.RawMessage
 
 	calls     context.Context
 	stopCalls context.CancelFunc
@@ -59,7 +60,13 @@ type Server struct {
 
 // Start serves the provider on a socket that only this user can reach. It serves until Close, even
 // after ctx ends: an interrupted engine still needs answers to finish and save its state.
-func Start(ctx context.Context) (*Server, error) {
+func Start(ctx context.Context) (*Server, error) { return StartAs(ctx, Source, nil) }
+
+// Substitute gives the provider to serve in place of firn's own.
+type Substitute func(own tfprotov6.ProviderServer) tfprotov6.ProviderServer
+
+// StartAs is Start under any source address. substitute may be nil.
+func StartAs(ctx context.Context, source string, substitute Substitute) (*Server, error) {
 	dir, listener, err := listen()
 	if err != nil {
 		return nil, fmt.Errorf("cannot open a socket for firn's provider: %w", err)
@@ -73,12 +80,16 @@ func Start(ctx context.Context) (*Server, error) {
 		grpc.NumStreamWorkers(streamWorkers),
 		grpc.UnaryInterceptor(s.intercept),
 	)
+	var served tfprotov6.ProviderServer = &protocol{server: s}
+	if substitute != nil {
+		served = substitute(served)
+	}
 	plugin := tf6server.GRPCProviderPlugin{
-		Name:         Source,
-		GRPCProvider: func() tfprotov6.ProviderServer { return &protocol{server: s} },
+		Name:         source,
+		GRPCProvider: func() tfprotov6.ProviderServer { return served },
 	}
 	if err = plugin.GRPCServer(nil, s.grpc); err == nil {
-		s.reattach, err = reattachValue(os.Getenv(reattachVariable), listener.Addr())
+		s.attached, err = attachments(os.Getenv(reattachVariable), source, listener.Addr())
 	}
 	if err != nil {
 		listener.Close()
@@ -137,7 +148,17 @@ func (s *Server) report(line string) {
 }
 
 // Env is what the engine's environment needs to find the server.
-func (s *Server) Env() []string { return []string{reattachVariable + "=" + s.reattach} }
+func (s *Server) Env() []string { return s.EnvWith(nil) }
+
+// EnvWith is Env for this server and others.
+func (s *Server) EnvWith(others []*Server) []string {
+	all := maps.Clone(s.attached)
+	for _, other := range others {
+		maps.Copy(all, other.attached)
+	}
+	text, _ := json.Marshal(all) // each entry is valid JSON
+	return []string{reattachVariable + "=" + string(text)}
+}
 
 // Close stops serving and removes the socket.
 func (s *Server) Close() {
@@ -176,8 +197,8 @@ func listen() (dir string, listener net.Listener, err error) {
 	return dir, listener, nil
 }
 
-// reattachValue adds this server to the providers that the user already attaches.
-func reattachValue(users string, addr net.Addr) (string, error) {
+// attachments adds this server to the providers that the user already attaches.
+func attachments(users, source string, addr net.Addr) (map[string]json.RawMessage, error) {
 	type address struct{ Network, String string }
 	type attachment struct {
 		Protocol        string
@@ -189,17 +210,13 @@ func reattachValue(users string, addr net.Addr) (string, error) {
 	var providers map[string]json.RawMessage
 	if users != "" {
 		if err := json.Unmarshal([]byte(users), &providers); err != nil {
-			return "", fmt.Errorf("%s is not a JSON object (%w); correct it or unset it", reattachVariable, err)
+			return nil, fmt.Errorf("%s is not a JSON object (%w); correct it or unset it", reattachVariable, err)
 		}
 	}
 	if providers == nil {
 		providers = map[string]json.RawMessage{}
 	}
 	ours, err := json.Marshal(attachment{"grpc", 6, os.Getpid(), true, address{addr.Network(), addr.String()}})
-	if err != nil {
-		return "", err
-	}
-	providers[Source] = ours
-	merged, err := json.Marshal(providers)
-	return string(merged), err
+	providers[source] = ours
+	return providers, err
 }

@@ -59,6 +59,9 @@ type Options struct {
 // Builder runs builds, side by side if it is called so. It reads each source once, so that all
 // builds of one run see the same files.
 type Builder struct {
+	// Instead, if set, gives the result of each request, and nothing is built.
+	Instead func(Request) string
+
 	options Options
 	// evaluations bounds how many run at once: one NixOS system takes about a gigabyte.
 	evaluations chan struct{}
@@ -93,6 +96,9 @@ type instructions struct {
 // Build gives the store path of the request's result, which exists when it returns. The drvPath
 // of a derivation gives the derivation itself, and builds nothing.
 func (b *Builder) Build(ctx context.Context, r Request) (string, error) {
+	if b.Instead != nil {
+		return b.Instead(r), nil
+	}
 	in := instructions{NixOS: r.NixOS, Name: r.Name, Attr: append([]string{}, r.Attr...), Args: r.Args}
 	if len(in.Args) == 0 {
 		in.Args = json.RawMessage("{}")

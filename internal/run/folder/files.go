@@ -38,6 +38,9 @@ func (f *Folder) Write(e *Evaluation, s *graph.Selection, others ...*Evaluation)
 }
 
 func (f *Folder) write(e *Evaluation, s *graph.Selection, kept []string, others []*Evaluation) (*Files, error) {
+	if f.around.Pass != nil {
+		s = f.around.Pass(s)
+	}
 	contents, lines := emit.Files(s, emit.Options{
 		Header: tffiles.Marker + ". Do not edit: each run of firn replaces it.", Own: ownProviders, Kept: kept,
 		SettingsAreTemplates: f.Session().Engine.Can(engine.EvaluateSettings),

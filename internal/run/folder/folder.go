@@ -7,6 +7,7 @@
 package folder
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -29,7 +30,8 @@ type Options struct {
 	project.Options
 	LockTimeout string
 	// NoBackend keeps the engine away from the state, and Nix from building. Only Decrypt then runs sops.
-	NoBackend bool
+	NoBackend    bool
+	Surroundings Surroundings
 }
 
 // Folder is an open project.
@@ -37,6 +39,7 @@ type Folder struct {
 	*project.Project
 	NoBackend bool
 
+	around      Surroundings
 	workspace   *workspace.Workspace
 	server      *provider.Server
 	callbacks   callback.Host
@@ -56,7 +59,7 @@ type Folder struct {
 
 // Open locks a project and reads what is not Nix. It starts no engine.
 func Open(ctx context.Context, o Options) (*Folder, error) {
-	o.Decrypt = o.Decrypt || !o.NoBackend
+	o.Decrypt = o.Decrypt || o.opensBackend()
 	p, err := project.New(o.Options)
 	if err != nil {
 		return nil, err
@@ -67,13 +70,13 @@ func Open(ctx context.Context, o Options) (*Folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &Folder{Project: p, NoBackend: o.NoBackend}
-	p.UsesState = !o.NoBackend
-	p.Realises, p.OnRead, f.callbacks.RunsJobs = !o.NoBackend, f.callbacks.NoteRead, !o.NoBackend
+	f := &Folder{Project: p, NoBackend: o.NoBackend, around: o.Surroundings}
+	p.UsesState = o.opensBackend()
+	p.Realises, p.OnRead, f.callbacks.RunsJobs = !o.NoBackend && !o.NoBuilds, f.callbacks.NoteRead, !o.NoBackend
 	if err := p.Read(ctx, project.Reader{Engine: found.Release, Schemas: f.cachedSchemas}); err != nil {
 		return nil, err
 	}
-	if f.workspace, err = workspace.Open(ctx, p.Dir, p.Env, found, workspace.Options{LockTimeout: o.LockTimeout, Notify: p.Notify, Stateless: o.NoBackend}); err != nil {
+	if f.workspace, err = workspace.Open(ctx, cmp.Or(f.around.Dir, p.Dir), p.Env, found, workspace.Options{LockTimeout: o.LockTimeout, Notify: p.Notify, Stateless: !p.UsesState}); err != nil {
 		return nil, err
 	}
 	if err := f.start(ctx); err != nil {
@@ -85,18 +88,21 @@ func Open(ctx context.Context, o Options) (*Folder, error) {
 // start does what needs the lock.
 func (f *Folder) start(ctx context.Context) (err error) {
 	// Without a backend the folder may be read-only, and no state comes to depend on this run.
-	if err := f.RememberTerranix(); err != nil && !f.NoBackend {
-		return err
+	if f.around.Dir == "" {
+		if err := f.RememberTerranix(); err != nil && !f.NoBackend {
+			return err
+		}
 	}
 	// Plans hold secrets, and a run that was killed has left its own there.
 	if err := os.RemoveAll(f.workspace.Scratch()); err != nil {
 		return err
 	}
-	if f.server, err = provider.Start(ctx); err != nil {
+	if f.server, err = provider.StartAs(ctx, provider.Source, f.around.Provider); err != nil {
 		return err
 	}
 	f.server.SetProgress(f.Notify)
 	f.prepareBuilds()
+	f.builder.Instead = f.around.Build
 	f.Session().Env = append(f.Session().Env, f.server.Env()...)
 	return nil
 }

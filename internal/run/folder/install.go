@@ -202,7 +202,7 @@ func (f *Folder) refuseRemoteRuns(e *Evaluation) error {
 			kind = "cloud"
 		}
 	}
-	if kind != "cloud" && kind != "remote" || f.NoBackend {
+	if kind != "cloud" && kind != "remote" || !f.UsesState {
 		return nil
 	}
 	if os.Getenv("TF_FORCE_LOCAL_BACKEND") != "" {

@@ -46,9 +46,9 @@ func (f *Folder) localState() *engine.State {
 	if !f.keepsStateHere {
 		return nil
 	}
-	path := filepath.Join(f.Dir, "terraform.tfstate")
+	path := filepath.Join(f.Session().Dir, "terraform.tfstate")
 	if name := f.Session().Workspace; name != "" {
-		path = filepath.Join(f.Dir, "terraform.tfstate.d", name, "terraform.tfstate")
+		path = filepath.Join(f.Session().Dir, "terraform.tfstate.d", name, "terraform.tfstate")
 	}
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {

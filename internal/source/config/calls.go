@@ -12,6 +12,7 @@ import (
 	"firn/internal/diag"
 	"firn/internal/nix/eval"
 	"firn/internal/nix/syntax"
+	"firn/internal/source/bridge"
 )
 
 // maxCallDepth stops a module that calls itself without end.
@@ -207,6 +208,11 @@ func (c *Config) outputValue(output *Instance) (eval.Value, error) {
 	a, ok := output.Arg("value")
 	if !ok {
 		return nil, c.Errorf(output.Pos, "%s has no value", output.Display()).WithFix("Write output.%s.value = …;", output.Block.Local.Name)
+	}
+	if c.Output != nil {
+		if given, ok := c.Output(output.Block.Scope.Path, output.Block.Local.Name); ok {
+			a.Value = bridge.FromCty(given, nil)
+		}
 	}
 	v, err := c.guard(a.Value, output, "precondition", "the value of "+output.Display()+" is not valid", nil)
 	if err != nil {

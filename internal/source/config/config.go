@@ -78,6 +78,8 @@ type Input struct {
 	LocalModule func(source string) *EngineModule
 	// Variable gives a root variable's value, which may be unknown, and where it came from.
 	Variable func(*vars.Declaration) (cty.Value, string, error)
+	// Output may give a value in place of an output of the Nix module at an address. It may be nil.
+	Output func(module, name string) (cty.Value, bool)
 	// Facts are the values for shapes, by the keys of their questions.
 	Facts graph.Facts
 	// Guess looks a reference that has no fact up in the state. It may be nil.

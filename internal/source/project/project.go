@@ -48,6 +48,12 @@ type Options struct {
 	// Time is builtins.currentTime for the whole run. If it is zero, the clock is asked once.
 	Time      time.Time
 	ShowTrace bool
+	// Environ is read for variables and the environment's name. If it is nil, the process's own is.
+	Environ []string
+	// Alone, if set, is the root's only module, in place of the folder's files.
+	Alone Module
+	// NoBuilds refuses an import that needs a Nix build.
+	NoBuilds bool
 
 	// Prompt asks for a variable that has no value. It is nil if nobody can be asked.
 	Prompt func(*vars.Declaration) (string, error)
@@ -94,6 +100,9 @@ func New(o Options) (_ *Project, err error) {
 	if o.Time.IsZero() {
 		o.Time = time.Now()
 	}
+	if o.Environ == nil {
+		o.Environ = os.Environ()
+	}
 	if o.Notify == nil {
 		o.Notify = func(string) {}
 	}
@@ -101,7 +110,7 @@ func New(o Options) (_ *Project, err error) {
 		o.Warn = func(*diag.Diagnostic) {}
 	}
 	p := &Project{Options: o, Messages: newMessages(o.Notify, o.Warn), values: map[string]cty.Value{}, reads: map[Read]bool{}}
-	if p.Env, err = envs.Select(o.Dir, o.Env, os.Environ()); err != nil {
+	if p.Env, err = envs.Select(o.Dir, o.Env, o.Environ); err != nil {
 		return nil, err
 	}
 	return p, p.recallTerranix()
@@ -121,7 +130,17 @@ type Reader struct {
 // Read reads the project's files. Nix files are read later, when they are evaluated.
 func (p *Project) Read(ctx context.Context, r Reader) error {
 	p.release = r.Engine
-	if err := p.readFiles(r.Engine); err != nil {
+	options := builtins.Options{Context: ctx, Trace: p.trace, Notify: p.Notify, Observe: p.observe, Time: p.Time, ShowTrace: p.ShowTrace}
+	options.NoBuilds = p.NoBuilds
+	if r.Editing {
+		options.Observe, options.ReadFile = nil, func(file string) (string, bool) {
+			text, ok := r.Unsaved[file]
+			return text, ok
+		}
+	}
+	if p.ev = builtins.NewEvaluator(options); p.Alone != nil {
+		return p.readAlone()
+	} else if err := p.readFiles(r.Engine); err != nil {
 		return err
 	}
 	if p.Decrypt {
@@ -129,14 +148,6 @@ func (p *Project) Read(ctx context.Context, r Reader) error {
 			return err
 		}
 	}
-	options := builtins.Options{Context: ctx, Trace: p.trace, Notify: p.Notify, Observe: p.observe, Time: p.Time, ShowTrace: p.ShowTrace}
-	if r.Editing {
-		options.Observe, options.ReadFile = nil, func(file string) (string, bool) {
-			text, ok := r.Unsaved[file]
-			return text, ok
-		}
-	}
-	p.ev = builtins.NewEvaluator(options)
 	return errors.Join(p.findModules(), p.findNickel(r))
 }
 
@@ -162,7 +173,7 @@ func (p *Project) realise(s *eval.String, _ syntax.Pos) error {
 // CheckIsProject refuses a folder that has no configuration.
 func (p *Project) CheckIsProject() error {
 	entries, err := os.ReadDir(p.Dir)
-	if err != nil || p.Terranix != "" || nclfile.IsProject(p.Dir) {
+	if err != nil || p.Alone != nil || p.Terranix != "" || nclfile.IsProject(p.Dir) {
 		return err
 	}
 	var nixFiles []string
@@ -201,7 +212,7 @@ func (p *Project) readFiles(release engine.Release) (err error) {
 	if p.Env.VarFile != "" {
 		args = append([]vars.Arg{{File: true, Text: p.Env.VarFile}}, args...)
 	}
-	p.inputs, err = vars.Collect(p.Dir, os.Environ(), args)
+	p.inputs, err = vars.Collect(p.Dir, p.Environ, args)
 	return err
 }
 

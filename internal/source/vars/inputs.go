@@ -24,6 +24,15 @@ type Arg struct {
 	Text string
 	// MustBeEncrypted is for a file whose name says that it holds secrets.
 	MustBeEncrypted bool
+	// Set, if it is not nil, stands in place of Text.
+	Set *Setting
+}
+
+// Setting is a value that Nix code gives a variable.
+type Setting struct {
+	Name  string
+	Value cty.Value
+	At    diag.Range
 }
 
 type origin uint8
@@ -33,6 +42,7 @@ const (
 	fromFile
 	fromFlag
 	fromPrompt
+	fromSetting
 )
 
 // input is a value as it was given. What its text means depends on the variable's type.
@@ -44,6 +54,7 @@ type input struct {
 	rank   int // the place of its source in the order of precedence
 	// encrypted says that sops has encrypted its file. It has no attr until that is decrypted.
 	encrypted bool
+	setting   *Setting
 }
 
 func (in input) describe(name string) string {
@@ -55,6 +66,8 @@ func (in input) describe(name string) string {
 			return filepath.Base(in.source.Path)
 		}
 		return hclfile.Place(in.source.Range(in.attr.Expr.Range()))
+	case fromSetting:
+		return hclfile.Place(in.setting.At)
 	case fromFlag:
 		return "-var=" + name + "=..."
 	default:
@@ -97,17 +110,29 @@ func Collect(dir string, environ []string, args []Arg) (*Inputs, error) {
 			return nil, err
 		}
 	}
+	return in, in.addArgs(dir, args, len(automatic))
+}
+
+// Given is Collect for args alone.
+func Given(dir string, args []Arg) (*Inputs, error) {
+	in := &Inputs{given: map[string]input{}, pinned: map[string]cty.Value{}}
+	return in, in.addArgs(dir, args, 0)
+}
+
+func (in *Inputs) addArgs(dir string, args []Arg, firstRank int) (err error) {
 	for i, arg := range args {
-		if arg.File {
-			err = in.addNamedFile(dir, arg, len(automatic)+i)
+		if arg.Set != nil {
+			in.set(arg.Set.Name, input{origin: fromSetting, setting: arg.Set, rank: firstRank + i})
+		} else if arg.File {
+			err = in.addNamedFile(dir, arg, firstRank+i)
 		} else {
-			err = in.addFlag(arg.Text, len(automatic)+i)
+			err = in.addFlag(arg.Text, firstRank+i)
 		}
 		if err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return in, nil
+	return nil
 }
 
 func automaticFiles(dir string) ([]string, error) {
@@ -262,6 +287,8 @@ func (in input) parse(d *Declaration) (cty.Value, error) {
 	var expr hcl.Expression
 	var problems hcl.Diagnostics
 	switch {
+	case in.setting != nil:
+		return in.setting.Value, nil
 	case in.attr != nil:
 		expr = in.attr.Expr
 	case !utf8.ValidString(in.text):
@@ -299,7 +326,7 @@ func (in *Inputs) Undeclared(declared []string) diag.List {
 	var list diag.List
 	for _, name := range slices.Sorted(maps.Keys(in.given)) {
 		given := in.given[name]
-		if slices.Contains(declared, name) || given.origin != fromFlag && given.origin != fromFile {
+		if slices.Contains(declared, name) || given.origin == fromEnvironment || given.origin == fromPrompt {
 			continue
 		}
 		d := diag.Errorf(diag.Range{}, "-var sets %q, but no such variable is declared", name)
@@ -307,11 +334,16 @@ func (in *Inputs) Undeclared(declared []string) diag.List {
 			d = diag.Warnf(diag.Range{}, "%s: %q is set, but no such variable is declared", given.describe(name), name)
 		} else if given.origin == fromFile {
 			d = diag.Warnf(given.source.Range(given.attr.NameRange), "%q is set, but no such variable is declared", name)
+		} else if given.origin == fromSetting {
+			d = diag.Errorf(given.setting.At, "var.%s is set, but no such variable is declared", name)
 		}
 		if d.Fix = diag.DidYouMean(name, declared); d.Fix == "" {
 			d.Fix = "Declare the variable, or remove the value."
 		}
-		list = append(list, hclfile.Unquoted(d)...)
+		if given.origin == fromFile {
+			hclfile.Unquoted(d)
+		}
+		list = append(list, d)
 	}
 	return list
 }

@@ -1,6 +1,10 @@
 package view
 
-import "firn/internal/diag"
+import (
+	"slices"
+
+	"firn/internal/diag"
+)
 
 // The form of the engine's `validate -json`, with firn's fixes and notes.
 type (
@@ -37,22 +41,29 @@ type (
 
 // ValidationJSON writes the result of a check as one document.
 func (v *View) ValidationJSON(found diag.List) error {
-	document := validationJSON{FormatVersion: "1.0", Valid: !found.HasErrors(), Diagnostics: []findingJSON{}}
+	document := validationJSON{FormatVersion: "1.0", Valid: !found.HasErrors(), Diagnostics: v.findingsJSON(found)}
 	for _, d := range found {
+		if d.Severity == diag.Error {
+			document.Errors++
+		} else {
+			document.Warnings++
+		}
+	}
+	return v.JSON(document, true)
+}
+
+func (v *View) findingsJSON(lists ...diag.List) []findingJSON {
+	entries := []findingJSON{}
+	for _, d := range slices.Concat(lists...) {
 		entry := findingJSON{
 			Severity: d.Severity.String(), Summary: d.Summary, Detail: d.Detail, Fix: d.Fix, Address: d.Address, Range: v.rangeJSON(d.Range),
 		}
 		for _, note := range d.Notes {
 			entry.Notes = append(entry.Notes, noteJSON{Text: note.Text, Range: v.rangeJSON(note.Range)})
 		}
-		if d.Severity == diag.Error {
-			document.Errors++
-		} else {
-			document.Warnings++
-		}
-		document.Diagnostics = append(document.Diagnostics, entry)
+		entries = append(entries, entry)
 	}
-	return v.JSON(document, true)
+	return entries
 }
 
 func (v *View) rangeJSON(at diag.Range) rangeJSON {

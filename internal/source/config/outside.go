@@ -1,0 +1,27 @@
+package config
+
+import (
+	"slices"
+
+	"firn/internal/nix/eval"
+	"firn/internal/nix/syntax"
+)
+
+// Apply calls a function that is no module with the scope's module arguments, and those of more that it takes.
+func (s *Scope) Apply(function eval.Value, pos syntax.Pos, more map[string]eval.Value) eval.Value {
+	arguments := s.argumentsFor(function, pos).(*eval.Attrs)
+	lambda, isLambda := function.(*eval.Lambda)
+	var added []eval.Attr
+	for name, v := range more {
+		if _, named := arguments.Get(name); named || !isLambda || lambda.TakesAnyMember() {
+			added = append(added, attr(name, 0, v))
+		}
+	}
+	return s.config.Ev.Apply(function, arguments.Update(eval.NewAttrs(added)))
+}
+
+// DeclaresVariable reports whether the root has a block for a variable, even one with a mistake.
+func (c *Config) DeclaresVariable(name string) bool {
+	names, err := c.Root.variableNames()
+	return err != nil || slices.Contains(names, name)
+}
