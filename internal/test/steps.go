@@ -109,6 +109,7 @@ func (t *trial) step(ctx context.Context, step *suite.Step, isLast bool) diag.Li
 	_, failure := run.NewLoop(t.folder, run.Request{Common: oneAtATime}, applied).Converge(ctx)
 	if applied.last != nil {
 		t.applied = &options
+		t.takeOutputs(applied.last.Evaluation())
 	}
 	if mistakes := t.ownMistakes(ctx, step, failure, isLast); len(mistakes) > 0 {
 		return mistakes
@@ -132,6 +133,15 @@ func (t *trial) step(ctx context.Context, step *suite.Step, isLast bool) diag.Li
 		}
 	}
 	return nil
+}
+
+// takeOutputs counts the mocks of Nix modules' outputs as used, also those that nothing has read yet.
+func (t *trial) takeOutputs(e *folder.Evaluation) {
+	for _, b := range e.Config.Blocks {
+		if b.Local.Kind == addr.Output && b.Scope.Parent != nil {
+			t.sandbox.Output(b.Scope.Path, b.Local.Name)
+		}
+	}
 }
 
 func errorsIn(err error) diag.List {

@@ -132,7 +132,7 @@ func (s *Sandbox) mockOutputs(key, dir string, number int) (string, error) {
 	for _, b := range files.Blocks {
 		if b.Kind != "output" {
 			continue
-		} else if value, mocked := s.output(address, b.Name); mocked {
+		} else if value, mocked := s.Output(address, b.Name); mocked {
 			overrides = fmt.Appendf(overrides, "output %q {\n  value = %s\n}\n", b.Name, graph.Format(value))
 		}
 	}

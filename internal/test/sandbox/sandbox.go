@@ -88,7 +88,7 @@ func (s *Sandbox) Open(ctx context.Context, o project.Options) (_ *folder.Folder
 	}
 	o.NoBuilds = true
 	s.folder, err = folder.Open(ctx, folder.Options{Options: o, Surroundings: folder.Surroundings{
-		Dir: s.tree.work(), Pass: s.pass, Provider: s.world.Hosts, Build: unbuilt, Output: s.output,
+		Dir: s.tree.work(), Pass: s.pass, Provider: s.world.Hosts, Build: unbuilt, Output: s.Output,
 	}})
 	if err != nil {
 		return nil, err
@@ -170,8 +170,8 @@ func (s *Sandbox) Display(address string) string {
 	return s.graph.Display(address)
 }
 
-// output gives the mock of an output of the module at an address.
-func (s *Sandbox) output(module, name string) (cty.Value, bool) {
+// Output gives the mock of an output of the module at an address.
+func (s *Sandbox) Output(module, name string) (cty.Value, bool) {
 	parsed, err := addr.Parse(module)
 	if err != nil {
 		return cty.NilVal, false

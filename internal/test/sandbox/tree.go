@@ -112,7 +112,7 @@ func (t *tree) resetConfiguration(alone bool) error {
 	// Without their list init runs again, after which the modules get this step's mocks.
 	lists, _ := fs.Glob(os.DirFS(t.work()), manifestPattern)
 	for _, list := range lists {
-		err = errors.Join(err, os.Remove(filepath.Join(t.work(), list)))
+		err = errors.Join(err, os.RemoveAll(filepath.Join(t.work(), list)))
 	}
 	return err
 }
