@@ -50,8 +50,9 @@ type Sandbox struct {
 	world   mock.World
 	servers map[string]*provider.Server
 
-	tree   *tree
-	folder *folder.Folder
+	tree      *tree
+	folder    *folder.Folder
+	workspace string
 	// unprotect also takes prevent_destroy out of the configuration.
 	unprotect bool
 	broken    error
@@ -93,10 +94,10 @@ func (s *Sandbox) Open(ctx context.Context, o project.Options) (_ *folder.Folder
 	if err != nil {
 		return nil, err
 	}
-	session := s.folder.Session()
-	if session.Overseer = s; s.folder.Env.Name != envs.Default {
-		session.Workspace = s.folder.Env.Name
+	if s.folder.Env.Name != envs.Default {
+		s.workspace = s.folder.Env.Name
 	}
+	s.folder.Session().Overseer, s.folder.Session().Workspace = s, s.workspace
 	return s.folder, nil
 }
 
@@ -208,8 +209,8 @@ func (s *Sandbox) Relocate(list diag.List) {
 // KeepState copies the state to a file that outlives the run, and gives its path.
 func (s *Sandbox) KeepState() (string, error) {
 	path := filepath.Join(s.tree.work(), stateFile)
-	if name := s.folder.Session().Workspace; name != "" {
-		path = filepath.Join(s.tree.work(), stateFile+".d", name, stateFile)
+	if s.workspace != "" {
+		path = filepath.Join(s.tree.work(), stateFile+".d", s.workspace, stateFile)
 	}
 	text, err := os.ReadFile(path)
 	if err != nil {
