@@ -6,7 +6,6 @@
       web = { id = "i-web"; public_ip = "192.0.2.1"; };
       db = { id = "i-db"; public_ip = "192.0.2.2"; };
     };
-    mock.resource.tls_private_key.deploy.private_key_openssh = null;
     expr = { resource, lib, ... }: {
       hosts = lib.mapAttrs (_: server: { inherit (server) host; inherit (server.install) instance_id user; }) resource.firn_nixos.server;
       inherit (resource.aws_route53_record.web) records;

@@ -33,18 +33,8 @@ func (w World) Provider(source string) tfprotov6.ProviderServer {
 	return &provider{objects: objects{w, source}}
 }
 
-// Hosts is firn's own provider with mocks for its objects. Its functions and its checks stay real.
-func (w World) Hosts(own tfprotov6.ProviderServer) tfprotov6.ProviderServer {
-	return hosts{objects{w, schema.FirnSource}, rest{own}}
-}
-
 // rest lies one level deeper in a struct than objects, whose methods therefore win.
 type rest struct{ tfprotov6.ProviderServer }
-
-type hosts struct {
-	objects
-	rest
-}
 
 // provider has a nil rest, which stands for the calls that its schema gives no reason for.
 type provider struct {
