@@ -60,6 +60,10 @@ func (k *knowledge) jobResult(work config.Job, l *eval.Leaf) (eval.Value, error)
 			WithDetail("Everything that a build is given ends up in the Nix store, which every user can read.").
 			WithFix("Deliver it with the secrets of firn_nixos, or drop it with nix.public.")}
 	}
+	call := t.noteJobCall(l)
+	if err == nil && !own.readSecret {
+		call.args = args
+	}
 	if err != nil || !args.IsWhollyKnown() || !t.host.RunsJobs || t.dispensable(k.current) {
 		return nil, err
 	}
@@ -77,6 +81,7 @@ func (k *knowledge) jobResult(work config.Job, l *eval.Leaf) (eval.Value, error)
 		}
 		return nil, safeError{&d}
 	}
+	call.done = true
 	return bridge.FromCty(j.result, nil), nil
 }
 

@@ -40,6 +40,7 @@ type Table struct {
 	answered map[string]bool             // the callbacks that have given a known result
 	missed   map[string][]*eval.Leaf
 	calls    map[string]call
+	jobCalls map[string]*jobCall // by the identities of their leaves
 	// readFiles and unsettled are explained in files.go.
 	readFiles, unsettled map[string]bool
 }

@@ -46,6 +46,7 @@ type Round struct {
 	MayDestroy   []string
 	// Outside are the changes that an approved forecast does not cover.
 	Outside []forecast.Outside
+	NixOS
 
 	attempt *attempt
 }

@@ -167,7 +167,7 @@ func (p *planner) amend(ctx context.Context, a *attempt) (*rounds.Amendments, er
 			return &a.Amendments, p.folder.Reinstall(ctx, a.evaluation)
 		}
 		p.folder.WarnOf(a.evaluation)
-		return nil, append(a.locate(a.Result.Diagnostics), a.Unguarded()...)
+		return nil, slices.Concat(p.mistakesInSystems(ctx, a), a.locate(a.Result.Diagnostics), a.Unguarded())
 	}
 	if stranger := a.Stranger(); stranger != "" {
 		// Another writer came between the reading of the state and the plan.

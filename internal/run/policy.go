@@ -20,6 +20,8 @@ func (l *Loop) Plan(ctx context.Context) (*Round, error) {
 	round, err := l.plan(ctx)
 	if err != nil {
 		return nil, err
+	} else if err := l.describeNixOS(ctx, round); err != nil {
+		return nil, err
 	} else if err := l.judgeChanges(ctx, round.attempt); err != nil {
 		return nil, err
 	} else if err := l.ui.Vet(ctx, round); err != nil {

@@ -11,7 +11,7 @@ import (
 
 func (f *Folder) prepareBuilds() {
 	f.builder = nixbuild.New(nixbuild.Options{Project: f.Dir, Cache: filepath.Join(f.Session().DataDir, "nix"), Progress: f.Notify})
-	f.nixArgument = nixarg.New(f.builder)
+	f.nixArgument = nixarg.New(f.builder, f.newPreviewer())
 }
 
 // Applied is told when a command has made its last change. It lets the garbage collector have the

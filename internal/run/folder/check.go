@@ -47,6 +47,10 @@ func (f *Folder) Findings(ctx context.Context, static bool) (diag.List, error) {
 	if static {
 		found = append(found, check.Static(e.Graph)...)
 	}
+	_, inSystems, interrupt := f.Preview(ctx, e)
+	if found = append(found, inSystems...); interrupt != nil {
+		return nil, interrupt
+	}
 	if err != nil || len(f.Files.Blocks)+len(e.EngineModules()) == 0 {
 		return found, nil
 	}

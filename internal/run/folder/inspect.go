@@ -4,9 +4,11 @@ import (
 	"context"
 
 	"firn/internal/check"
+	"firn/internal/diag"
 	"firn/internal/engine"
 	"firn/internal/engine/schema"
 	"firn/internal/engine/workspace"
+	"firn/internal/source/nixarg"
 	"firn/internal/source/project"
 )
 
@@ -25,7 +27,19 @@ func Inspect(ctx context.Context, o project.Options) (*Inspection, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Inspection{&Folder{Project: p, NoBackend: true, workspace: workspace.Inspect(p.Dir, p.Env, found)}}, nil
+	f := &Folder{Project: p, NoBackend: true, workspace: workspace.Inspect(p.Dir, p.Env, found)}
+	f.nixArgument = nixarg.New(nil, f.newPreviewer())
+	f.nixArgument.Previewer.ReadOnly = true
+	return &Inspection{f}, nil
+}
+
+// HasSystems reports whether the evaluation has met a NixOS system.
+func (i *Inspection) HasSystems() bool { return i.folder.nixArgument.HasSystems() }
+
+// Preview gives the mistakes and warnings in the NixOS systems of an evaluation.
+func (i *Inspection) Preview(ctx context.Context, e *Evaluation) (diag.List, error) {
+	_, found, err := i.folder.Preview(ctx, e)
+	return found, err
 }
 
 // Schemas gives those of the project's schemas that are cached.

@@ -11,13 +11,15 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"firn/internal/diag"
+	"firn/internal/nix/eval"
 	"firn/internal/nix/nixbuild"
 )
 
 // build is the config.Job behind nix.build and the parts of nix.nixos.
 type build struct {
 	helper  string
-	isNixOS bool
+	system  *system    // nil for nix.build
+	attr    eval.Value // the part of the system
 	builder *nixbuild.Builder
 	project string
 	at      diag.Range
@@ -45,7 +47,7 @@ func (b *build) request(arg cty.Value) (r nixbuild.Request, err error) {
 	if err != nil {
 		return r, err
 	}
-	r.NixOS = b.isNixOS
+	r.NixOS = b.system != nil
 	inputs, _ := converted.(map[string]any)
 	for name, field := range map[string]*string{"flake": &r.Flake, "file": &r.File, "name": &r.Name} {
 		if value, given := inputs[name]; given {

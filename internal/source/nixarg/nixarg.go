@@ -2,29 +2,40 @@
 //
 // A build is a leaf whose source is a config.Job. Its one argument is the set that the user wrote,
 // so the engine calls back for it as soon as every late value in that set is known.
+//
+// A NixOS system is also evaluated by firn itself: for its config (system.go), and in a preview, for
+// which uses.go says what the project uses of it and what is known of its arguments.
 package nixarg
 
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"firn/internal/diag"
 	"firn/internal/nix/eval"
 	"firn/internal/nix/nixbuild"
 	"firn/internal/nix/syntax"
+	"firn/internal/nixos/preview"
 	"firn/internal/source/config"
 )
 
 // Argument is what all scopes of a project share. The lock on its evaluator guards it.
 type Argument struct {
+	Previewer *preview.Previewer
 	builder   *nixbuild.Builder
 	filtering map[syntax.Pos]bool // the uses of nix.public that are being computed
+	// hasSystems says that nix.nixos has been called.
+	hasSystems bool
 }
 
-// New makes the argument of a project whose builds builder runs.
-func New(builder *nixbuild.Builder) *Argument {
-	return &Argument{builder: builder, filtering: map[syntax.Pos]bool{}}
+// New makes the argument of a project whose builds builder runs. That is nil where nothing is built.
+func New(builder *nixbuild.Builder, previewer *preview.Previewer) *Argument {
+	return &Argument{Previewer: previewer, builder: builder, filtering: map[syntax.Pos]bool{}}
 }
+
+// HasSystems reports whether any evaluation has called nix.nixos.
+func (a *Argument) HasSystems() bool { return a.hasSystems }
 
 type helpers struct {
 	*config.Config
@@ -56,32 +67,11 @@ func function(name string, fn func(pos syntax.Pos, arg eval.Value) (eval.Value, 
 }
 
 func (h helpers) build(pos syntax.Pos, arg eval.Value) (eval.Value, error) {
-	inputs, err := h.inputs("nix.build", pos, arg, "attr", "args")
+	given, err := h.given("nix.build", pos, arg, "attr", "args")
 	if err != nil {
 		return nil, err
 	}
-	return h.leaf(&build{helper: "nix.build"}, pos, inputs), nil
-}
-
-func (h helpers) nixos(pos syntax.Pos, arg eval.Value) (eval.Value, error) {
-	inputs, err := h.inputs("nix.nixos", pos, arg, "name", "specialArgs")
-	if err != nil {
-		return nil, err
-	}
-	has := func(name string) bool {
-		return slices.ContainsFunc(inputs, func(a eval.Attr) bool { return a.Name.String() == name })
-	}
-	if has("flake") && !has("name") {
-		return nil, h.Errorf(pos, "nix.nixos needs a name with a flake").WithFix("Set name to one of the flake's nixosConfigurations.")
-	}
-	part := func(pos syntax.Pos, path eval.Value) (eval.Value, error) {
-		return h.leaf(&build{helper: "nix.nixos", isNixOS: true}, pos, append(slices.Clone(inputs), attr("attr", pos, path))), nil
-	}
-	toplevel, _ := part(pos, eval.NewString("config.system.build.toplevel"))
-	disko, _ := part(pos, eval.NewString("config.system.build.diskoScript"))
-	return eval.NewAttrs([]eval.Attr{
-		attr("toplevel", pos, toplevel), attr("diskoScript", pos, disko), attr("build", pos, function("build", part)),
-	}), nil
+	return h.leaf(&build{helper: "nix.build"}, pos, h.inputs(given)), nil
 }
 
 func (h helpers) leaf(job *build, pos syntax.Pos, inputs []eval.Attr) eval.Value {
@@ -89,33 +79,43 @@ func (h helpers) leaf(job *build, pos syntax.Pos, inputs []eval.Attr) eval.Value
 	return eval.NewLeaf(&eval.Leaf{Source: job, Args: []eval.Value{eval.NewAttrs(inputs)}, Type: eval.StringType, NotNull: true, Pos: pos})
 }
 
-// inputs checks the names in a helper's argument, and readies its values for the trip through the engine's types.
-func (h helpers) inputs(helper string, pos syntax.Pos, arg eval.Value, selector, values string) ([]eval.Attr, error) {
+// given checks the names in a helper's argument. Each member that it gives has a place.
+func (h helpers) given(helper string, pos syntax.Pos, arg eval.Value, names ...string) (*eval.Attrs, error) {
 	v, err := h.Ev.Force(arg)
 	if err != nil {
 		return nil, err
 	}
 	set, ok := v.(*eval.Attrs)
 	if !ok {
-		return nil, h.Errorf(pos, "%s takes a set, not %s", helper, eval.TypeName(v)).WithFix("Write %s { flake = ./.; %s = …; }.", helper, selector)
+		return nil, h.Errorf(pos, "%s takes a set, not %s", helper, eval.TypeName(v)).WithFix("Write %s { flake = ./.; %s = …; }.", helper, names[0])
 	}
-	var inputs []eval.Attr
-	sources := 0
-	for _, a := range set.Sorted() {
-		switch name := a.Name.String(); name {
-		case "flake", "file":
+	members, sources := slices.Clone(set.Sorted()), 0
+	for i, a := range members {
+		members[i].Pos = cmp.Or(a.Pos, pos)
+		if name := a.Name.String(); isSource(name) {
 			sources++
-			a.Value = h.source(name, a.Value, cmp.Or(a.Pos, pos))
-		case selector, values:
-			a.Value = h.exactly(a.Value, cmp.Or(a.Pos, pos))
-		default:
-			return nil, h.Errorf(cmp.Or(a.Pos, pos), "%s has no argument %q", helper, name).WithFix("%s", cmp.Or(
-				diag.DidYouMean(name, []string{"flake", "file", selector, values}), "It takes flake or file, "+selector+" and "+values+"."))
+		} else if last := len(names) - 1; !slices.Contains(names, name) {
+			return nil, h.Errorf(members[i].Pos, "%s has no argument %q", helper, name).WithFix("%s", cmp.Or(
+				diag.DidYouMean(name, append([]string{"flake", "file"}, names...)), "It takes flake or file, "+strings.Join(names[:last], ", ")+" and "+names[last]+"."))
 		}
-		inputs = append(inputs, a)
 	}
 	if sources != 1 {
 		return nil, h.Errorf(pos, "%s needs either flake or file", helper).WithFix("Set one of them, such as flake = ./.;")
 	}
-	return inputs, nil
+	return eval.NewAttrs(members), nil
+}
+
+func isSource(name string) bool { return name == "flake" || name == "file" }
+
+// inputs readies what a build is given for the trip through the engine's types.
+func (h helpers) inputs(given *eval.Attrs) (inputs []eval.Attr) {
+	for _, a := range given.Sorted() {
+		switch name := a.Name.String(); {
+		case isSource(name):
+			inputs = append(inputs, attr(name, a.Pos, h.source(name, a.Value, a.Pos)))
+		case name != "preview":
+			inputs = append(inputs, attr(name, a.Pos, h.exactly(a.Value, a.Pos)))
+		}
+	}
+	return inputs
 }

@@ -1,6 +1,7 @@
 package nixarg
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -21,6 +22,7 @@ type public struct {
 	pos      syntax.Pos
 	input    eval.Value
 	filtered *eval.Attrs // { value = …; }, once it is computed
+	fullest  eval.Value  // the same value, with all that the engine may yet drop
 	notes    []string
 }
 
@@ -58,6 +60,7 @@ func (p *public) compute() (*eval.Attrs, error) {
 		return nil, err
 	}
 	p.filtered, p.notes = eval.NewAttrs([]eval.Attr{attr("value", p.pos, left.orNull(p.pos))}), f.notes
+	p.fullest = left.atMost()
 	return p.filtered, nil
 }
 
@@ -86,7 +89,11 @@ type part struct {
 	value eval.Value // nil if it is dropped
 	// marked is set where only the engine can tell whether the value is sensitive.
 	marked eval.Value
+	// fullest, if set, is the value with the parts that only the engine can drop.
+	fullest eval.Value
 }
+
+func (p part) atMost() eval.Value { return cmp.Or[eval.Value](p.fullest, p.value, eval.Null{}) }
 
 func (p part) isKept(ev *eval.Evaluator) (bool, error) {
 	if p.marked == nil {
@@ -145,7 +152,7 @@ func (f *filter) keep(v eval.Value, path string, depth config.Depth) (part, erro
 	case *eval.Unknown:
 		return f.keepLate(v, path)
 	case *eval.Path:
-		return part{value: f.exactly(v, f.pos)}, nil
+		return part{value: f.exactly(v, f.pos), fullest: v}, nil
 	case *eval.List:
 		return f.keepItems(v.Items(), path, depth)
 	case *eval.Attrs:
@@ -162,6 +169,7 @@ func (f *filter) keepLate(u *eval.Unknown, path string) (part, error) {
 		f.note(path, dependsOnBuild)
 		return part{}, nil
 	}
+	read := f.withoutWarning(u)
 	switch f.secrecy.value(u) {
 	case secret:
 		f.note(path, "dropped %s: it is sensitive or ephemeral")
@@ -169,25 +177,25 @@ func (f *filter) keepLate(u *eval.Unknown, path string) (part, error) {
 	case undecided:
 		f.note(path, "drops %s if the engine marks it sensitive")
 		test := &config.Expression{Parts: []string{"issensitive(jsonencode(", "))"}}
-		return part{value: u, marked: eval.NewLeaf(&eval.Leaf{Source: test, Args: []eval.Value{u}, Type: eval.BoolType, NotNull: true, Pos: f.pos})}, nil
+		return part{value: read, fullest: u, marked: eval.NewLeaf(&eval.Leaf{Source: test, Args: []eval.Value{read}, Type: eval.BoolType, NotNull: true, Pos: f.pos})}, nil
 	}
-	return part{value: u}, nil
+	return part{value: read, fullest: u}, nil
 }
 
 // keepItems leaves null for a dropped item, so that the others keep their places.
 func (f *filter) keepItems(items []eval.Value, path string, depth config.Depth) (part, error) {
-	kept, anyLeft := make([]eval.Value, len(items)), len(items) == 0
+	kept, fullest, anyLeft := make([]eval.Value, len(items)), make([]eval.Value, len(items)), len(items) == 0
 	for i, item := range items {
 		left, err := f.keep(item, fmt.Sprintf("%s[%d]", path, i), depth.Next())
 		if err != nil {
 			return part{}, err
 		}
-		kept[i], anyLeft = left.orNull(f.pos), anyLeft || left.value != nil
+		kept[i], fullest[i], anyLeft = left.orNull(f.pos), left.atMost(), anyLeft || left.value != nil
 	}
 	if !anyLeft {
 		return part{}, nil
 	}
-	return part{value: eval.NewList(kept)}, nil
+	return part{value: eval.NewList(kept), fullest: eval.NewList(fullest)}, nil
 }
 
 func (f *filter) keepMembers(members []eval.Attr, path string, depth config.Depth) (part, error) {
@@ -196,14 +204,18 @@ func (f *filter) keepMembers(members []eval.Attr, path string, depth config.Dept
 	}
 	parts := make([]part, len(members))
 	var inputs []eval.Value
+	var fullest []eval.Attr
 	for i, member := range members {
 		var err error
 		if parts[i], err = f.keep(member.Value, path+member.Name.String(), depth.Next()); err != nil {
 			return part{}, err
 		}
 		inputs = append(inputs, parts[i].inputs()...)
+		if parts[i].value != nil {
+			fullest = append(fullest, eval.Attr{Name: member.Name, Value: parts[i].atMost()})
+		}
 	}
-	return part{value: eval.Suspend(f.pos, inputs, func(ev *eval.Evaluator) (eval.Value, error) {
+	return part{fullest: eval.NewAttrs(fullest), value: eval.Suspend(f.pos, inputs, func(ev *eval.Evaluator) (eval.Value, error) {
 		var kept []eval.Attr
 		for i, member := range members {
 			if isKept, err := parts[i].isKept(ev); err != nil {

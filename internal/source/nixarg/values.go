@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"math"
-	"slices"
 	"strconv"
 	"unicode/utf8"
 
@@ -14,6 +13,7 @@ import (
 	"firn/internal/nix/builtins"
 	"firn/internal/nix/eval"
 	"firn/internal/nix/syntax"
+	"firn/internal/source/config"
 )
 
 // A job gets its arguments in the engine's types, which normalise text and do not tell 1.0 from 1.
@@ -35,11 +35,13 @@ func exactText(text string) eval.Value {
 }
 
 // lazily gives change(v) once v is known. A bare leaf is in the engine's types already.
-func lazily(v eval.Value, pos syntax.Pos, change func(eval.Value) (eval.Value, error)) eval.Value {
+func (h helpers) lazily(v eval.Value, pos syntax.Pos, change func(eval.Value) (eval.Value, error)) eval.Value {
 	return eval.Suspend(pos, []eval.Value{v}, func(ev *eval.Evaluator) (eval.Value, error) {
 		peeked, err := ev.Peek(v)
-		if u, late := peeked.(*eval.Unknown); err != nil || late && u.Leaf() != nil {
-			return peeked, err
+		if err != nil {
+			return nil, err
+		} else if u := eval.AsUnknown(peeked); u != nil && u.Leaf() != nil {
+			return h.withoutWarning(u), nil
 		}
 		forced, err := ev.Force(v)
 		if err != nil {
@@ -49,9 +51,30 @@ func lazily(v eval.Value, pos syntax.Pos, change func(eval.Value) (eval.Value, e
 	})
 }
 
+// withoutWarning reads a deprecated attribute so that the engine does not warn of it, if no code names
+// the attribute: it is only there because a whole object is passed.
+func (h helpers) withoutWarning(u *eval.Unknown) eval.Value {
+	l := u.Leaf()
+	if l == nil || l.Pos != 0 {
+		return u
+	}
+	r, ok := l.Source.(*config.Reference)
+	if !ok || r.Secret {
+		return u
+	}
+	if described, _ := h.SchemaAt(r.Block); described == nil { // lowering that block reports a mistake
+		return u
+	} else if member, ok := described.Member(r.Attribute); !ok || !member.Deprecated() {
+		return u
+	}
+	quiet, code := *l, "("+r.Instance+")."+r.Attribute
+	quiet.Source, quiet.Key = &config.Expression{Parts: []string{code}, Reads: config.ReadBy(l)}, "expression "+code
+	return eval.NewLeaf(&quiet)
+}
+
 // exactly is v as a build is to get it: a path is copied to the store, as in a derivation.
 func (h helpers) exactly(v eval.Value, pos syntax.Pos) eval.Value {
-	return lazily(v, pos, func(v eval.Value) (eval.Value, error) {
+	return h.lazily(v, pos, func(v eval.Value) (eval.Value, error) {
 		switch v := v.(type) {
 		case *eval.Path:
 			return h.Ev.CoerceString(pos, v)
@@ -63,28 +86,18 @@ func (h helpers) exactly(v eval.Value, pos syntax.Pos) eval.Value {
 			if f := float64(v); f == math.Trunc(f) && !math.IsInf(f, 0) {
 				return tagged(wholeFloat, strconv.FormatFloat(f, 'e', -1, 64)), nil
 			}
-		case *eval.List:
-			items := slices.Clone(v.Items())
-			for i, item := range items {
-				items[i] = h.exactly(item, pos)
-			}
-			return eval.NewList(items), nil
 		case *eval.Attrs:
-			if !v.IsStringLike() {
-				attrs := slices.Clone(v.Sorted())
-				for i, a := range attrs {
-					attrs[i].Value = h.exactly(a.Value, pos)
-				}
-				return eval.NewAttrs(attrs), nil
+			if v.IsStringLike() {
+				return v, nil
 			}
 		}
-		return v, nil
+		return mapParts(v, func(part eval.Value) eval.Value { return h.exactly(part, pos) }), nil
 	})
 }
 
 // source is the flake or the file as text. A path stays where it is: the builder makes its own copy.
 func (h helpers) source(name string, v eval.Value, pos syntax.Pos) eval.Value {
-	return lazily(v, pos, func(v eval.Value) (eval.Value, error) {
+	return h.lazily(v, pos, func(v eval.Value) (eval.Value, error) {
 		switch v := v.(type) {
 		case *eval.Path:
 			if inStore := builtins.StorePath(v.Text()); inStore != nil {

@@ -24,6 +24,8 @@ func init() { register(groupInspect, newLSPCommand) }
 type analysisRequest struct {
 	Dir     string
 	Unsaved map[string]string
+	// Preview asks for the diagnostics of the NixOS systems, in place of all else.
+	Preview bool
 }
 
 func newLSPCommand(a *app) *cobra.Command {
@@ -44,7 +46,16 @@ func newLSPCommand(a *app) *cobra.Command {
 			}{a.stdin, os.Stdout}
 			err := lsp.Serve(cmd.Context(), stream, lsp.Host{
 				Version: version(),
-				Analyze: analyzeInChild,
+				Analyze: func(ctx context.Context, dir string, unsaved map[string]string) (*lsp.Analysis, error) {
+					return analyzeInChild(ctx, analysisRequest{Dir: dir, Unsaved: unsaved})
+				},
+				Preview: func(ctx context.Context, dir string) (diag.List, error) {
+					analysis, err := analyzeInChild(ctx, analysisRequest{Dir: dir, Preview: true})
+					if err != nil {
+						return nil, err
+					}
+					return analysis.Diagnostics, nil
+				},
 				Schemas: func(dir string) *schema.Set { return a.cachedSchemas(cmd.Context(), dir) },
 			})
 			if errors.Is(err, lsp.ErrNoShutdown) {
@@ -70,7 +81,7 @@ func (a *app) inspect(ctx context.Context, dir string) (*folder.Inspection, erro
 var startDir, _ = os.Getwd()
 
 // analyzeInChild runs this same command with -analyze.
-func analyzeInChild(ctx context.Context, dir string, unsaved map[string]string) (*lsp.Analysis, error) {
+func analyzeInChild(ctx context.Context, request analysisRequest) (*lsp.Analysis, error) {
 	program, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -86,7 +97,7 @@ func analyzeInChild(ctx context.Context, dir string, unsaved map[string]string) 
 	if err := child.Start(); err != nil {
 		return nil, err
 	}
-	_ = json.NewEncoder(input).Encode(analysisRequest{Dir: dir, Unsaved: unsaved}) // if the child has died, Wait says so
+	_ = json.NewEncoder(input).Encode(request) // if the child has died, Wait says so
 	if err := child.Wait(); err != nil {
 		reason, _, _ := strings.Cut(stderr.String(), "\n")
 		return nil, diag.Errorf(diag.Range{}, "evaluating the project failed: %v", err).WithDetail("%s", reason)
@@ -109,8 +120,18 @@ func (a *app) analyze(ctx context.Context) error {
 	if err == nil {
 		pass, err = inspection.Evaluate(ctx, request.Unsaved)
 	}
-	if err != nil {
-		return a.view.JSON(lsp.Analysis{Diagnostics: diag.From(err)}, false)
+	analysis := &lsp.Analysis{}
+	switch {
+	case request.Preview && err == nil:
+		if analysis.Diagnostics, err = inspection.Preview(ctx, pass); err != nil {
+			return err
+		}
+	case request.Preview: // the analysis of the same files reports it
+	case err != nil:
+		analysis.Diagnostics = diag.From(err)
+	default:
+		analysis = lsp.Describe(pass.Config, pass.Diagnostics)
+		analysis.HasSystems = inspection.HasSystems()
 	}
-	return a.view.JSON(lsp.Describe(pass.Config, pass.Diagnostics), false)
+	return a.view.JSON(analysis, false)
 }

@@ -10,6 +10,8 @@ type Analysis struct {
 	Declarations []Declaration
 	// Helpers lists the names in lib, tf and the like.
 	Helpers map[string][]string
+	// HasSystems says that there are NixOS systems to preview.
+	HasSystems bool
 }
 
 // Declaration is something that a module can refer to.

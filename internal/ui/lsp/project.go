@@ -34,6 +34,11 @@ type project struct {
 
 	timer  *time.Timer
 	cancel context.CancelFunc // stops the analysis under way
+
+	// found are the diagnostics of the newest analysis, and previewed those of the newest preview.
+	found, previewed diag.List
+	previewIsCurrent bool
+	cancelPreview    context.CancelFunc
 }
 
 // projectOf finds the project that a file is part of. A Nix module's folder has an infra.nix too,
@@ -113,6 +118,15 @@ func (s *server) adopt(p *project, analysis *Analysis, schemas *schema.Set) {
 	if len(analysis.Declarations) > 0 || !analysis.Diagnostics.HasErrors() {
 		p.last = analysis
 	}
+	if p.found = analysis.Diagnostics; analysis.HasSystems {
+		s.startPreview(p)
+	} else if !p.previewIsCurrent {
+		p.previewed = nil
+	}
+	s.publishAll(p)
+}
+
+func (s *server) publishAll(p *project) {
 	byFile := map[string][]protocol.Diagnostic{}
 	for _, file := range p.published {
 		byFile[file] = []protocol.Diagnostic{}
@@ -127,7 +141,7 @@ func (s *server) adopt(p *project, analysis *Analysis, schemas *schema.Set) {
 		}
 		return protocol.Location{URI: s.uriOf(at.File), Range: rangeIn(texts[at.File], at)}
 	}
-	for _, d := range analysis.Diagnostics {
+	for _, d := range slices.Concat(p.found, p.previewed) {
 		place := locate(d.Range)
 		file := fileOf(place.URI)
 		byFile[file] = append(byFile[file], convert(d, place.Range, locate))

@@ -17,6 +17,7 @@ import (
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 
+	"firn/internal/diag"
 	"firn/internal/engine/schema"
 )
 
@@ -25,6 +26,8 @@ type Host struct {
 	Version string
 	// Analyze evaluates the project in a folder, with the given texts in place of files.
 	Analyze func(ctx context.Context, dir string, texts map[string]string) (*Analysis, error)
+	// Preview gives the mistakes in the NixOS systems of the project's saved files. It may be nil.
+	Preview func(ctx context.Context, dir string) (diag.List, error)
 	// Schemas gives those of the project's schemas that are cached.
 	Schemas func(dir string) *schema.Set
 }
@@ -99,6 +102,7 @@ func (s *server) dispatch(request *jsonrpc2.Request) (jsonrpc2.RawMessage, error
 		return notification(request, s.didClose)
 	case protocol.MethodTextDocumentDidSave, protocol.MethodWorkspaceDidChangeWatchedFiles:
 		for _, p := range s.projects {
+			p.forgetPreview()
 			s.schedule(p)
 		}
 		return nil, nil

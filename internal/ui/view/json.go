@@ -20,6 +20,8 @@ type account struct {
 
 	AllowDestroy []string `json:"allow_destroy,omitempty"`
 	MayDestroy   []string `json:"may_destroy,omitempty"`
+
+	run.NixOS
 }
 
 type deferredJSON struct {
@@ -32,7 +34,7 @@ type deferredJSON struct {
 }
 
 func (v *View) account(round *run.Round) *account {
-	a := &account{Complete: round.Complete(), Deferred: []deferredJSON{}, GoFirst: round.GoFirst, AllowDestroy: round.AllowDestroy, MayDestroy: round.MayDestroy}
+	a := &account{Complete: round.Complete(), Deferred: []deferredJSON{}, GoFirst: round.GoFirst, AllowDestroy: round.AllowDestroy, MayDestroy: round.MayDestroy, NixOS: round.NixOS}
 	for _, d := range round.Deferred {
 		a.Deferred = append(a.Deferred, deferredJSON{
 			d.Address, v.Place(d.Position), append([]string{}, d.WaitsFor...), append([]string{}, d.Held...), append([]forecast.Template{}, d.Forecast...),

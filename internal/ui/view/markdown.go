@@ -35,6 +35,7 @@ func (v *View) Markdown(round *run.Round, environment, diff string) {
 		v.Printf("**No changes.** The infrastructure matches the configuration.\n")
 	}
 	v.markdownList(changeItems(round))
+	v.nixosMarkdown(round.NixOS)
 	if !round.Complete() {
 		v.Printf("\n#### %s\n\n%s\n", waitingHeading, waitingReason)
 		var waits, held []string

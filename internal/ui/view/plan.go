@@ -34,6 +34,7 @@ func (v *View) Plan(round *run.Round, diff string) {
 			v.Printf("  %s\n", printable(round.Display(address)))
 		}
 	}
+	v.nixos(round.NixOS)
 	v.Waiting(round.Deferred)
 }
 

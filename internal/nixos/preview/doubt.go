@@ -1,0 +1,66 @@
+package preview
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// maxSingleDenials bounds the worlds in which just one assumption is denied. Each costs part of an evaluation.
+const maxSingleDenials = 4
+
+// weigh sets the doubt of each finding that rests on an assumption. It does if its part is free of
+// errors in a world where that does not hold.
+func (e *evaluation) weigh(findings []*finding) {
+	open := slices.DeleteFunc(slices.Clone(findings), func(f *finding) bool { return obstacle(f.err, e.request) })
+	named := slices.DeleteFunc(slices.Clone(open), func(f *finding) bool { return !f.usedLateNames })
+	e.retry(premises{noLateNames: true}, named, "a late name differs from all others")
+
+	open = slices.DeleteFunc(open, func(f *finding) bool { return f.doubt != "" || len(f.used) == 0 })
+	if len(open) == 0 {
+		return
+	}
+	used := open[len(open)-1].used
+	if len(used) > 1 {
+		// Most mistakes have nothing to do with any assumption, and one world shows that. But an assertion
+		// may want exactly one of several values.
+		repeated := e.retry(premises{denied: used}, open, "no late value is null or empty")
+		open = slices.DeleteFunc(open, func(f *finding) bool { return f.group != assertions && slices.Contains(repeated, f) })
+	}
+	for i := len(used) - 1; i >= max(0, len(used)-maxSingleDenials); i-- {
+		e.retry(premises{denied: used[i : i+1]}, open, used[i].String())
+	}
+}
+
+func (a assumption) String() string {
+	if a.notNull {
+		return a.argument + " is not null"
+	}
+	return a.argument + " is not empty"
+}
+
+// retry forces the parts of some findings in another world. It gives those that come again as they were.
+func (e *evaluation) retry(p premises, findings []*finding, assumed string) (repeated []*finding) {
+	var t *tour
+	for _, f := range findings {
+		if f.doubt != "" {
+			continue
+		} else if t == nil {
+			t = e.begin(p)
+		}
+		t.findings = nil
+		if t.force(f.part); slices.ContainsFunc(t.findings, f.same) {
+			repeated = append(repeated, f)
+		} else if !slices.ContainsFunc(t.findings, f.mayBeHiddenBy) {
+			f.doubt = fmt.Sprintf("The preview assumes that %s. This fails the build if that is so.", assumed)
+		}
+	}
+	return repeated
+}
+
+// mayBeHiddenBy reports whether another error in f's part may stand in its place. Assertions fail one by one.
+func (f *finding) mayBeHiddenBy(other *finding) bool {
+	own, isAssertion := errors.AsType[*failedAssertion](f.err)
+	theirs, otherIsAssertion := errors.AsType[*failedAssertion](other.err)
+	return !otherIsAssertion || isAssertion && own.pos == theirs.pos
+}

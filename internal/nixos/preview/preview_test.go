@@ -1,0 +1,132 @@
+package preview
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"firn/internal/nix/eval"
+)
+
+var lateText = Value{Kind: String, Pieces: eval.Pieces{"", ""}, MayBeNull: true}
+
+// requestFor writes a system with one module, whose body starts in line 2 of host.nix.
+func requestFor(t *testing.T, body string) Request {
+	t.Helper()
+	dir := t.TempDir()
+	lib, _ := filepath.Abs("testdata/lib/modules.nix")
+	write(t, filepath.Join(dir, "system.nix"), fmt.Sprintf("(import %q).system [ (import ./host.nix) ] { }", lib))
+	write(t, filepath.Join(dir, "host.nix"), "{ a, b, any, number, flag, pkgs, mkIf, config, ... }: with builtins; {\n"+body+"\n}")
+	return Request{Source: Source{File: filepath.Join(dir, "system.nix")}, Whole: true, Args: Value{Kind: Set, Members: map[string]Value{
+		"a": lateText, "b": lateText, "any": {Kind: Late, MayBeNull: true}, "number": {Kind: Late, Type: eval.NumberType}, "flag": {Kind: Late, Type: eval.BoolType},
+	}}}
+}
+
+func write(t *testing.T, file, text string) {
+	t.Helper()
+	if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func mustPreview(t *testing.T, cache string, r Request) *Result {
+	t.Helper()
+	result, err := (&Previewer{Cache: cache}).Preview(t.Context(), r)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result
+}
+
+func TestMistakes(t *testing.T) {
+	for body, want := range map[string][]string{
+		"networking.gateway = a;\nservics.x = { };":                                            {"error host.nix:3:1 The option `servics' does not"},
+		"networking.hostName = a;\nservices.x = {\n  scrip = a; };":                            {"error host.nix:4:3 The option `services.x.scrip'"},
+		"networking.gateway = a; networking.hostName = b;\nnetworking.ports = [ \"80\" ];":     {"error host.nix:3:12 A definition for option `networking.ports'"},
+		"networking.ports = [ a ];":                                                            {"error host.nix:2:12 A definition"},
+		"networking.hostName = a;\nenvironment.packages = [ pkgs.helo ];":                      {"error host.nix:3:26 attribute 'helo' missing"},
+		"services.x.script = \"${a} ${pkgs.helo}\";\nservices.y.script = \"${b} ${1}\";":       {"error host.nix:2:", "error host.nix:3:"},
+		"assertions = [ { assertion = a == b; } { assertion = false; message = \"${a}\"; } ];": {"error host.nix:2:42 failed assertion: ‹specialArgs.a›"},
+		"networking.hostName = config.networking.hostName;":                                    {"error host.nix:2:"},
+		"services.x.script = toJSON { inherit number; p = pkgs.helo; };":                       {"error host.nix:2:"},
+
+		// These rest on an assumption.
+		"assertions = [ { assertion = a == null; message = \"m\"; } ];":                  {"warning host.nix:2:18 failed assertion: m The preview assumes that specialArgs.a is not null."},
+		"assertions = [ { assertion = (a == null) != (b == null); message = \"m\"; } ];": {"warning host.nix:2:18"},
+		"assertions = [ { assertion = any == \"\"; message = \"m\"; } ];":                {"warning host.nix:2:18 failed assertion: m The preview assumes that specialArgs.any is not empty."},
+		"services.x = { script = \"\"; port = a; };":                                     {"warning host.nix:2:29"},
+		"networking.${a} = \"x\";":                                                       {"warning"},
+		"services.x.script = if a == \"x\" then pkgs.helo else \"\";":                    {"warning host.nix:2:"},
+		"services.x = mkIf flag { scrip = \"\"; };":                                      {"warning host.nix:2:26"},
+		"services.x.script = readFile pkgs.hello;":                                       {"warning host.nix:2:21 the system cannot be previewed"},
+		"services.x.script = builtins.fetchClosure { };":                                 {"warning host.nix:2:21 the system cannot be previewed"},
+
+		// These may be right.
+		"networking = { hostName = a; gateway = any; ports = [ number any (fromJSON b) ]; };":          nil,
+		"services.x.script = { prod = \"1\"; }.${a};":                                                  nil,
+		"services.x.script = readFile (./. + \"/${a}\");":                                              nil,
+		"services.x.script = if match \"[0-9]+\" a != null then a else throw \"no\";":                  nil,
+		"services.x.script = assert stringLength a == 8; substring 0 1 a;":                             nil,
+		"assertions = [ { assertion = !(tryEval (assert a == \"x\"; 1)).success; } ];":                 nil,
+		"assertions = map (assertion: { inherit assertion; }) [ (a < b) (b < a) (elem a [ \"x\" ]) ];": nil,
+		"assertions = [ { assertion = replaceStrings [ \"x\" ] [ \"y\" ] a != a; } ];":                 nil,
+		"services.x.script = let f = n: if n < 2 then \"\" else f (n - 1) + f (n - 2); in f number;":   nil,
+		"services.x.script = \"${derivation { name = a; system = \"s\"; builder = b; }}\";":            nil,
+	} {
+		var got []string
+		for _, d := range mustPreview(t, t.TempDir(), requestFor(t, body)).Problems {
+			got = append(got, fmt.Sprint(d.Severity, " ", filepath.Base(d.Range.String()), " ", d.Summary, " ", d.Detail))
+		}
+		matches := len(got) == len(want) && !strings.Contains(fmt.Sprint(got), markStart)
+		for i := 0; matches && i < len(want); i++ {
+			matches = strings.HasPrefix(got[i], want[i])
+		}
+		if !matches {
+			t.Errorf("%s\n got %q\nwant %q", body, got, want)
+		}
+	}
+}
+
+func TestReach(t *testing.T) {
+	for body, want := range map[string]string{
+		`networking = { hostName = a; gateway = b; ports = [ number ]; };`:          "a [] [/etc/hostname] [] []; b [network] [] [] []; number [firewall] [] [] []",
+		`services.x.script = "${a} ${hashString "md5" b}"; services.y.script = "";`: "a [x] [] [] []; b [x] [] [] []",
+		`services.x.script = toJSON { inherit a number; };`:                         "a [x] [] [] []; number [x] [] [] []",
+		`services.x.script = if flag then a else "";`:                               "a [x] [] [] []; flag [x] [] [] []",
+		`environment.packages = [ (toFile "f" a) ];`:                                "a [] [] [packages] []",
+		`services."peer-${a}".script = b;`:                                          "a [peer-‹late›] [] [] []; b [peer-‹late›] [] [] []",
+		`services.x = mkIf flag { script = ""; }; networking.gateway = a;`:          "a [network] [] [] []; flag [] [] [] [units]",
+		`services.x.script = substring 0 2 "ab${a}" + substring 0 0 b;`:             "",
+	} {
+		result := mustPreview(t, t.TempDir(), requestFor(t, body))
+		var got []string
+		for _, r := range result.Reaches {
+			got = append(got, fmt.Sprint(strings.TrimPrefix(r.Argument, "specialArgs."), " ", r.Units, r.Files, r.Others, r.LateNames))
+		}
+		if strings.Join(got, "; ") != want || result.Problems != nil {
+			t.Errorf("%s\n got %q %v\nwant %q", body, got, result.Problems, want)
+		}
+	}
+}
+
+func TestCacheFollowsFilesAndArguments(t *testing.T) {
+	cache, r := t.TempDir(), requestFor(t, `services.x.script = import ./script.nix a;`)
+	script := filepath.Join(filepath.Dir(r.File), "script.nix")
+	isCached := func() bool { p := &Previewer{Cache: cache}; return p.load(p.keyOf(r)) != nil }
+	if !mustPreview(t, cache, r).Problems.HasErrors() || isCached() {
+		t.Error("a missing file must be an error that is not remembered")
+	}
+	write(t, script, "a: a")
+	if result := mustPreview(t, cache, r); len(result.Reaches) != 1 || !isCached() || fmt.Sprint(mustPreview(t, cache, r)) != fmt.Sprint(result) {
+		t.Errorf("%v is not remembered as it was", result)
+	}
+	write(t, script, "a: 1")
+	if !mustPreview(t, cache, r).Problems.HasErrors() {
+		t.Error("the edit of an imported file went unseen")
+	}
+	if r.Args.Members["a"] = (Value{}); isCached() {
+		t.Error("other arguments found the same entry")
+	}
+}
