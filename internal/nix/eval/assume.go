@@ -11,7 +11,7 @@ type Assumer interface {
 	Read(text string) error
 	// Name hears of a text that is used as a name, and may give the stop error.
 	Name(text string) error
-	// Absent hears that a set lacks a computed name, and gives the stop error if it may turn out to have it.
+	// Absent hears that a set lacks a name, and gives the stop error if it may turn out to have it.
 	Absent(set Value, name Symbol) error
 	// Lacks reports whether a leaf is taken to have no such member.
 	Lacks(l *Leaf, name Symbol) bool
@@ -62,8 +62,8 @@ func (ev *Evaluator) readTexts(texts ...*String) error {
 }
 
 // missed is called when a set lacks the name that a step of a path gave.
-func (ev *Evaluator) missed(step *attrName, set Value, name Symbol) error {
-	if step.dynamic == nil || ev.assumer == nil {
+func (ev *Evaluator) missed(set Value, name Symbol) error {
+	if ev.assumer == nil {
 		return nil
 	}
 	return ev.assumer.Absent(set, name)

@@ -152,7 +152,7 @@ func (n *selectNode) eval(ev *Evaluator, e *env) (Value, error) {
 			return nil, err
 		}
 		if member == nil {
-			if err := ev.missed(step, v, name); err != nil {
+			if err := ev.missed(v, name); err != nil {
 				return nil, err
 			}
 			if n.fallback != nil {
@@ -191,7 +191,7 @@ func (n *hasAttrNode) eval(ev *Evaluator, e *env) (Value, error) {
 		if attrs, ok := v.(*Attrs); ok {
 			attr := attrs.Find(name)
 			if attr == nil {
-				if err := ev.missed(&n.path[i], v, name); err != nil {
+				if err := ev.missed(v, name); err != nil {
 					return nil, err
 				}
 				return Bool(false), nil

@@ -40,8 +40,10 @@ type world struct {
 
 	texts map[*eval.Unknown]*eval.String
 	// used are the assumptions that have decided something, the latest last.
-	used          []assumption
-	usedLateNames bool
+	used []assumption
+	// lateNames are the names with late text, and missedName says that a set with one has lacked another name.
+	lateNames  []eval.Symbol
+	missedName bool
 	// doubts are the mistakes in branches that a late condition may choose.
 	doubts []*eval.Error
 
@@ -88,14 +90,19 @@ func (w *world) Name(text string) error {
 	if w.noLateNames {
 		return w.Read(text)
 	}
-	w.usedLateNames = w.usedLateNames || isLate(text)
+	if isLate(text) && !slices.Contains(w.lateNames, eval.Intern(text)) {
+		w.lateNames = append(w.lateNames, eval.Intern(text))
+	}
 	return nil
 }
 
 // Absent implements eval.Assumer.
 func (w *world) Absent(set eval.Value, name eval.Symbol) error {
 	attrs, ok := set.(*eval.Attrs)
-	if !w.usedLateNames || !ok || !isLate(name.String()) {
+	if w.lateNames == nil || !ok || name == typeName {
+		return nil
+	} else if !slices.Contains(w.lateNames, name) {
+		w.missedName = w.missedName || slices.ContainsFunc(w.lateNames, func(late eval.Symbol) bool { return attrs.Find(late) != nil })
 		return nil
 	}
 	wanted := piecesOf(name.String())
@@ -107,9 +114,11 @@ func (w *world) Absent(set eval.Value, name eval.Symbol) error {
 	return nil
 }
 
+var typeName = eval.Intern("_type")
+
 // Lacks implements eval.Assumer. The engine's data has no _type, __functor or their like.
 func (w *world) Lacks(_ *eval.Leaf, name eval.Symbol) bool {
-	return name.String() == "_type" || strings.HasPrefix(name.String(), "__")
+	return name == typeName || strings.HasPrefix(name.String(), "__")
 }
 
 // Equal implements eval.Assumer.

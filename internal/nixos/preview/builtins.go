@@ -176,12 +176,13 @@ func (c call) gives(t eval.Type) (eval.Value, error) {
 }
 
 func (c call) needsMember() (eval.Value, error) {
-	if name := c.lateText(0); name != "" {
-		c.usedLateNames = true
-		if set, err := c.ev.ForceAttrs(c.pos, c.args[1]); err == nil && set.Find(eval.Intern(name)) == nil {
-			if err := c.Absent(set, eval.Intern(name)); err != nil {
-				return nil, err
-			}
+	name, err := c.ev.ForceText(c.pos, c.args[0])
+	if err != nil || c.lateNames == nil {
+		return c.run()
+	}
+	if set, err := c.ev.ForceAttrs(c.pos, c.args[1]); err == nil && set.Find(eval.Intern(name)) == nil {
+		if err := c.Absent(set, eval.Intern(name)); err != nil {
+			return nil, err
 		}
 	}
 	return c.run()

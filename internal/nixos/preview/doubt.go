@@ -4,6 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
+
+	"firn/internal/nix/eval"
 )
 
 // maxSingleDenials bounds the worlds in which just one assumption is denied. Each costs part of an evaluation.
@@ -13,7 +16,7 @@ const maxSingleDenials = 4
 // errors in a world where that does not hold.
 func (e *evaluation) weigh(findings []*finding) {
 	open := slices.DeleteFunc(slices.Clone(findings), func(f *finding) bool { return obstacle(f.err, e.request) })
-	named := slices.DeleteFunc(slices.Clone(open), func(f *finding) bool { return !f.usedLateNames })
+	named := slices.DeleteFunc(slices.Clone(open), func(f *finding) bool { return !f.byName })
 	e.retry(premises{noLateNames: true}, named, "a late name differs from all others")
 
 	open = slices.DeleteFunc(open, func(f *finding) bool { return f.doubt != "" || len(f.used) == 0 })
@@ -30,6 +33,20 @@ func (e *evaluation) weigh(findings []*finding) {
 	for i := len(used) - 1; i >= max(0, len(used)-maxSingleDenials); i-- {
 		e.retry(premises{denied: used[i : i+1]}, open, used[i].String())
 	}
+}
+
+// mayRestOnName reports whether an error could go away if a late name equalled another.
+func (w *world) mayRestOnName(err error) bool {
+	_, message := placeAndMessage(err)
+	if match := quotedOption.FindStringSubmatch(message); match != nil && strings.Contains(message, match[0]+" does not exist") {
+		path := splitOption(match[1])
+		return isLate(path[len(path)-1])
+	}
+	// A message may quote a name, which gives it a new mark.
+	about := w.in(message).arguments
+	return w.missedName || slices.ContainsFunc(w.lateNames, func(name eval.Symbol) bool {
+		return slices.ContainsFunc(w.in(name.String()).arguments, func(argument string) bool { return slices.Contains(about, argument) })
+	})
 }
 
 func (a assumption) String() string {

@@ -32,9 +32,9 @@ type part struct{ group, name string }
 type finding struct {
 	part
 	err error
-	// used and usedLateNames are the world's at that time.
-	used          []assumption
-	usedLateNames bool
+	// used are the world's assumptions at that time, and byName says that a late name may have a part in it.
+	used   []assumption
+	byName bool
 	// doubt says why it may not happen, if it may not.
 	doubt string
 }
@@ -112,7 +112,7 @@ func (t *tour) fails(p part, err error) bool {
 	if err == nil {
 		return false
 	}
-	f := &finding{part: p, err: err, used: slices.Clone(t.used), usedLateNames: t.usedLateNames}
+	f := &finding{part: p, err: err, used: slices.Clone(t.used), byName: t.mayRestOnName(err)}
 	if !slices.ContainsFunc(t.findings, f.same) {
 		t.findings = append(t.findings, f)
 	}
@@ -121,17 +121,18 @@ func (t *tour) fails(p part, err error) bool {
 
 // same reports whether two findings are one mistake, although late text may be marked differently in them.
 func (f *finding) same(other *finding) bool {
-	describe := func(err error) (syntax.Pos, string) {
-		if e, ok := errors.AsType[*eval.Error](err); ok {
-			return e.Pos, piecesOf(e.Message).String()
-		} else if a, ok := errors.AsType[*failedAssertion](err); ok {
-			return a.pos, piecesOf(a.message).String()
-		}
-		return 0, err.Error()
+	pos, text := placeAndMessage(f.err)
+	otherPos, otherText := placeAndMessage(other.err)
+	return pos == otherPos && slices.Equal(piecesOf(text), piecesOf(otherText))
+}
+
+func placeAndMessage(err error) (syntax.Pos, string) {
+	if e, ok := errors.AsType[*eval.Error](err); ok {
+		return e.Pos, e.Message
+	} else if a, ok := errors.AsType[*failedAssertion](err); ok {
+		return a.pos, a.message
 	}
-	pos, text := describe(f.err)
-	otherPos, otherText := describe(other.err)
-	return pos == otherPos && text == otherText
+	return 0, err.Error()
 }
 
 // force forces one part, or all of a group.
