@@ -3,7 +3,9 @@ package run
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -13,7 +15,9 @@ import (
 	"firn/internal/addr"
 	"firn/internal/diag"
 	"firn/internal/engine"
+	"firn/internal/engine/provider"
 	"firn/internal/nix/store"
+	"firn/internal/nixos"
 	"firn/internal/nixos/changes"
 	"firn/internal/run/folder"
 )
@@ -53,7 +57,7 @@ func (l *Loop) describeNixOS(ctx context.Context, round *Round) error {
 	}
 	for _, d := range a.Details {
 		before, after := plainText(d.Before, "system"), plainText(d.After, "system")
-		if d.Type != hostType || before == "" || after == "" || before == after {
+		if d.Type != provider.HostType || before == "" || after == "" || before == after {
 			continue
 		}
 		host := Host{Address: d.Address, Mode: cmp.Or(plainText(d.After, "mode"), "switch")}
@@ -65,10 +69,8 @@ func (l *Loop) describeNixOS(ctx context.Context, round *Round) error {
 	return ctx.Err()
 }
 
-const hostType = "firn_nixos"
-
 func changesHost(c engine.Change) bool {
-	return strings.Contains(addr.WithoutKeys("."+c.Address), "."+hostType+".") && (c.Action == "update" || c.Action == "replace")
+	return strings.Contains(addr.WithoutKeys("."+c.Address), "."+provider.HostType+".") && (c.Action == "update" || c.Action == "replace")
 }
 
 // plainText is an attribute if that is a known string and no secret, and otherwise "".
@@ -109,8 +111,37 @@ func (l *Loop) compare(ctx context.Context, d engine.Detail, before, after strin
 	return changes.Between(running, next), nil
 }
 
-func (l *Loop) inventoryOnHost(context.Context, engine.Detail, string) (*changes.Inventory, error) {
-	return nil, errors.New("the running system is not in this machine's store")
+// inventoryOnHost reads a system on the host as the state has it, which is how the plan has just read the host.
+func (l *Loop) inventoryOnHost(ctx context.Context, d engine.Detail, system string) (*changes.Inventory, error) {
+	notHere := errors.New("the running system is not in this machine's store")
+	if l.request.NoRefresh || !store.IsPath(system) {
+		return nil, notHere
+	}
+	state, err := l.folder.State(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, o := range state.Objects {
+		var stored struct{ ID string }
+		if o.Type != provider.HostType || json.Unmarshal(o.Attributes, &stored) != nil || stored.ID != plainText(d.Before, "id") {
+			continue
+		}
+		target, err := provider.TargetOf(o.Attributes)
+		if err != nil {
+			return nil, err
+		}
+		connection, err := nixos.Connect(ctx, target, l.folder.Notify)
+		if err != nil {
+			return nil, notHere
+		}
+		defer connection.Close()
+		inventory, err := connection.Inventory(ctx, system)
+		if err != nil { // its words may name a host that is a secret
+			return nil, fmt.Errorf("%w, and the host did not give it", notHere)
+		}
+		return inventory, nil
+	}
+	return nil, notHere
 }
 
 // mistakesInSystems are those that may be why a plan failed. They have the user's lines, which Nix's own errors lack.

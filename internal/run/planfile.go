@@ -64,6 +64,7 @@ type record struct {
 	PolicyCommands []string  `json:"policy_commands,omitempty"`
 	WereEncrypted  []string  `json:"encrypted_variables,omitempty"`
 
+	NixOS    NixOS           `json:"nixos,omitzero"`
 	Result   savedResult     `json:"result"`
 	Deferred []savedDeferred `json:"deferred,omitempty"`
 	Warnings []savedWarning  `json:"warnings,omitempty"`

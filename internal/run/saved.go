@@ -37,7 +37,7 @@ func (l *Loop) save(round *Round, out string) error {
 		Destroy: l.request.Destroy, RefreshOnly: l.request.RefreshOnly, NoRefresh: l.request.NoRefresh,
 		Targets: l.request.Targets, Replace: l.replace, PolicyCommands: l.request.PolicyCommands,
 		Facts: factsOf(a), Missed: map[string][]savedLeaf{}, Forced: map[string][]string{}, GoFirst: a.GoFirst, ReplaceLater: a.ReplaceLater,
-		AllowDestroy: round.AllowDestroy, MayDestroy: round.MayDestroy,
+		AllowDestroy: round.AllowDestroy, MayDestroy: round.MayDestroy, NixOS: round.NixOS,
 		Result: savedResultOf(round.Result), Variables: map[string]savedValue{},
 	}
 	maps.Copy(rec.Forced, a.Postponed)
@@ -125,7 +125,7 @@ func (s *Saved) Open(ctx context.Context, f *folder.Folder) (*Round, error) {
 		a.files.ForgetLines()
 	}
 	s.Serve(f)
-	round := &Round{Number: 1, PlanFile: s.path, Result: s.Result.result(), GoFirst: s.GoFirst, AllowDestroy: s.AllowDestroy, MayDestroy: s.MayDestroy, attempt: a}
+	round := &Round{Number: 1, PlanFile: s.path, Result: s.Result.result(), GoFirst: s.GoFirst, AllowDestroy: s.AllowDestroy, MayDestroy: s.MayDestroy, NixOS: s.NixOS, attempt: a}
 	for _, d := range s.Deferred {
 		at := diag.Range{File: f.Absolute(d.File), Line: d.Line, Column: d.Column}
 		round.Deferred = append(round.Deferred, rounds.Deferred{Address: d.Address, Position: at, WaitsFor: d.WaitsFor, Held: d.Held, Forecast: d.Forecast, Book: a.Layout.Graph.Book})

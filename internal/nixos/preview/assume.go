@@ -39,8 +39,8 @@ type world struct {
 	ev *eval.Evaluator
 
 	texts map[*eval.Unknown]*eval.String
-	// used are the assumptions that have decided something, the latest last.
-	used []assumption
+	// used are the assumptions that have decided something, the latest last. recent are those of the current part.
+	used, recent []assumption
 	// lateNames are the names with late text, and missedName says that a set with one has lacked another name.
 	lateNames  []eval.Symbol
 	missedName bool
@@ -61,7 +61,9 @@ func (w *world) stop(on *origin) error {
 
 func (w *world) use(o *origin, notNull bool) {
 	if a := (assumption{o.String(), notNull}); o.itself && (o.mayBeNull || !notNull) {
-		w.used = append(slices.DeleteFunc(w.used, func(other assumption) bool { return other == a }), a)
+		for _, list := range []*[]assumption{&w.used, &w.recent} {
+			*list = append(slices.DeleteFunc(*list, func(other assumption) bool { return other == a }), a)
+		}
 	}
 }
 

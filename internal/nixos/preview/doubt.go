@@ -23,15 +23,25 @@ func (e *evaluation) weigh(findings []*finding) {
 	if len(open) == 0 {
 		return
 	}
-	used := open[len(open)-1].used
-	if len(used) > 1 {
-		// Most mistakes have nothing to do with any assumption, and one world shows that. But an assertion
-		// may want exactly one of several values.
-		repeated := e.retry(premises{denied: used}, open, "no late value is null or empty")
-		open = slices.DeleteFunc(open, func(f *finding) bool { return f.group != assertions && slices.Contains(repeated, f) })
+	// Most mistakes have nothing to do with any assumption, and one world shows that.
+	used, assumed := open[len(open)-1].used, "no late value is null or empty"
+	if len(used) == 1 {
+		assumed = used[0].String()
 	}
-	for i := len(used) - 1; i >= max(0, len(used)-maxSingleDenials); i-- {
-		e.retry(premises{denied: used[i : i+1]}, open, used[i].String())
+	repeated := e.retry(premises{denied: used}, open, assumed)
+	// But that world may fail for another reason, and an assertion may want exactly one of several values.
+	open = slices.DeleteFunc(open, func(f *finding) bool {
+		_, isAssertion := errors.AsType[*failedAssertion](f.err)
+		return f.doubt != "" || !isAssertion && slices.Contains(repeated, f)
+	})
+	var tried []assumption
+	for _, f := range open {
+		for _, a := range slices.Backward(f.recent) {
+			if len(used) > 1 && len(tried) < maxSingleDenials && !slices.Contains(tried, a) {
+				tried = append(tried, a)
+				e.retry(premises{denied: []assumption{a}}, open, a.String())
+			}
+		}
 	}
 }
 

@@ -32,9 +32,9 @@ type part struct{ group, name string }
 type finding struct {
 	part
 	err error
-	// used are the world's assumptions at that time, and byName says that a late name may have a part in it.
-	used   []assumption
-	byName bool
+	// used and recent are the world's at that time, and byName says that a late name may have a part in it.
+	used, recent []assumption
+	byName       bool
 	// doubt says why it may not happen, if it may not.
 	doubt string
 }
@@ -112,7 +112,7 @@ func (t *tour) fails(p part, err error) bool {
 	if err == nil {
 		return false
 	}
-	f := &finding{part: p, err: err, used: slices.Clone(t.used), byName: t.mayRestOnName(err)}
+	f := &finding{part: p, err: err, used: slices.Clone(t.used), recent: slices.Clone(t.recent), byName: t.mayRestOnName(err)}
 	if !slices.ContainsFunc(t.findings, f.same) {
 		t.findings = append(t.findings, f)
 	}
@@ -137,6 +137,7 @@ func placeAndMessage(err error) (syntax.Pos, string) {
 
 // force forces one part, or all of a group.
 func (t *tour) force(p part) {
+	t.recent = nil
 	if p.group == attrs {
 		_, err := t.reach(member(t.system, strings.Split(p.name, "\x00")...))
 		t.fails(p, err)
@@ -166,6 +167,7 @@ func (t *tour) force(p part) {
 }
 
 func (t *tour) check(assertion eval.Value) error {
+	t.recent = nil
 	set, err := t.ev.ForceAttrs(0, assertion)
 	holds := true
 	if err == nil {
@@ -185,6 +187,7 @@ func (t *tour) check(assertion eval.Value) error {
 }
 
 func (t *tour) forceMember(p part, a eval.Attr) {
+	t.recent = nil
 	from, err := t.reach(a.Value)
 	if t.fails(p, err) {
 		return
