@@ -121,3 +121,13 @@ func Escape(name string) string {
 	}
 	return escaped.String()
 }
+
+// OutputIn reads a reference such as module.NAME["key"].OUTPUT.
+func OutputIn(text string) (call Step, output string, ok bool) {
+	dot := strings.LastIndexByte(text, '.')
+	module, err := Parse(text[:max(dot, 0)])
+	if err != nil || !module.IsModule() || len(module.Modules) != 1 || !hclsyntax.ValidIdentifier(text[dot+1:]) {
+		return Step{}, "", false
+	}
+	return module.Modules[0], text[dot+1:], true
+}

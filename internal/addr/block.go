@@ -17,6 +17,7 @@ const (
 	Output    Kind = "output"
 	Provider  Kind = "provider"
 	Check     Kind = "check"
+	Action    Kind = "action"
 	Terraform Kind = "terraform"
 	Import    Kind = "import"
 	Moved     Kind = "moved"
@@ -47,7 +48,7 @@ func (b Block) String() string {
 	switch {
 	case b.Kind == Resource:
 		return b.Type + "." + b.Name
-	case b.Kind.HasType():
+	case b.Kind.HasType() || b.Kind == Action:
 		return string(b.Kind) + "." + b.Type + "." + b.Name
 	case b.Name == "":
 		return string(b.Kind)
@@ -64,6 +65,10 @@ func BlockOf(address string) Block {
 	switch kind := Kind(first); kind {
 	case Data, Ephemeral, Resource:
 		return Block{Kind: kind, Type: second, Name: third}
+	case Action:
+		if third != "" {
+			return Block{Kind: kind, Type: second, Name: third}
+		}
 	case Provider:
 		return Block{Kind: kind, Name: strings.TrimPrefix(address, "provider.")}
 	case Module, Variable, Local, Output, Check:

@@ -30,6 +30,8 @@ const (
 	EvaluateSettings
 	// ApplyWithVariables is taking -var-file beside a saved plan.
 	ApplyWithVariables
+	// ConstVariables is taking const in a variable. The commands that load modules take variables then.
+	ConstVariables
 	// OutgrowCoreSchema marks the releases that may take names which schema.Core lacks.
 	OutgrowCoreSchema
 )
@@ -46,6 +48,7 @@ var abilities = map[Ability]struct{ tofu, terraform string }{
 	ReadTofuFiles:      {"1.8", never},
 	EvaluateSettings:   {"1.8", never},
 	ApplyWithVariables: {"1.11", "1.10"},
+	ConstVariables:     {"1.12", "1.15"},
 	OutgrowCoreSchema:  {"1.12", "1.16"},
 }
 

@@ -16,6 +16,8 @@ import (
 type Variables struct {
 	Values map[string]cty.Value
 	File   []byte // the same as HCL
+	// AnyConst says that some variable is const.
+	AnyConst bool
 }
 
 // varFileArg stands for the flag that names the file, until a run has made one.
@@ -30,12 +32,18 @@ func (s *Session) withVariables(command []string, args ...string) []string {
 	case "apply":
 		takes = s.Engine.Can(ApplyWithVariables) || !s.namesPlan(args)
 	case "init", "show", "output", "state", "providers", "force-unlock", "taint", "untaint", "graph", "validate", "get", "workspace":
-		takes = s.Engine.Can(EvaluateSettings)
+		takes = s.Engine.Can(EvaluateSettings) || s.Variables.AnyConst && s.Engine.Can(ConstVariables) && loadsModules(command)
 	}
 	if takes && len(s.Variables.File) > 0 {
 		return slices.Concat(command, []string{varFileArg}, args)
 	}
 	return slices.Concat(command, args)
+}
+
+// loadsModules reports whether a command of Terraform needs the values of const variables.
+func loadsModules(command []string) bool {
+	return slices.Contains([]string{"init", "show", "providers", "validate", "taint", "graph", "get"}, command[0]) ||
+		command[0] == "state" && len(command) > 1 && !slices.Contains([]string{"list", "show", "identities"}, command[1])
 }
 
 // namesPlan reports whether the arguments of an apply end with a saved plan.

@@ -22,7 +22,7 @@ const (
 	StateLocked            // the state's lock could not be taken
 	StateNotSaved          // the backend did not take the state of an apply
 	StalePlan              // the state has changed since the plan
-	UnknownInstances       // a for_each or count is not known yet; Subject says which of the two
+	UnknownInstances       // a for_each, count or enabled is not known yet; Subject says which
 	DestroyPrevented       // prevent_destroy stops a change; Subject is the object's address
 	MissingIndex           // a collection lacks a key
 	ProvisionerFailed      // a local-exec command failed
@@ -50,7 +50,7 @@ var wordings = []struct {
 	{StateLocked, regexp.MustCompile(`^Error (?:acquiring|locking) (?:the )?state`)},
 	{StateNotSaved, regexp.MustCompile(`^Failed to persist state to backend\n`)},
 	{StalePlan, regexp.MustCompile(`^Saved plan is stale\n`)},
-	{UnknownInstances, regexp.MustCompile(`^Invalid (for_each|count) argument\n.*(?:until|after) apply`)},
+	{UnknownInstances, regexp.MustCompile(`^Invalid (for_each|count|enabled) argument\n.*(?:until|after) (?:the )?apply`)},
 	{DestroyPrevented, regexp.MustCompile(`\nResource (?:instance )?(.+?) has (?:lifecycle\.)?prevent_destroy`)},
 	{MissingIndex, regexp.MustCompile(`^Invalid index\n`)},
 	{ProvisionerFailed, regexp.MustCompile(`^local-exec provisioner error\nError running command`)},

@@ -31,7 +31,9 @@ type Block struct {
 
 	Repeat Repeat
 	// Counted says that its instances have numbers, from tf.count or from the engine's count.
-	Counted   bool
+	Counted bool
+	// Disabled says that it has no instance because its lifecycle.enabled is false.
+	Disabled  bool
 	Instances []Instance
 	// Body and Meta are the arguments and meta-arguments that the engine is given for all instances.
 	// Lowering sets them only for a block without instances, where Body has just the names that a
@@ -66,6 +68,8 @@ type Block struct {
 	// is nil if the module cannot be read yet. Unsteady says that the call may have changes in every plan.
 	Inside   map[string]InnerResource
 	Unsteady bool
+	// OwnProviders says that the module configures providers itself, or may. The engine then refuses for_each and count on the call.
+	OwnProviders bool
 	// Moves are what a moved block moves, or what a removed block removes.
 	Moves []Move
 	// Imports is the block that an import block fills.
@@ -94,6 +98,8 @@ type Written struct {
 	// References are all that it has. Repeated says that it sets for_each or count, which has those in RepeatedOver.
 	References, RepeatedOver []Leaf
 	Repeated                 bool
+	// Switched says that it is lifecycle.enabled that it sets in their place.
+	Switched bool
 	// OtherReads is what the rest of the block reads.
 	OtherReads []addr.Block
 	// Selects are the blocks that it takes an attribute from, with no instance key.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
 	"firn/internal/addr"
 	"firn/internal/engine/schema"
@@ -21,6 +20,7 @@ func (d *draft) lower() {
 	*d = *fresh
 	d.InNix, d.Display, d.Module, d.At = true, b.Display(), b.Scope.Path, d.place(b.Pos)
 	d.Repeat, d.Counted, d.Limit = b.Repeat, b.Repeat == graph.Count, b.Scope.Limit()
+	d.Disabled = b.Disabled
 	switch kind := d.Address.Kind; {
 	case b.Wait != nil && !kind.HasType() && kind != addr.Module:
 	case kind == addr.Local:
@@ -111,6 +111,7 @@ func (d *draft) lowerInstances() error {
 	if !d.Failed() {
 		d.fail(d.guardByPolicies())
 	}
+	d.shareProviders()
 	d.keepFixed(d.Instances[0].Meta)
 	d.Guards = graph.GuardsOf(d.Instances[0].Meta)
 	if d.Failed() || len(d.why.Missing) > 0 {
@@ -127,8 +128,7 @@ func (d *draft) lowerInstances() error {
 func (d *draft) chooseProvider() error {
 	b, implied := d.source, addr.ImpliedProvider(d.Address.Type)
 	provider := cmp.Or(b.Provider, b.Scope.ProviderFor(implied))
-	configuration, _, _ := strings.Cut(provider, "[")
-	if d.Providers = []string{configuration}; provider == implied {
+	if d.Providers = []string{configurationOf(provider)}; provider == implied {
 		return nil
 	}
 	word, err := d.keyword(provider, "provider", b.Pos)

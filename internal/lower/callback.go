@@ -77,6 +77,12 @@ func (d *draft) callback(c *Computation, at site) (graph.Expr, error) {
 	var decided *eval.Knowledge
 	for {
 		o := d.lookAhead(c.Value, decided)
+		if again, known, err := d.takeApart(c, o.leaves, at); err != nil || !known {
+			return graph.Null, err
+		} else if again {
+			decided = d.knowledgeOf(c)
+			continue
+		}
 		o.leaves = append(o.leaves, d.Missed[at.path]...)
 		if i := slices.IndexFunc(o.leaves, func(l *eval.Leaf) bool { return kindOf(l) == graph.PendingLeaf }); i >= 0 {
 			return d.leaf(o.leaves[i], at)
@@ -92,9 +98,47 @@ func (d *draft) callback(c *Computation, at site) (graph.Expr, error) {
 		if known, err := d.settle(c, next, decided, at); err != nil || !known {
 			return graph.Null, err
 		}
-		decided = eval.NewKnowledge(func(l *eval.Leaf) (eval.Value, error) { return c.Decided[d.config.Identify(l).Text], nil })
-		decided.Quiet = true
+		decided = d.knowledgeOf(c)
 	}
+}
+
+// knowledgeOf knows the leaves that are decided for a computation.
+func (l *lowerer) knowledgeOf(c *Computation) *eval.Knowledge {
+	k := eval.NewKnowledge(func(leaf *eval.Leaf) (eval.Value, error) { return c.Decided[l.config.Identify(leaf).Text], nil })
+	k.Quiet = true
+	return k
+}
+
+// takeApart puts its parts in the place of each leaf that is only partly secret, so that the callback
+// is given just those that it reads. It reports whether there was one, and whether its parts are known.
+func (d *draft) takeApart(c *Computation, leaves []*eval.Leaf, at site) (again, known bool, err error) {
+	for _, l := range leaves {
+		if c.Secret || c.Decided[l.Key] != nil || d.avoids(l, at) {
+			continue
+		}
+		why := &config.Decision{}
+		if d.Limit.Bans(graph.RoundTier) {
+			why = nil
+		}
+		parts, err := d.config.PublicParts(l, why)
+		if why != nil {
+			d.decided(*why, at)
+		}
+		if err != nil || why != nil && len(why.Missing) > 0 {
+			return false, false, err
+		} else if parts != nil {
+			c.decide(l.Key, parts)
+			again = true
+		}
+	}
+	return again, true, nil
+}
+
+func (c *Computation) decide(identity string, value eval.Value) {
+	if c.Decided == nil {
+		c.Decided = map[string]eval.Value{}
+	}
+	c.Decided[identity] = value
 }
 
 // settle decides one leaf of a computation as a shape, and reports whether its value is known.
@@ -116,10 +160,7 @@ func (d *draft) settle(c *Computation, l *eval.Leaf, decided *eval.Knowledge, at
 				WithFix("Compute on its result in Nix only after it has been stored, for example in a terraform_data.")
 		}
 	}
-	if c.Decided == nil {
-		c.Decided = map[string]eval.Value{}
-	}
-	c.Decided[id.Text] = value
+	c.decide(id.Text, value)
 	return true, nil
 }
 

@@ -14,6 +14,8 @@ type target struct {
 	modules []addr.Pattern // in place of both: the contents of Nix modules
 	// written is the address from the root, if the user wrote it as one.
 	written addr.Address
+	// unreachable is a name on the way to a part, which no trigger can follow. It is "" if there is none.
+	unreachable string
 }
 
 // flattener takes the Nix modules out of an address.
@@ -26,6 +28,11 @@ func (d *draft) targets(flatten flattener, scope *config.Scope, v eval.Value, at
 			return []target{{block: r.Block, address: r.String()}}, nil
 		} else if code, ok := d.bareCode(v); ok {
 			return []target{{block: addr.BlockOf(code), address: code}}, nil
+		}
+	}
+	if peeked, _ := d.config.Ev.Peek(v); at.parts && eval.IsUnknown(peeked) {
+		if found := partOfObject(eval.AsUnknown(peeked).Term()); found != nil {
+			return found, nil
 		}
 	}
 	if v, err = d.shape(v, at); err != nil {
@@ -85,8 +92,19 @@ func (d *draft) targetAt(flatten flattener, scope *config.Scope, text string, at
 
 // dependencies reads a depends_on.
 func (d *draft) dependencies(scope *config.Scope, v eval.Value, at site) ([]addr.Block, error) {
+	blocks, err := d.namedByDependencies(scope, v, at)
+	d.DependsOn = append(d.DependsOn, blocks...)
+	return blocks, err
+}
+
+// namedByDependencies gives the blocks that a depends_on names, and records that they are read.
+func (d *draft) namedByDependencies(scope *config.Scope, v eval.Value, at site) ([]addr.Block, error) {
+	at.parts = true
+	v, blocks, err := d.withoutOutputs(scope, v, at)
+	if err != nil {
+		return nil, err
+	}
 	targets, err := d.targets(scope.Flatten, scope, v, at)
-	var blocks []addr.Block
 	for _, t := range targets {
 		if t.modules == nil {
 			blocks = append(blocks, t.block)
@@ -104,6 +122,5 @@ func (d *draft) dependencies(scope *config.Scope, v eval.Value, at site) ([]addr
 	for _, b := range blocks {
 		d.read(graph.Read{Block: b, At: d.place(at.pos)})
 	}
-	d.DependsOn = append(d.DependsOn, blocks...)
 	return blocks, err
 }

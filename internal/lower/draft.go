@@ -67,6 +67,8 @@ type site struct {
 	destroying bool
 	// inner says that it lies in an input of a callback.
 	inner bool
+	// parts says that a part of an object stands for itself here, and not for an address that it may hold.
+	parts bool
 	depth config.Depth
 }
 

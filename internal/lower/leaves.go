@@ -92,6 +92,8 @@ func (d *draft) leaf(l *eval.Leaf, at site) (graph.Expr, error) {
 		}
 		args, err := d.values(l.Args, at, cty.NilType)
 		return graph.Call{Function: source.Function, Args: args}, err
+	case *config.After:
+		return d.after(source, l.Args[0], at)
 	case config.Job:
 		return d.callback(&Computation{Value: eval.NewLeaf(l)}, at)
 	}

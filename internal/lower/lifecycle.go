@@ -7,6 +7,7 @@ import (
 	"firn/internal/graph"
 	"firn/internal/nix/eval"
 	"firn/internal/source/config"
+	"firn/internal/source/tffiles"
 )
 
 // conditions lowers preconditions and their like.
@@ -57,6 +58,8 @@ func (d *draft) lifecycle(instance *config.Instance, v eval.Value, at site) (gra
 			value, err = d.ignoreChanges(a.Value, inner)
 		case "replace_triggered_by":
 			value, err = d.triggers(instance.Block.Scope, a.Value, inner)
+		case "enabled":
+			value, err = d.enabled(a.Value, inner)
 		default:
 			if value, err = d.constant(a.Value, inner); err == nil {
 				_, err = d.keyword(name, graph.LifecycleBlock, inner.pos)
@@ -70,6 +73,16 @@ func (d *draft) lifecycle(instance *config.Instance, v eval.Value, at site) (gra
 	return graph.One(graph.LifecycleBlock, body), nil
 }
 
+// enabled lowers the lifecycle.enabled of a block that Nix code has taken for enabled.
+func (d *draft) enabled(v eval.Value, at site) (graph.Expr, error) {
+	value, err := d.constant(v, at)
+	overridden := d.written != nil && d.written.Repeat == tffiles.Enabled
+	if graph.Equal(value, graph.Bool(false)) && d.Repeat == graph.Single && d.Address.Kind != addr.Check && !overridden && !d.config.WholeObjects {
+		return nil, d.errorf(at.pos, "cycle: whether %s is enabled depends on that same block", d.Display).WithFix("Decide it from other objects.")
+	}
+	return value, err
+}
+
 func (d *draft) ignoreChanges(v eval.Value, at site) (graph.Expr, error) {
 	peeked, _ := d.config.Ev.Peek(v) // reading it as a list reports a mistake
 	if text, ok := peeked.(*eval.String); ok && text.Text() == "all" {
@@ -79,12 +92,16 @@ func (d *draft) ignoreChanges(v eval.Value, at site) (graph.Expr, error) {
 }
 
 func (d *draft) triggers(scope *config.Scope, v eval.Value, at site) (graph.Expr, error) {
+	at.parts = true
 	targets, err := d.targets(scope.Flatten, scope, v, at)
 	var entries []string
 	for _, t := range targets {
 		if t.block.Kind != addr.Resource {
 			return nil, d.errorf(at.pos, "replace_triggered_by takes only resources and their attributes").
 				WithFix("Store the value in a terraform_data, and name that.")
+		} else if t.unreachable != "" {
+			return nil, d.errorf(at.pos, "replace_triggered_by cannot follow the name %q, which is no identifier, in a value that may not be a map", t.unreachable).
+				WithFix("Store that part in a terraform_data of its own, and name that.")
 		}
 		d.read(graph.Read{Block: t.block, At: d.place(at.pos), ByName: true})
 		if trigger := (graph.Trigger{Block: t.block, Expr: t.address}); !slices.Contains(d.Triggers, trigger) {
@@ -109,6 +126,12 @@ func (d *draft) actionTriggers(v eval.Value, name string, at site) (graph.Nested
 				words, err := d.keywords(a.Value, list, at.item(i).member(list, a.Pos))
 				d.fail(err)
 				d.set(body, list, words, at)
+			}
+		}
+		actions, _ := body.Argument("actions").(graph.List)
+		for _, word := range actions.Items {
+			if action := addr.BlockOf(string(word.(graph.Keyword))); !d.isReadByAction(action) {
+				d.read(graph.Read{Block: action, At: d.place(at.pos)})
 			}
 		}
 		group.Bodies = append(group.Bodies, body)

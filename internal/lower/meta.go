@@ -182,7 +182,7 @@ func (d *draft) providerMap(call *config.Instance, at site) (graph.Expr, error) 
 			return nil, err
 		}
 		providers[graph.Native(inner)] = graph.Native(outer)
-		d.Providers = append(d.Providers, graph.Native(outer))
+		d.Providers = append(d.Providers, configurationOf(graph.Native(outer)))
 	}
 	return providers, nil
 }

@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -52,7 +53,9 @@ func (d *draft) importBlock(body *graph.Body, instance *config.Instance, at site
 	} else if to.modules != nil {
 		return d.errorf(instance.Pos, "an import goes to one resource, not to a module")
 	}
-	d.Imports = to.block
+	if d.Imports = to.block; to.block.Kind == addr.Resource && d.config.Written(to.block) == nil {
+		d.needImportsProvider(instance, at)
+	}
 	body.Set("to", graph.Keyword(to.address))
 	_, repeated := instance.Arg("for_each")
 	for _, a := range without(instance.Body(), "to") {
@@ -74,6 +77,19 @@ func (d *draft) importBlock(body *graph.Body, instance *config.Instance, at site
 		d.set(body, name, value, inner)
 	}
 	return nil
+}
+
+// needImportsProvider is for an import whose resource is not declared, so that the engine can write it.
+func (d *draft) needImportsProvider(instance *config.Instance, at site) {
+	if b, wait := d.config.Find(d.Imports); b != nil || wait != nil {
+		return
+	}
+	a, _ := instance.Arg("provider")
+	provider := addr.ImpliedProvider(d.Imports.Type)
+	if a.Value != nil {
+		provider = cmp.Or(d.knownText(a.Value), provider)
+	}
+	d.useProvider(instance.Block.Scope.ProviderFor(provider), at)
 }
 
 // move lowers a moved or a removed block. Its body gets all but its addresses, which become its Moves.

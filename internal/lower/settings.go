@@ -56,23 +56,6 @@ func withoutNulls(e graph.Expr) graph.Expr {
 	return e
 }
 
-func (d *draft) check(body *graph.Body, instance *config.Instance, at site) error {
-	for _, a := range instance.Body().Sorted() {
-		var err error
-		if name := a.Name.String(); name == "assert" {
-			var group graph.Nested
-			group, err = d.conditions(a.Value, name, at.member(name, a.Pos))
-			body.Add(group)
-		} else {
-			err = d.setting(body, a, at)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // addCondition has the engine check a late condition even if nothing reads what it protects. An
 // output that is null is evaluated in every plan and apply, and leaves nothing in the state.
 func (l *lowerer) addCondition(i int, assertion config.Assertion) {

@@ -35,7 +35,7 @@ func (a assembler) addTemplates(g *graph.Graph) {
 		for _, b := range c.Blocks {
 			// The engine takes the guards of a dropped instance from the others, if there are any.
 			matters := b.Local.Kind == addr.Module || b.Local.Kind == addr.Resource && len(b.Instances) == 0
-			if b.Repeat != config.Single && matters && isNew(b.Templates()) {
+			if (b.Repeat != config.Single || b.Disabled) && matters && isNew(b.Templates()) {
 				all := graph.Varying{Patterns: b.Patterns(), Display: b.Display(), At: a.place(b.Pos), Templates: a.guardTemplates(b.Templates()), Repeated: true, Declared: b.Prefixes()}
 				dropped := a.droppedInstances(b, &all)
 				g.Varying = append(append(g.Varying, all), dropped...)

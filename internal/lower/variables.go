@@ -28,6 +28,7 @@ func (l *lowerer) variables() (blocks []*graph.Block) {
 		setIf(v.HasDefault() && !v.IsSecret(), "default", graph.Constant{Value: v.Default})
 		setIf(v.Sensitive, "sensitive", graph.Bool(true))
 		setIf(v.Ephemeral, "ephemeral", graph.Bool(true))
+		setIf(v.Const && l.config.ConstVariables, "const", graph.Bool(true))
 		setIf(!v.Nullable, "nullable", graph.Bool(false))
 		address := addr.Block{Kind: addr.Variable, Name: v.Name}
 		blocks = append(blocks, &graph.Block{Address: address, Display: address.String(), At: l.place(v.Body.Pos), InNix: true, Body: body})

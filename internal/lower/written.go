@@ -6,6 +6,7 @@ import (
 
 	"firn/internal/addr"
 	"firn/internal/graph"
+	"firn/internal/source/config"
 	"firn/internal/source/tffiles"
 )
 
@@ -28,7 +29,7 @@ func (l *lowerer) addWritten(written *tffiles.Block) {
 // noteWritten adds what the *.tf files say of the block.
 func (d *draft) noteWritten() {
 	written := d.written
-	d.Written = &graph.Written{Override: written.NoBase, Repeated: written.Repeat != "", Selects: written.Selects}
+	d.Written = &graph.Written{Override: written.NoBase, Repeated: written.Repeat != "", Switched: written.Repeat == tffiles.Enabled, Selects: written.Selects}
 	if written.Repeat != "" {
 		d.Counted = written.Repeat == "count"
 	}
@@ -41,6 +42,9 @@ func (d *draft) noteWritten() {
 	}
 	d.Written.References, d.Written.RepeatedOver = referenceLeaves(written.References()), referenceLeaves(written.RepeatReads)
 	for _, read := range written.Reads {
+		if d.isReadByAction(addr.BlockOf(read)) {
+			continue
+		}
 		d.read(graph.Read{Block: addr.BlockOf(read), ByName: true})
 		d.BodyReads = append(d.BodyReads, addr.BlockOf(read))
 	}
@@ -54,9 +58,26 @@ func (d *draft) noteWritten() {
 	switch {
 	case d.Address.Kind == addr.Module && !d.InNix:
 		d.Providers = d.moduleProviders(written.Providers)
-	case d.Address.Kind.HasType() && (namesProvider || !d.InNix):
+	case (d.Address.Kind.HasType() || d.Address.Kind == addr.Action) && (namesProvider || !d.InNix):
 		d.Providers = []string{written.Provider}
 	}
+}
+
+// isReadByAction reports whether an action that the block triggers reads the block. The engine allows that, so it is no cycle.
+func (d *draft) isReadByAction(action addr.Block) bool {
+	written := d.config.Written(action)
+	return action.Kind == addr.Action && written != nil && slices.Contains(written.Reads, d.Address.String())
+}
+
+// isLoneCall reports whether Nix declares a call with no instance keys.
+func (l *lowerer) isLoneCall(address addr.Block) bool {
+	b := l.config.Loaded(address)
+	if b == nil || b.Repeat != graph.Single {
+		return false
+	}
+	return !slices.ContainsFunc(append(slices.Clip(b.Instances), b.Sample), func(i *config.Instance) bool {
+		return i != nil && (slices.Contains(i.Names(), "for_each") || slices.Contains(i.Names(), "count"))
+	})
 }
 
 func referenceLeaves(references []string) (leaves []graph.Leaf) {
@@ -75,6 +96,7 @@ func (l *lowerer) lookInside(call *graph.Block, source string) {
 	if call.Source = source; module != nil {
 		call.Inside, call.Unsteady = module.Resources, module.Unsteady
 	}
+	call.OwnProviders = module != nil && module.OwnProviders || module == nil && l.isLoneCall(call.Address)
 	isUnsteady := func(e graph.Expr) bool {
 		code, isCode := e.(graph.Code)
 		function, _ := e.(graph.Call)

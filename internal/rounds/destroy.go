@@ -78,7 +78,7 @@ func (a *Attempt) SelectForDestroy(state *engine.State) (unchecked []string, err
 		address, code := addr.BlockOf(object.Address), a.codeOf(object)
 		switch {
 		case code.block == nil || s.has[address]:
-		case s.isSelectedFrom(address):
+		case s.isSelectedFrom(address) || code.block.OwnProviders:
 			single := stub(code.block, true)
 			single.Meta, s.Stubs = code.block.Guards.Meta(), append(s.Stubs, address)
 			s.add(single)

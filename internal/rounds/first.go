@@ -84,7 +84,7 @@ func (a *Attempt) display(address string) string { return a.Layout.Graph.Display
 // guards and its provider. No code in this round's files may count on its instances.
 func (a *Attempt) canGoFirst(object engine.Object, code code) bool {
 	l, address, d := a.Layout, addr.BlockOf(object.Address), a.held[object.Address]
-	if d == nil || l.deferralOfProvider(object) != nil {
+	if d == nil || l.deferralOfProvider(object) != nil || d.Block != nil && d.Block.OwnProviders {
 		return false
 	}
 	b := l.Graph.Block(address)

@@ -23,7 +23,7 @@ func (a *Attempt) SelectForImport(target addr.Block) *graph.Selection {
 	s, waiting := newLayout(g, forced, nil).newSelector().addPlanned(), map[*graph.Block]bool{}
 	for _, d := range s.All {
 		if b := d.Block; b != nil && b.Address != target {
-			if waiting[b] = true; !b.InNix && b.HasObjects() && b.IsDeclared() {
+			if waiting[b] = true; !b.InNix && b.HasObjects() && b.IsDeclared() && !b.OwnProviders {
 				s.empty(b)
 			}
 		}
@@ -31,7 +31,7 @@ func (a *Attempt) SelectForImport(target addr.Block) *graph.Selection {
 	s.stubWrittenValues(waiting)
 	selection := s.finish()
 	for _, address := range s.Stubs {
-		if b := g.Block(address); address != placeholder && (address.Kind.HasType() || address.Kind == addr.Module) && (b == nil || b.InNix) {
+		if b := g.Block(address); address != placeholder && (address.Kind.HasType() || address.Kind == addr.Module) && (b == nil || b.InNix && !b.OwnProviders) {
 			s.amend(address, func(meta *graph.Body) *graph.Body { return meta.Set("for_each", graph.Object{}) })
 		}
 	}

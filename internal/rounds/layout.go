@@ -289,7 +289,7 @@ func (l *Layout) DeferralOf(b *graph.Block) *Deferral { return l.ofBlock[b] }
 // Plans reports whether a block is in this round's configuration, and not as a stub.
 func (l *Layout) Plans(b *graph.Block) bool {
 	// A block with no instances is written only for its guards, its source, or code that names it.
-	superfluous := b.IsEmpty() && !l.named[b.Address] && !b.Guards.Any() && b.FixedValue("source") == nil
+	superfluous := b.IsEmpty() && !b.Disabled && !l.named[b.Address] && !b.Guards.Any() && b.FixedValue("source") == nil
 	return l.ofBlock[b] == nil && !superfluous
 }
 

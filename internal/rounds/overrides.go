@@ -2,6 +2,7 @@ package rounds
 
 import (
 	"slices"
+	"strings"
 
 	"firn/internal/addr"
 	"firn/internal/graph"
@@ -26,6 +27,10 @@ func (s *selector) amend(address addr.Block, change func(meta *graph.Body) *grap
 // replaceArguments gives a block other values for some of its arguments or meta-arguments.
 func (s *selector) replaceArguments(address addr.Block, arguments []graph.Member) {
 	for _, a := range arguments {
+		if name, ok := strings.CutPrefix(a.Name, graph.LifecycleBlock+"."); ok {
+			s.amend(address, func(meta *graph.Body) *graph.Body { return withLifecycle(meta, name, a.Value) })
+			continue
+		}
 		s.amend(address, func(meta *graph.Body) *graph.Body { return meta.Set(a.Name, a.Value) })
 		if i := slices.IndexFunc(s.Blocks, func(b *graph.Block) bool { return b.Address == address }); i >= 0 {
 			s.Blocks[i].Body = s.Blocks[i].Body.Without(a.Name) // amend has made it a copy
@@ -36,7 +41,9 @@ func (s *selector) replaceArguments(address addr.Block, arguments []graph.Member
 // empty takes the instances from a block of a *.tf file. It keeps its guards.
 func (s *selector) empty(b *graph.Block) {
 	s.amend(b.Address, func(meta *graph.Body) *graph.Body {
-		if b.Counted {
+		if b.Written.Switched {
+			return withLifecycle(meta, "enabled", graph.Bool(false))
+		} else if b.Counted {
 			return meta.Set("count", graph.Int(0))
 		}
 		return meta.Set("for_each", graph.Object{})

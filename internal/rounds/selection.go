@@ -35,11 +35,17 @@ func (s *selector) add(blocks ...*graph.Block) {
 func (l *Layout) Outline() *graph.Selection {
 	s := l.newSelector()
 	for _, b := range l.Graph.Blocks {
-		if b.InNix {
+		if b.InNix && l.named[b.Address] && isConstantLocal(b) { // init may need it for a backend, or for the source of a module
+			s.add(b)
+		} else if b.InNix {
 			s.addUnplanned(b, l.named[b.Address] || b.Address.Kind == addr.Module)
 		}
 	}
 	return s.finish()
+}
+
+func isConstantLocal(b *graph.Block) bool {
+	return b.Address.Kind == addr.Local && b.IsComplete() && len(b.Lates)+len(b.Helpers) == 0
 }
 
 // Select is the selection of all that the layout plans, with no carriers.

@@ -52,7 +52,7 @@ func stub(b *graph.Block, single bool) *graph.Block {
 		stub := synthetic(b.Address, with("value", unknown), nil)
 		stub.At = b.At
 		return stub
-	case single || b.Written != nil && b.Written.Repeated: // an override's for_each would clash with ours
+	case single || b.OwnProviders || b.Written != nil && b.Written.Repeated: // an override's for_each would clash with ours
 		return blank(b, unknown, nil)
 	}
 	return blank(b, unknown, with("for_each", unknown))
@@ -60,7 +60,9 @@ func stub(b *graph.Block, single bool) *graph.Block {
 
 // emptied is a block without instances. The engine destroys those in the state, under its guards.
 func emptied(b *graph.Block) *graph.Block {
-	if b.Counted {
+	if b.Disabled { // only this form reads as null. No instance evaluates the body, and timestamp is unknown to validation
+		return blank(b, graph.Op("jsondecode(timestamp())"), withLifecycle(b.Guards.Meta(), "enabled", graph.Bool(false)))
+	} else if b.Counted {
 		return blank(b, graph.Op("jsondecode(count.index)"), b.Guards.Meta().Set("count", graph.Int(0)))
 	}
 	return blank(b, graph.Op("each.value"), b.Guards.Meta().Set("for_each", graph.Object{}))
@@ -68,5 +70,9 @@ func emptied(b *graph.Block) *graph.Block {
 
 // unconfigured is a provider block with no arguments. That is enough for objects that are not planned.
 func unconfigured(b *graph.Block) *graph.Block {
-	return &graph.Block{Address: b.Address, Display: b.Display, At: b.At, InNix: true, Fixed: b.Fixed}
+	stub := &graph.Block{Address: b.Address, Display: b.Display, At: b.At, InNix: true, Fixed: b.Fixed}
+	if b.Meta.Argument("for_each") != nil { // its users name an instance
+		stub.Meta = with("for_each", graph.Object{})
+	}
+	return stub
 }

@@ -115,7 +115,7 @@ func (f *Folder) evaluateInstalled(ctx context.Context, r Request) (e *Evaluatio
 		Stored:       func(ref graph.Reference) (graph.Fact, bool) { return state().fact(c, ref) },
 		StoredBlocks: c.Stored,
 	})
-	f.passValues(g)
+	f.passValues(c, g)
 	return &Evaluation{
 		Request: r, Config: c, Graph: g, Judge: judge, Callbacks: f.callbacks.NewTable(lowered, g, goal.Dispensable),
 		Diagnostics: slices.Concat(lowered.Diagnostics, g.Mistakes()).Unique(), Uninstalled: lowered.Uninstalled, probeOf: lowered.ProbeOf, TemplatesOf: lowered.TemplatesOf,
@@ -176,6 +176,7 @@ func (f *Folder) input(ctx context.Context, r Request, state func() *stored) (co
 	}
 	in.Ev.LookAsFirstRelease(r.LeaveCalls)
 	in.Destroying, in.LoadedProvidersOnly = r.Goal == ToDestroy, r.LeaveCalls
+	in.WholeObjects, in.ConstVariables = r.LeaveCalls, f.Session().Engine.Can(engine.ConstVariables)
 	in.SkipLateChecks = r.SkipLateChecks || in.Destroying
 	if !r.LeaveCalls {
 		in.Functions = functions.NewCatalog(f.Session().Engine.FunctionLister(ctx))
@@ -194,9 +195,10 @@ func (f *Folder) input(ctx context.Context, r Request, state func() *stored) (co
 }
 
 // passValues tells the engine's session the variables, and the secrets that it must hide.
-func (f *Folder) passValues(g *graph.Graph) {
+func (f *Folder) passValues(c *config.Config, g *graph.Graph) {
 	session := f.Session()
 	session.Variables = engine.Variables{Values: f.Values(), File: vars.File(f.Values())}
+	session.Variables.AnyConst = slices.ContainsFunc(c.Variables, func(v *config.Variable) bool { return v.Const })
 	if session.Secrets == nil {
 		return
 	}

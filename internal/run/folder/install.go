@@ -68,7 +68,7 @@ func (e *Evaluation) EngineModules() (calls []string) {
 }
 
 func (f *Folder) needs(e *Evaluation) workspace.Needs {
-	needs := workspace.Needs{Backend: emit.Backend(e.Graph), EnvSetsBackend: f.envSetsBackend(e), Files: f.Files.InitKey(), Modules: e.EngineModules()}
+	needs := workspace.Needs{Backend: emit.Backend(e.Graph), EnvSetsBackend: f.envSetsBackend(e), Files: f.Files.InitKey(), Modules: append(e.EngineModules(), f.readBySources(e)...)}
 	for _, p := range e.Graph.Providers {
 		if p.Needed && p.Source != schema.BuiltinSource && p.Source != schema.FirnSource {
 			needs.Providers = append(needs.Providers, p.Source+" "+p.Version)

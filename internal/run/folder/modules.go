@@ -72,9 +72,12 @@ func describeModule(tree map[string]*tffiles.Files) *config.EngineModule {
 		}
 		module.Unsteady = module.Unsteady || tree[key].Unsteady
 		for _, b := range tree[key].Blocks {
-			if provider, _, _ := strings.Cut(b.Provider, "."); provider != "" && !slices.Contains(module.Providers, provider) {
+			if provider, _, _ := strings.Cut(b.Provider, "."); provider != "" && !slices.Contains(module.Providers, provider) && !tree[""].Configures(provider) {
 				module.Providers = append(module.Providers, provider)
 			}
+			_, secret := b.Setting("sensitive")
+			module.HasSecrets = module.HasSecrets || b.Kind == string(addr.Output) && secret
+			module.OwnProviders = module.OwnProviders || b.Kind == string(addr.Provider) && tree[key].Configures(strings.TrimPrefix(b.Address, "provider."))
 			if b.Kind == string(addr.Output) && key == "" {
 				module.Outputs = append(module.Outputs, b.Name)
 			} else if b.Kind == string(addr.Resource) {
@@ -83,4 +86,34 @@ func describeModule(tree map[string]*tffiles.Files) *config.EngineModule {
 		}
 	}
 	return module
+}
+
+// readBySources describes the variables and locals that the sources and versions of the calls in *.tf
+// files are made from, so that init runs again when one changes.
+func (f *Folder) readBySources(e *Evaluation) (values []string) {
+	var queue []string
+	for _, b := range f.Files.Blocks {
+		for _, s := range b.Settings {
+			if b.Kind == string(addr.Module) && (s.Name == "source" || s.Name == "version") {
+				queue = append(queue, s.Reads...)
+			}
+		}
+	}
+	for seen := map[string]bool{}; len(queue) > 0; queue = queue[1:] {
+		read, text := addr.BlockOf(queue[0]), ""
+		if seen[queue[0]] {
+			continue
+		}
+		seen[queue[0]] = true
+		isPublic := func(v *config.Variable) bool { return v.Name == read.Name && !v.IsSecret() }
+		if value, ok := f.Values()[read.Name]; ok && read.Kind == addr.Variable && slices.ContainsFunc(e.Config.Variables, isPublic) {
+			text = graph.Format(value)
+		} else if local := f.Files.Block(queue[0]); local != nil && read.Kind == addr.Local {
+			text, queue = local.Settings[0].Text, append(queue, local.Reads...)
+		} else if local := e.Graph.Block(read); local != nil && read.Kind == addr.Local && local.IsComplete() {
+			text = graph.Native(local.Body.Argument("value"))
+		}
+		values = append(values, queue[0]+" = "+text)
+	}
+	return values
 }

@@ -11,6 +11,7 @@ import (
 	"firn/internal/nix/eval"
 	"firn/internal/source/bridge"
 	"firn/internal/source/config"
+	"firn/internal/source/tffiles"
 
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
@@ -40,6 +41,8 @@ func (f *Folder) Recall(ctx context.Context, c *config.Config, l *eval.Leaf) (gr
 			return graph.Fact{Value: values[0], Secret: source.Function == "sensitive"}, nil
 		}
 		expr = source.Function + "(" + strings.Join(texts, ", ") + ")"
+	case *config.After:
+		return graph.Fact{Value: values[0], Secret: args.Secret}, nil
 	case *config.Expression:
 		expr = source.With(texts)
 	default: // a build, or something that waits
@@ -71,6 +74,7 @@ func (f *Folder) RecallShape(ctx context.Context, b *graph.Block) (arguments []g
 	if len(b.RepeatedOver()) > 0 {
 		recall("for_each", "{ for key, value in (%s) : key => value }") // a set becomes a map of the same instances
 		recall("count", "(%s)")
+		recall(tffiles.Enabled, "(%s)")
 	}
 	if b.Address.Kind == addr.Module && f.engineModule(b.Address.Name) != nil {
 		for _, name := range f.engineModule(b.Address.Name).Shaping {

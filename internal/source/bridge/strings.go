@@ -164,8 +164,12 @@ func (w *writer) join(separator, list *eval.Term) *form {
 		}
 		return w.interpolation(parts[min(1, len(parts)):])
 	}
-	if s, l := w.term(separator), w.ordered(list); s != nil && l != nil && l.ofStrings {
+	switch s, l := w.term(separator), w.ordered(list); {
+	case s == nil || l == nil:
+	case l.ofStrings:
 		return text(op("join(@, @)", s.code, l.code), false)
+	case l.typ == eval.AnyType && w.asList(l).typ == eval.ListType: // the engine would convert a number
+		return text(op("join(@, [for s in @ : [for v in [s] : v if v == tostring(v)][0]])", s.code, w.asList(l).code), false)
 	}
 	return nil
 }

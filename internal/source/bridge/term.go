@@ -228,6 +228,15 @@ func (w *writer) ordered(t *eval.Term) *form {
 	return f
 }
 
+// asList is a form where Nix fails on anything but a list. The engine would go through a map too, so a
+// value of unknown type is checked.
+func (w *writer) asList(f *form) *form {
+	if f == nil || f.typ != eval.AnyType || f.constant != nil || !w.wide {
+		return f
+	}
+	return &form{code: op("[for l in [@] : [for v in l : v] if !can(keys(l))][0]", f.code), typ: eval.ListType, notNull: true, normal: f.normal}
+}
+
 // list takes only strings, since the engine converts the elements of a list to one type.
 func (w *writer) list(items []*eval.Term) *form {
 	codes := make([]code, len(items))
@@ -294,7 +303,7 @@ func (w *writer) call(t *eval.Term) *form {
 	case "add", "sub", "mul", "div":
 		return w.arithmetic(t.Name, args)
 	case "elemAt":
-		list, index := w.ordered(args[0]), w.term(args[1])
+		list, index := w.asList(w.ordered(args[0])), w.term(args[1])
 		if list != nil && list.typ == eval.ListType && index != nil && !isNegative(index.constant) {
 			return fromEngine(op("@[@]", list.code, index.code), t)
 		}
@@ -320,7 +329,7 @@ func isNegative(v eval.Value) bool {
 // engineList is a list that is a leaf or a part of one. The engine would evaluate the elements of
 // any other, where Nix need not.
 func (w *writer) engineList(t *eval.Term) *form {
-	if f := w.term(t); f != nil && f.typ == eval.ListType && f.normal {
+	if f := w.asList(w.term(t)); f != nil && f.typ == eval.ListType && f.normal {
 		return f
 	}
 	return nil

@@ -47,6 +47,7 @@ type Block struct {
 	// Wait is set if its shape is not known. It then has no instances.
 	Wait *Wait
 
+	undecided bool       // it is not known yet whether it is enabled
 	value     eval.Value // what reading it gives
 	defs      []definition
 	templates *lazyTemplates

@@ -12,14 +12,13 @@ import (
 	"firn/internal/diag"
 	"firn/internal/nix/eval"
 	"firn/internal/nix/syntax"
-	"firn/internal/source/bridge"
 )
 
 // maxCallDepth stops a module that calls itself without end.
 const maxCallDepth = 32
 
 // callMeta are the arguments of a module block that are not variables.
-var callMeta = []string{"source", "providers", "depends_on"}
+var callMeta = []string{"source", "providers", "depends_on", "lifecycle"}
 
 // callsEngineModule reports whether a module block's source is a string, as far as is known.
 func (c *Config) callsEngineModule(call *Instance) bool {
@@ -52,7 +51,7 @@ func (c *Config) decideSources(b *Block, why *Decision) error {
 		if err := c.checkQuotedSource(v, a.Pos); err != nil {
 			return err
 		}
-		for _, name := range []string{"for_each", "count", "version"} {
+		for _, name := range []string{"for_each", "count"} {
 			if defs := call.args[name]; b.IsNixCall && defs != nil && len(why.Missing) == 0 {
 				return c.Errorf(defs[0].pos, "%s is only for engine modules, and %s calls a Nix module", name, b.Display()).
 					WithFix("For several instances, use tf.forEach or tf.count.")
@@ -179,6 +178,7 @@ func (i *Instance) outputsView() *eval.Namespace {
 		if b == nil || err != nil {
 			return nil, false, err
 		}
+		c.warnIfDeprecated(b.Instances[0], c.Ev.Range(cmp.Or(c.UserPos(pos), i.Pos)))
 		values[name] = lazily(b.Pos, func() (eval.Value, error) { return s.config.outputValue(b.Instances[0]) })
 		return values[name], true, nil
 	}, func() ([]string, error) {
@@ -197,35 +197,6 @@ func (i *Instance) outputsView() *eval.Namespace {
 	return ns
 }
 
-// outputValue is the value of a Nix module's output, as its caller sees it.
-func (c *Config) outputValue(output *Instance) (eval.Value, error) {
-	for _, name := range output.Names() {
-		if known := []string{"value", "description", "sensitive", "ephemeral", "precondition"}; !slices.Contains(known, name) {
-			return nil, c.Errorf(output.args[name][0].pos, "the output of a Nix module has no argument %q", name).
-				WithFix("%s", cmp.Or(diag.DidYouMean(name, known), "Remove it; depends_on belongs on the block that reads the output."))
-		}
-	}
-	a, ok := output.Arg("value")
-	if !ok {
-		return nil, c.Errorf(output.Pos, "%s has no value", output.Display()).WithFix("Write output.%s.value = …;", output.Block.Local.Name)
-	}
-	if c.Output != nil {
-		if given, ok := c.Output(output.Block.Scope.Path, output.Block.Local.Name); ok {
-			a.Value = bridge.FromCty(given, nil)
-		}
-	}
-	v, err := c.guard(a.Value, output, "precondition", "the value of "+output.Display()+" is not valid", nil)
-	if err != nil {
-		return nil, err
-	}
-	if sensitive, _, err := earlyAs[eval.Bool](c, output.Body(), "sensitive", output.Pos, "a Boolean"); err != nil {
-		return nil, err
-	} else if sensitive {
-		v = Sensitive(v, a.Pos)
-	}
-	return c.Ev.Peek(v)
-}
-
 // Pattern matches the blocks of the Nix module that i calls, and of those that it calls in turn.
 func (i *Instance) Pattern() addr.Pattern { return addr.Pattern{Name: i.prefix(), Module: i.Display()} }
 
@@ -242,4 +213,36 @@ func (c *Config) Within(pattern addr.Pattern) ([]*Block, []*Wait) {
 		}
 	}
 	return blocks, slices.DeleteFunc(slices.Clone(c.Waits), func(w *Wait) bool { return w.Pattern.Name == "" || !w.Pattern.Overlaps(pattern) })
+}
+
+// takes reports whether a Nix module has a variable or an option of a name.
+func (s *Scope) takes(name string) bool {
+	variables, _ := s.variableNames() // loading the scope reports mistakes
+	options, _ := s.optionNames()
+	_, isOption := options[name]
+	return isOption || slices.Contains(variables, name)
+}
+
+// checkArguments refuses the arguments of the scope's call that its module does not take.
+func (s *Scope) checkArguments(variables []string) {
+	c := s.config
+	options, _ := s.optionNames()
+	for _, name := range s.Call.Names() {
+		pos, t := s.Call.args[name][0].pos, s.Call.template
+		switch {
+		case len(s.givenByCall(name)) > 0:
+			c.Report(s.checkOptions(pos))
+		case s.takes(name) || slices.Contains(callMeta, name):
+		case t != nil && !t.IsWritten(name): // what only some instances of a template set may be meant for another module
+		case name == "version":
+			c.Report(c.Errorf(pos, "version is only for engine modules, and %s calls a Nix module", s.Path).WithFix("Pin the flake input that the module comes from."))
+		default:
+			what := "variable"
+			if len(options) > 0 {
+				what = "variable or option"
+			}
+			c.Report(eval.AsFault(eval.Undeclared, c.Errorf(pos, "%s has no %s %q", s.Path, what, name).
+				WithFix("%s", cmp.Or(diag.DidYouMean(name, slices.AppendSeq(slices.Clone(variables), maps.Keys(options))), "Declare it in the module, or remove it here."))))
+		}
+	}
 }

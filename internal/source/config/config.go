@@ -47,6 +47,8 @@ type EngineModule struct {
 	Unsteady  bool // it calls a function such as timestamp
 	// Shaping are the variables that a for_each or count in its own files reads.
 	Shaping []string
+	// HasSecrets says that some output is sensitive, and OwnProviders that it or a module in it configures a provider.
+	HasSecrets, OwnProviders bool
 }
 
 // Input is all that a Config is a function of.
@@ -91,6 +93,9 @@ type Input struct {
 	// Stored lists the root blocks that the state has objects of.
 	Stored func() []addr.Block
 
+	// ConstVariables says that the engine takes const in a variable. Others have no need of it.
+	ConstVariables bool
+
 	// Destroying says that the objects are to be destroyed.
 	Destroying bool
 	// SkipLateChecks is for a command that creates and updates nothing, which a mistake behind a late value must not prevent.
@@ -99,6 +104,8 @@ type Input struct {
 	// LoadedProvidersOnly leaves out the providers that only a later round needs. A saved plan of format 1
 	// was made without them, and the engine refuses it once they are in the lock file.
 	LoadedProvidersOnly bool
+	// WholeObjects takes no value apart, and takes every block for enabled. The callbacks of a saved plan of format 1 count on that.
+	WholeObjects bool
 
 	// Targets, if any, are the addresses to load. Other blocks are loaded when something reads them.
 	Targets []addr.Address
@@ -127,21 +134,25 @@ type Config struct {
 	// Uninstalled says that a provider or engine module was needed and is not installed.
 	Uninstalled bool
 
-	asked      map[string]*Question
-	timesAsked map[string]int
-	byAddress  map[addr.Block]*Block
-	written    map[addr.Block]*tffiles.Block
-	required   map[string]tffiles.Requirement
-	foreseen   map[string]syntax.Pos // see RequireForeseen
-	literals   []string
-	typed      map[eval.Value]cty.Value     // see Typed
-	described  map[*schema.Block]eval.Value // see argumentsOf
-	targets    []addr.Pattern
-	sealed     bool
-	book       *addr.Book
-	inBook     int   // how many of Blocks it has
-	endless    error // modules were found to call each other without end
-	trial      trial
+	asked          map[string]*Question
+	timesAsked     map[string]int
+	byAddress      map[addr.Block]*Block
+	written        map[addr.Block]*tffiles.Block
+	required       map[string]tffiles.Requirement
+	foreseen       map[string]syntax.Pos // see RequireForeseen
+	needed         map[string]syntax.Pos // see Need
+	literals       []string
+	outputs        map[eval.Value]bool // see IsOutput
+	parts          map[addr.Block]knownParts
+	foreseenLocals map[string]cty.Value
+	typed          map[eval.Value]cty.Value     // see Typed
+	described      map[*schema.Block]eval.Value // see argumentsOf
+	targets        []addr.Pattern
+	sealed         bool
+	book           *addr.Book
+	inBook         int   // how many of Blocks it has
+	endless        error // modules were found to call each other without end
+	trial          trial
 	// texts are the known strings in the arguments of blocks, and named says which names of files they have.
 	texts, named map[string]bool
 }

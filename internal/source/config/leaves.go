@@ -41,6 +41,12 @@ type Expression struct {
 	Reads []addr.Block
 	// Template, if set, is the same expression as a string of the engine's JSON syntax.
 	Template string
+
+	// IsOutline says that firn wrote it to learn the parts of another value, and isPart that it is one of these.
+	IsOutline, isPart bool
+	// name is what messages call an outline, and instancesOf the block whose instances it lists, if any.
+	name        string
+	instancesOf *Reference
 }
 
 func (e *Expression) String() string { return strings.Join(e.Parts, "…") }
@@ -105,4 +111,12 @@ func ReadBy(l *eval.Leaf) []addr.Block {
 		return source.Reads
 	}
 	return nil
+}
+
+// nameOf is what messages call a leaf.
+func nameOf(l *eval.Leaf) string {
+	if code, ok := l.Source.(*Expression); ok && code.IsOutline {
+		return code.name
+	}
+	return l.Source.String()
 }

@@ -99,6 +99,10 @@ func (s *Scope) loadProviders(name string) error {
 	}
 	byName := map[string][]definition{}
 	for _, d := range elements {
+		if c.propertyOf(d.value).repeats() {
+			return c.Errorf(d.pos, "a provider cannot have its instances from tf.forEach or tf.count").
+				WithFix(`Make a list of configurations with an alias each. On OpenTofu, one with an alias may set for_each, and read tf.expr "each.value".`)
+		}
 		full := name
 		if set, ok := d.value.(*eval.Attrs); ok {
 			if a, ok := set.Get("alias"); ok {

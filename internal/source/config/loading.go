@@ -2,6 +2,7 @@ package config
 
 import (
 	"slices"
+	"strings"
 
 	"firn/internal/addr"
 	"firn/internal/nix/eval"
@@ -92,6 +93,9 @@ func (s *Scope) newBlock(local addr.Block, sources []*source) (*Block, error) {
 	if err == nil && exists {
 		err = c.applyPerResource(b, &own)
 	}
+	if err == nil && exists && len(own.Missing) == 0 {
+		err = c.readEnabled(b, &own)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -170,7 +174,7 @@ func (c *Config) readMeta(b *Block, why *Decision) error {
 	}
 	name := addr.ImpliedProvider(b.Address.Type)
 	if a, ok := first.argIfAny("provider"); ok {
-		v, err := c.Decide(a.Value, why)
+		v, err := c.decideProvider(a.Value, len(b.Instances) == 0, why)
 		switch v := v.(type) {
 		case *eval.String:
 			name = v.Text()
@@ -186,6 +190,25 @@ func (c *Config) readMeta(b *Block, why *Decision) error {
 	}
 	b.Provider = b.Scope.ProviderFor(name)
 	return nil
+}
+
+// decideProvider is Decide for a provider argument, whose key may be the engine's to compute. In a
+// sample the key does not matter: the state knows the provider's instance of each object.
+func (c *Config) decideProvider(v eval.Value, isSample bool, why *Decision) (eval.Value, error) {
+	peeked, _ := c.Ev.Peek(v)
+	if u := eval.AsUnknown(peeked); u != nil && u.Term() != nil {
+		switch t := u.Term(); {
+		case t.Op == eval.TermLeaf:
+			if code, ok := t.Leaf.Source.(*Expression); ok && len(code.Parts) == 1 && len(code.Reads) > 0 && code.Reads[0].Kind == addr.Resource && strings.HasPrefix(code.Parts[0], code.Reads[0].String()+"[") {
+				return eval.NewString(code.Parts[0]), nil
+			}
+		case t.Op == eval.TermInterpolate && isSample:
+			if start, ok := t.Args[0].Value.(*eval.String); ok && strings.Contains(start.Text(), "[") {
+				return eval.NewString(start.Text()[:strings.Index(start.Text(), "[")] + `["firn--none"]`), nil
+			}
+		}
+	}
+	return c.Decide(v, why)
 }
 
 func (i *Instance) argIfAny(name string) (eval.Attr, bool) {

@@ -19,7 +19,7 @@ func (s *Scope) typesView(kind addr.Kind) *eval.Namespace {
 	ns := namespace(func(_ *eval.Evaluator, typeName string, pos syntax.Pos) (eval.Value, bool, error) {
 		if views[typeName] == nil {
 			sources, err := n.sources(typeName)
-			if len(sources) == 0 && !slices.Contains(written(), typeName) {
+			if len(sources) == 0 && !slices.Contains(written(), typeName) && (kind != addr.Data || len(s.dataInChecks(typeName)) == 0) {
 				if w := n.waiting(); w != nil && err == nil {
 					err = c.stopOn(s.qualify(addr.Pattern{Kind: kind, Type: typeName}.String()), w, pos)
 				}
@@ -71,6 +71,9 @@ func (s *Scope) namedView(kind addr.Kind, typeName string, read func(addr.Block,
 	ns := namespace(func(_ *eval.Evaluator, name string, pos syntax.Pos) (eval.Value, bool, error) {
 		local := addr.Block{Kind: kind, Type: typeName, Name: name}
 		v, err := read(local, pos)
+		if v == nil && err == nil && kind == addr.Data {
+			v = s.readInCheck(local)
+		}
 		if w := n.waiting(); v == nil && err == nil && w != nil && s.blocks[local] == nil {
 			err = c.stopOn(s.qualify(local.String()), w, pos)
 		}

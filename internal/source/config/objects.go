@@ -8,6 +8,7 @@ import (
 	"firn/internal/engine/schema"
 	"firn/internal/nix/eval"
 	"firn/internal/nix/syntax"
+	"firn/internal/source/tffiles"
 
 	"github.com/zclconf/go-cty/cty"
 )
@@ -30,10 +31,16 @@ func wholeBlock(address addr.Block, pos syntax.Pos) *eval.Unknown {
 func (s *Scope) read(local addr.Block, pos syntax.Pos) (eval.Value, error) {
 	c := s.config
 	address := s.engineAddress(local)
-	if written := c.written[address]; written != nil && written.Repeat != "" {
+	switch written := c.written[address]; {
+	case written == nil:
+	case written.Repeat == "for_each" || written.Repeat == "count":
 		return wholeBlock(address, pos), nil
-	} else if written != nil && !written.NoBase && s.Parent == nil {
-		return c.object(address, address.String(), c.attributesOf(address, func() (*schema.Block, error) { return c.SchemaAt(address) }), nil), nil
+	case written.Repeat == tffiles.Enabled && !c.WholeObjects && !c.writtenEnabled(written).IsKnown():
+		return c.objectOrNull(address, pos)
+	case written.Repeat == tffiles.Enabled && !c.WholeObjects && c.writtenEnabled(written).False():
+		return eval.Null{}, nil
+	case !written.NoBase && s.Parent == nil:
+		return c.instanceAt(address, cty.NilVal), nil
 	}
 	b, err := s.block(local)
 	switch {
@@ -41,6 +48,10 @@ func (s *Scope) read(local addr.Block, pos syntax.Pos) (eval.Value, error) {
 		return nil, err
 	case b.Wait != nil:
 		return nil, c.stopOn(b.Display(), b.Wait, pos)
+	case b.Disabled:
+		return eval.Null{}, nil
+	case b.undecided:
+		return c.objectOrNull(address, pos)
 	case b.value != nil:
 		return b.value, nil
 	}

@@ -51,7 +51,7 @@ func (s *Scope) evaluateOptions() (eval.Value, error) {
 		if err != nil {
 			return nil, err
 		}
-		for _, source := range slices.Backward(sources) {
+		for _, source := range slices.Backward(append(definitionsOf(sources), s.givenByCall(name)...)) {
 			modules = append(modules, attrsOf(
 				attr("_file", 0, eval.NewString(c.Ev.Range(source.pos).String())),
 				attr("config", 0, attrsOf(attr(name, source.pos, source.wrapped())))))
@@ -62,6 +62,30 @@ func (s *Scope) evaluateOptions() (eval.Value, error) {
 	}
 	return c.Ev.EvalString("lib.evalModules { inherit modules; }", builtins.OwnFiles+"options", c.Dir,
 		map[string]eval.Value{"lib": s.Args["lib"], "modules": eval.NewList(modules)})
+}
+
+// givenByCall gives the definitions that a Nix module's call has for one of its options. A variable of that name goes first.
+func (s *Scope) givenByCall(name string) []definition {
+	if s.Call == nil || name != "lifecycle" && slices.Contains(callMeta, name) {
+		return nil
+	}
+	options, _ := s.optionNames() // loading the scope reports mistakes
+	variables, _ := s.variableNames()
+	if _, isOption := options[name]; !isOption || slices.Contains(variables, name) {
+		return nil
+	} else if t := s.Call.template; t != nil && t.Open {
+		return []definition{define(eval.Anything(), s.Call.Pos)}
+	}
+	return s.Call.args[name]
+}
+
+// checkOptions has evalModules check the definitions, which it does when any part of its result is read.
+func (s *Scope) checkOptions(pos syntax.Pos) error {
+	if len(s.config.targets) > 0 {
+		return nil
+	}
+	_, err := s.config.Ev.Peek(selectPath(s.options, pos, "config"))
+	return s.config.placed(err, pos)
 }
 
 // wrapped is the definition with the wrappers that were pushed down to it.
@@ -115,12 +139,13 @@ func (s *Scope) checkKeys(keys []string) {
 		case late >= 0 && (isOption || isRule || key == "terraform" || key == "variable" || key == "_module"):
 			c.Report(c.Errorf(s.root.members[key][late].pos, "a definition whose names are late may only add blocks, but this one sets %q", key).
 				WithFix("Use lib.mkIf for the condition, or move %q out of it.", key))
-		case isOption && len(c.targets) == 0:
-			// evalModules checks the definitions when any part of its result is read.
-			_, err := c.Ev.Peek(selectPath(s.options, first.pos, "config"))
-			c.Report(c.placed(err, first.pos))
+		case isOption:
+			c.Report(s.checkOptions(first.pos))
 		case key == "imports" || key == "options":
 			c.Report(c.Errorf(first.pos, "%q cannot be conditional", key).WithFix("Move it to the top of a module whose keys do not depend on the configuration."))
+		case key == "action":
+			c.Report(eval.AsFault(eval.Undeclared, c.Errorf(first.pos, "an action block cannot be written in Nix").
+				WithFix("Write it in a *.tf file, where it can read objects from Nix. Their lifecycle.action_trigger can name it.")))
 		case !isOption && !isKey && !isRule && key != "_module":
 			candidates := slices.Concat(slices.Collect(maps.Keys(kindOfKey)), slices.Collect(maps.Keys(options)), moduleKeys, ruleKeys)
 			c.Report(eval.AsFault(eval.Undeclared, c.Errorf(first.pos, "%q is not a key of the engine, nor a declared option", key).

@@ -32,6 +32,15 @@ func (c *Config) answer(l *eval.Leaf) (eval.Value, string, error) {
 	if r, ok := l.Source.(*Reference); ok && r.Secret {
 		return nil, "", c.SecretInShape(l)
 	}
+	if outline := outlineOf(l); outline != nil && c.isAskedByParts(l, outline) {
+		v, key, err := c.answer(outline)
+		if err != nil {
+			return nil, "", c.SecretInShape(l)
+		} else if v == nil || !c.asked[key].Fact.Value.IsWhollyKnown() {
+			return nil, key, nil
+		}
+		return c.byOutline(l, v), key, nil
+	}
 	q := c.question(l)
 	if q.Fact.Secret {
 		return nil, "", c.SecretInShape(l)
@@ -47,7 +56,7 @@ func canBeObserved(l *eval.Leaf) bool {
 	switch source := l.Source.(type) {
 	case *Expression:
 		return !IsInstanceKey(source)
-	case *Reference, *Call, Job:
+	case *Reference, *Call, *After, Job:
 		return true
 	}
 	return false
@@ -88,6 +97,8 @@ func (c *Config) guess(l *eval.Leaf) (_ cty.Value, ok bool) {
 	if r, isReference := l.Source.(*Reference); isReference && c.Guess != nil {
 		fact, ok := c.Guess(c, graph.Reference(*r))
 		return fact.Value, ok && !fact.Secret
+	} else if code, isCode := l.Source.(*Expression); isCode && code.instancesOf != nil && c.Guess != nil {
+		return c.guessOutline(code.instancesOf)
 	} else if l.Compute == nil || c.Guess == nil {
 		return cty.NilVal, false
 	}

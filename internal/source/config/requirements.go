@@ -122,6 +122,16 @@ type Requirement struct {
 	Pos    syntax.Pos // of a block that needs it, if there is one
 }
 
+// Need adds to the Requirements a provider that no block's own type implies.
+func (c *Config) Need(configuration string, pos syntax.Pos) {
+	if c.LoadedProvidersOnly {
+		return
+	} else if c.needed == nil {
+		c.needed = map[string]syntax.Pos{}
+	}
+	c.needed[providerName(configuration)] = cmp.Or(c.needed[providerName(configuration)], pos)
+}
+
 // Requirements lists the providers that the loaded and the waiting blocks need, by name.
 func (c *Config) Requirements() []Requirement {
 	c.SourceOf("")
@@ -143,8 +153,10 @@ func (c *Config) Requirements() []Requirement {
 			need(w.Pattern.Name, w.Pos)
 		}
 	}
-	for name, pos := range c.foreseen {
-		need(name, pos)
+	for _, more := range []map[string]syntax.Pos{c.foreseen, c.needed} {
+		for name, pos := range more {
+			need(name, pos)
+		}
 	}
 	for name := range c.required {
 		need(name, 0)

@@ -7,6 +7,7 @@ import (
 	"firn/internal/addr"
 	"firn/internal/diag"
 	"firn/internal/engine/schema"
+	"firn/internal/nix/syntax"
 )
 
 // Schema is the provider's schema for the block's body. It is nil if the block's kind has none, or
@@ -41,6 +42,11 @@ func (c *Config) SchemaOf(address addr.Block, provider string) (*schema.Block, e
 		return nil, nil
 	}
 	return c.schemaOf(address, provider, diag.Range{})
+}
+
+// SchemaIn is SchemaOf for a block that lies inside another, at pos.
+func (c *Config) SchemaIn(address addr.Block, provider string, pos syntax.Pos) (*schema.Block, error) {
+	return c.schemaOf(address, provider, c.Ev.Range(pos))
 }
 
 func (c *Config) installed(source string) bool {

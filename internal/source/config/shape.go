@@ -87,7 +87,7 @@ func (c *Config) Decide(v eval.Value, why *Decision) (eval.Value, error) {
 			read.Used = append(read.Used, name)
 		}
 		if value == nil {
-			read.Missing = []string{l.Source.String()}
+			read.Missing = []string{nameOf(l)}
 		}
 		return value, err
 	})
@@ -107,14 +107,15 @@ func (c *Config) Decide(v eval.Value, why *Decision) (eval.Value, error) {
 }
 
 // lookAhead lists the blocks that a stopped shape may go on to read. It has the next plan observe the data
-// sources among them, where it would otherwise take one plan for each.
+// sources and the parts of values among them, where it would otherwise take one plan for each.
 func (c *Config) lookAhead(stopped eval.Value) (ahead []addr.Block) {
 	if c.Ev.IsSketching() {
 		return nil
 	}
 	leaves, _ := c.Ev.Leaves(stopped, nil)
 	for _, l := range leaves {
-		if r, ok := l.Source.(*Reference); ok && r.Block.Kind == addr.Data && !r.Secret {
+		code, isCode := l.Source.(*Expression)
+		if r, ok := l.Source.(*Reference); ok && r.Block.Kind == addr.Data && !r.Secret || isCode && code.isPart {
 			_, _, _ = c.answer(l) // a mistake here counts only if the shape does read it
 		}
 		ahead = append(ahead, ReadBy(l)...)

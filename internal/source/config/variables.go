@@ -31,7 +31,10 @@ type Variable struct {
 	Value, checked eval.Value
 }
 
-var variableArguments = []string{"type", "default", "description", "sensitive", "ephemeral", "nullable", "validation", "deprecated"}
+// IsGiven reports whether a root variable has a value that is not its default.
+func (v *Variable) IsGiven() bool { return v.Source != "" && v.Source != vars.FromDefault }
+
+var variableArguments = []string{"type", "default", "description", "sensitive", "ephemeral", "nullable", "validation", "deprecated", "const"}
 
 // variablesView is the var argument. Validations themselves read it unchecked.
 func (s *Scope) variablesView(checked bool) *eval.Namespace {
@@ -74,13 +77,7 @@ func (s *Scope) loadVariables() {
 	names, err := s.variableNames()
 	c.Report(err)
 	if s.Parent != nil {
-		for _, name := range s.Call.Names() {
-			// What only some instances of a template set may be meant for another module.
-			if t := s.Call.template; !slices.Contains(names, name) && !slices.Contains(callMeta, name) && (t == nil || t.IsWritten(name)) {
-				c.Report(eval.AsFault(eval.Undeclared, c.Errorf(s.Call.args[name][0].pos, "%s has no variable %q", s.Path, name).
-					WithFix("%s", cmp.Or(diag.DidYouMean(name, names), "Declare it in the module, or remove it here."))))
-			}
-		}
+		s.checkArguments(names)
 	}
 	for _, name := range names {
 		v, err := s.variable(name)
@@ -93,6 +90,11 @@ func (s *Scope) loadVariables() {
 			}
 		}
 		c.Report(err)
+		if v != nil && s.Parent != nil && s.Call.args[name] != nil {
+			c.warnIfDeprecated(v.Body, c.Ev.Range(s.Call.args[name][0].pos))
+		} else if v != nil && v.IsGiven() {
+			c.warnIfDeprecated(v.Body, v.Range)
+		}
 	}
 }
 
@@ -173,7 +175,7 @@ func (c *Config) declare(v *Variable, name string) error {
 	for _, flag := range []struct {
 		name  string
 		field *bool
-	}{{"sensitive", &v.Sensitive}, {"ephemeral", &v.Ephemeral}, {"nullable", &v.Nullable}} {
+	}{{"sensitive", &v.Sensitive}, {"ephemeral", &v.Ephemeral}, {"nullable", &v.Nullable}, {"const", &v.Const}} {
 		if value, set, err := earlyAs[eval.Bool](c, body, flag.name, pos, "a Boolean"); err != nil {
 			return err
 		} else if set {
@@ -244,6 +246,9 @@ func (s *Scope) argumentValue(v *Variable) (eval.Value, error) {
 	converted, err := converter{Config: c, Declaration: &declaration, scope: s, pos: a.Pos}.convert(a.Value)
 	if err == nil && v.Sensitive {
 		converted = Sensitive(converted, a.Pos)
+	}
+	if err == nil && v.Const {
+		_, _, err = c.early(attrsOf(attr(v.Name, a.Pos, converted)), v.Name, a.Pos)
 	}
 	if err != nil {
 		return nil, err

@@ -14,12 +14,15 @@ import (
 	"firn/internal/diag"
 )
 
+// Enabled is the setting that decides whether a block has its one instance.
+const Enabled = "lifecycle.enabled"
+
 // Block is a top-level block, or one local, with its overrides merged in.
 type Block struct {
-	Kind        string // resource, data, ephemeral, module, output, local, provider, import or check
+	Kind        string // resource, data, ephemeral, module, output, local, provider, import, check or action
 	Address     string // T.N, data.T.N, module.N, local.N, provider.NAME[.ALIAS]...; an import's to
 	Type, Name  string
-	Repeat      string       // "", "count" or "for_each"
+	Repeat      string       // "", "count", "for_each" or Enabled
 	Provider    string       // NAME[.ALIAS], explicit or implied
 	Providers   []string     // those that a module is given
 	Reads       []string     // the addresses that it refers to, variables and depends_on included
@@ -124,7 +127,7 @@ func (b *Block) summarize() *Block {
 			continue
 		case s.Name == "lifecycle.replace_triggered_by":
 			b.Triggers = s.triggers
-		case s.Name == "count" || s.Name == "for_each":
+		case s.Name == "count" || s.Name == "for_each" || s.Name == Enabled:
 			b.Repeat, b.RepeatReads = s.Name, s.referenceTexts()
 		}
 		for _, t := range s.references {
@@ -196,7 +199,9 @@ func argument(src *file, name string, attr *hcl.Attribute, bound []string) Setti
 		}
 	}
 	for _, t := range traversals {
-		if address := addressOf(t); address != "" && !slices.Contains(bound, t.RootName()) {
+		if names := leadingNames(t); name == "actions" && len(names) == 3 && names[0] == string(addr.Action) && len(bound) == 0 {
+			s.Reads = append(s.Reads, strings.Join(names, "."))
+		} else if address := addressOf(t); address != "" && !slices.Contains(bound, t.RootName()) {
 			s.Reads = append(s.Reads, address)
 			s.references = append(s.references, t)
 		}

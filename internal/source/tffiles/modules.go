@@ -64,3 +64,9 @@ func (f *Files) ShapingVariables() (names []string) {
 	}
 	return names
 }
+
+// Configures reports whether the files configure a provider, NAME or NAME.ALIAS. An empty block only stands for the caller's.
+func (f *Files) Configures(provider string) bool {
+	b := f.byAddress["provider."+provider]
+	return b != nil && slices.ContainsFunc(b.Settings, func(s Setting) bool { return s.Name != "alias" && s.Name != "version" })
+}

@@ -100,7 +100,7 @@ func Load(dir string, withTofuFiles bool, localFiles, overrideFiles []string) (*
 func (f *Files) Block(address string) *Block { return f.byAddress[address] }
 
 var topLevel = labelled("resource type name", "data type name", "ephemeral type name", "module name", "output name",
-	"provider name", "variable name", "check name", "locals", "terraform", "import", "moved", "removed")
+	"provider name", "variable name", "check name", "action type name", "locals", "terraform", "import", "moved", "removed")
 
 func (f *Files) add(src *file, r role) error {
 	content, _, problems := src.body.PartialContent(topLevel)

@@ -53,7 +53,7 @@ func (f *Files) OverrideVariable(d *vars.Declaration) error {
 }
 
 func (block variableBlock) applyTo(d *vars.Declaration) error {
-	flags := map[string]*bool{"nullable": &d.Nullable, "sensitive": &d.Sensitive, "ephemeral": &d.Ephemeral}
+	flags := map[string]*bool{"nullable": &d.Nullable, "sensitive": &d.Sensitive, "ephemeral": &d.Ephemeral, "const": &d.Const}
 	for _, attr := range inOrder(attributes(block.Body)) {
 		var problems hcl.Diagnostics
 		switch attr.Name {
@@ -63,7 +63,7 @@ func (block variableBlock) applyTo(d *vars.Declaration) error {
 			d.Default, problems = attr.Expr.Value(nil)
 		case "description":
 			d.Description = constantString(attr.Expr)
-		case "nullable", "sensitive", "ephemeral":
+		case "nullable", "sensitive", "ephemeral", "const":
 			v, _ := attr.Expr.Value(nil)
 			v, err := convert.Convert(v, cty.Bool)
 			if err != nil || v.IsNull() || !v.IsKnown() {

@@ -27,6 +27,7 @@ type Declaration struct {
 	Nullable    bool
 	Sensitive   bool
 	Ephemeral   bool
+	Const       bool // it is known before any plan, so that the source of a module may use it
 	Encrypted   bool // its value comes from an encrypted file, which has made it Sensitive
 	Description string
 	Range       diag.Range
@@ -149,3 +150,6 @@ func (d *Declaration) describe(err error) string {
 	}
 	return fmt.Sprintf("at %s%s, %v", d.Name, path.String(), err)
 }
+
+// FromDefault is where a value comes from if nothing gives one.
+const FromDefault = "its default"

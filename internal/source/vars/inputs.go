@@ -268,7 +268,7 @@ func (in *Inputs) Value(d *Declaration, prompt func(*Declaration) (string, error
 	if !ok || d.HasDefault() {
 		// A default that does not fit is a fault even while nothing uses it.
 		if v, err = d.Convert(cty.NilVal); err != nil || !ok {
-			return v, "its default", err
+			return v, FromDefault, err
 		}
 	}
 	source = given.describe(d.Name)
