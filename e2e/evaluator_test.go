@@ -35,18 +35,43 @@ func (c *evaluationCost) measure(b *testing.B, command []string) (output string)
 	return string(out)
 }
 
-// BenchmarkEvaluator runs `firn eval` and nix-instantiate in turn on testdata/evaluator, and checks
-// that they print the same. See docs/benchmarks/evaluator.md.
-func BenchmarkEvaluator(b *testing.B) {
-	nix, libDir := testenv.Tool(b, "nix-instantiate"), os.Getenv("FIRN_TEST_NIXPKGS_LIB")
-	if libDir == "" {
-		b.Skip("FIRN_TEST_NIXPKGS_LIB must name the lib folder of nixpkgs")
-	}
-	// The test binary is not built as the command is.
+// buildCommand builds firn, since the test binary is not built as the command is.
+func buildCommand(b *testing.B) string {
 	firn := filepath.Join(b.TempDir(), "firn")
 	if out, err := exec.CommandContext(b.Context(), "go", "build", "-o", firn, "../cmd/firn").CombinedOutput(); err != nil {
 		b.Fatalf("%v\n%s", err, out)
 	}
+	return firn
+}
+
+// evaluateInTurn runs `firn eval` and nix-instantiate with the same arguments, and checks that they print the same.
+func evaluateInTurn(b *testing.B, firn string, args ...string) (ours, theirs evaluationCost) {
+	nix, args := testenv.Tool(b, "nix-instantiate"), append([]string{"--eval", "--strict"}, args...)
+	for b.Loop() {
+		if got, want := ours.measure(b, append([]string{firn, "eval"}, args...)), theirs.measure(b, append([]string{nix}, args...)); got != want {
+			b.Fatalf("firn prints %s, and Nix %s", got, want)
+		}
+	}
+	reportCosts(b, ours, theirs)
+	return ours, theirs
+}
+
+func reportCosts(b *testing.B, ours, theirs evaluationCost) {
+	b.ReportMetric(0, "ns/op")
+	for program, cost := range map[string]evaluationCost{"firn": ours, "nix": theirs} {
+		b.ReportMetric(cost.cpuSeconds, "cpu-s-"+program)
+		b.ReportMetric(cost.wallSeconds, "wall-s-"+program)
+		b.ReportMetric(cost.peakMiB, "MiB-"+program)
+	}
+}
+
+// BenchmarkEvaluator runs the programs in testdata/evaluator. See docs/benchmarks/evaluator.md.
+func BenchmarkEvaluator(b *testing.B) {
+	libDir := os.Getenv("FIRN_TEST_NIXPKGS_LIB")
+	if libDir == "" {
+		b.Skip("FIRN_TEST_NIXPKGS_LIB must name the lib folder of nixpkgs")
+	}
+	firn := buildCommand(b)
 	cpuMean, wallMean, cases := 1.0, 1.0, 0.0
 	for _, c := range []struct {
 		name  string
@@ -60,20 +85,8 @@ func BenchmarkEvaluator(b *testing.B) {
 	} {
 		var ours, theirs evaluationCost
 		for _, n := range c.sizes {
-			args := []string{"--eval", "--strict", "testdata/evaluator/" + c.name + ".nix", "--argstr", "libDir", libDir, "--arg", "n", strconv.Itoa(n)}
 			b.Run(fmt.Sprintf("%s/%d", c.name, n), func(b *testing.B) {
-				ours, theirs = evaluationCost{}, evaluationCost{}
-				for b.Loop() {
-					if got, want := ours.measure(b, append([]string{firn, "eval"}, args...)), theirs.measure(b, append([]string{nix}, args...)); got != want {
-						b.Fatalf("firn prints %s, and Nix %s", got, want)
-					}
-				}
-				b.ReportMetric(0, "ns/op")
-				for program, cost := range map[string]evaluationCost{"firn": ours, "nix": theirs} {
-					b.ReportMetric(cost.cpuSeconds, "cpu-s-"+program)
-					b.ReportMetric(cost.wallSeconds, "wall-s-"+program)
-					b.ReportMetric(cost.peakMiB, "MiB-"+program)
-				}
+				ours, theirs = evaluateInTurn(b, firn, "testdata/evaluator/"+c.name+".nix", "--argstr", "libDir", libDir, "--arg", "n", strconv.Itoa(n))
 			})
 		}
 		if ours.peakMiB > 0 {
@@ -81,4 +94,21 @@ func BenchmarkEvaluator(b *testing.B) {
 		}
 	}
 	fmt.Printf("geometric mean of firn's time over Nix's: %.2f in CPU time, %.2f in wall time\n", math.Pow(cpuMean, 1/cases), math.Pow(wallMean, 1/cases))
+}
+
+// BenchmarkNixpkgs computes the derivation paths of NixOS systems and of packages.
+func BenchmarkNixpkgs(b *testing.B) {
+	nixpkgs := os.Getenv("FIRN_TEST_NIXPKGS")
+	if nixpkgs == "" {
+		b.Skip("FIRN_TEST_NIXPKGS must name a checkout of nixpkgs")
+	}
+	firn := buildCommand(b)
+	for _, c := range []struct {
+		name string
+		n    int
+	}{{"systems", 1}, {"systems", 3}, {"systems", 10}, {"packages", 260}, {"packages", 2000}} {
+		b.Run(fmt.Sprintf("%s-%d", c.name, c.n), func(b *testing.B) {
+			evaluateInTurn(b, firn, "testdata/evaluator/nixpkgs/"+c.name+".nix", "--argstr", "nixpkgs", nixpkgs, "--arg", "n", strconv.Itoa(c.n))
+		})
+	}
 }

@@ -28,11 +28,6 @@ var (
 	emptySet = newSet()
 )
 
-func forceSymbol(ev *eval.Evaluator, pos syntax.Pos, v eval.Value) (eval.Symbol, error) {
-	name, err := ev.ForceText(pos, v)
-	return eval.Intern(name), err
-}
-
 func attrNames(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval.Value, error) {
 	return listMembers(ev, pos, args[0], func(attr *eval.Attr) eval.Value { return attr.Name.Value() })
 }
@@ -47,13 +42,13 @@ func listMembers(ev *eval.Evaluator, pos syntax.Pos, v eval.Value, pick func(*ev
 	if err != nil || set.Len() == 0 {
 		return emptyList, err
 	}
-	list := eval.MakeList(set.Len())
+	list := ev.MakeList(set.Len())
 	set.ByName(func(i int, attr *eval.Attr) { list.Items()[i] = pick(attr) })
 	return list, nil
 }
 
 func getAttr(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval.Value, error) {
-	name, err := forceSymbol(ev, pos, args[0])
+	name, err := ev.ForceSymbol(pos, args[0])
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +56,7 @@ func getAttr(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval.Value,
 }
 
 func hasAttr(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval.Value, error) {
-	name, err := forceSymbol(ev, pos, args[0])
+	name, err := ev.ForceSymbol(pos, args[0])
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +65,7 @@ func hasAttr(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval.Value,
 }
 
 func unsafeGetAttrPos(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval.Value, error) {
-	name, err := forceSymbol(ev, pos, args[0])
+	name, err := ev.ForceSymbol(pos, args[0])
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +95,7 @@ func removeAttrs(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval.Va
 	}
 	unwanted := make([]eval.Symbol, 0, fewItems)
 	for _, item := range names {
-		name, err := forceSymbol(ev, pos, item)
+		name, err := ev.ForceSymbol(pos, item)
 		if err != nil {
 			return nil, err
 		}
@@ -141,7 +136,7 @@ func listToAttrs(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval.Va
 		if err != nil {
 			return nil, err
 		}
-		name, err := forceSymbol(ev, pos, nameValue)
+		name, err := ev.ForceSymbol(pos, nameValue)
 		if err != nil {
 			return nil, err
 		}
@@ -174,8 +169,8 @@ func intersectAttrs(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval
 	if err != nil {
 		return nil, err
 	}
-	common := make([]eval.Attr, 0, min(names.Len(), values.Len()))
-	if names.Len() < values.Len() {
+	common := make([]eval.Attr, 0, min(names.MaxLen(), values.MaxLen()))
+	if names.MaxLen() < values.MaxLen() {
 		for _, attr := range names.Unordered() {
 			if found := values.Find(attr.Name); found != nil {
 				common = append(common, *found)
@@ -192,7 +187,7 @@ func intersectAttrs(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval
 }
 
 func catAttrs(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval.Value, error) {
-	name, err := forceSymbol(ev, pos, args[0])
+	name, err := ev.ForceSymbol(pos, args[0])
 	if err != nil {
 		return nil, err
 	}
@@ -210,7 +205,7 @@ func catAttrs(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval.Value
 			values = append(values, attr.Value)
 		}
 	}
-	return listOf(values), nil
+	return listOf(ev, values), nil
 }
 
 func mapAttrs(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval.Value, error) {
@@ -218,15 +213,7 @@ func mapAttrs(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval.Value
 	if err != nil || set.Len() == 0 {
 		return emptySet, err
 	}
-	return applyToMembers(ev, args[0], slices.Clone(set.Unordered())), nil
-}
-
-// applyToMembers replaces each value by fn of its name and itself.
-func applyToMembers(ev *eval.Evaluator, fn eval.Value, attrs []eval.Attr) *eval.Attrs {
-	for i, attr := range attrs {
-		attrs[i] = eval.Attr{Name: attr.Name, Value: ev.Apply(fn, attr.Name.Value(), attr.Value)}
-	}
-	return eval.NewAttrs(attrs)
+	return ev.ApplyToMembers(args[0], set.Unordered()), nil
 }
 
 func zipAttrsWith(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval.Value, error) {
@@ -245,11 +232,11 @@ func zipAttrsWith(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval.V
 		}
 		members = append(members, set.Unordered()...)
 	}
-	return applyToMembers(ev, fn, groupByName(members)), nil
+	return ev.ApplyToMembers(fn, groupByName(ev, members)), nil
 }
 
 // groupByName gives one member for each name: the list of its values, in their order.
-func groupByName(members []eval.Attr) []eval.Attr {
+func groupByName(ev *eval.Evaluator, members []eval.Attr) []eval.Attr {
 	keys := make([]uint64, 0, fewItems) // the symbol, then the index
 	if len(members) > fewItems {
 		keys = make([]uint64, 0, len(members))
@@ -270,7 +257,7 @@ func groupByName(members []eval.Attr) []eval.Attr {
 		for n < len(keys) && keys[n]>>32 == keys[0]>>32 {
 			n++
 		}
-		list := eval.MakeList(n)
+		list := ev.MakeList(n)
 		for i, key := range keys[:n] {
 			list.Items()[i] = members[uint32(key)].Value
 		}

@@ -13,6 +13,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"firn/internal/nix/eval"
@@ -42,6 +43,8 @@ type Options struct {
 	ReadFile func(path string) (text string, ok bool)
 	// SearchPath comes before NIX_PATH. An entry is DIR or NAME=DIR.
 	SearchPath []string
+	// Settings are lines as in nix.conf, which override that. Only the experimental features count.
+	Settings []string
 	// Time is builtins.currentTime. If it is zero, the clock is asked.
 	Time time.Time
 	// ShowTrace makes errors carry their whole trace.
@@ -67,6 +70,7 @@ type host struct {
 	// flakeSources are the store paths of local flakes, which exist only once they are realised.
 	flakeSources []string
 	explainers   []func(set *eval.Attrs, name string) string
+	spareRecipes []*recipe
 }
 
 func hostOf(ev *eval.Evaluator) *host { return ev.Host.(*host) }
@@ -104,6 +108,7 @@ func NewEvaluator(o Options) *eval.Evaluator {
 	ev := eval.New(eval.Config{
 		ReadSource: h.readSource, CopyToStore: copyToStore, Home: h.home, Trace: o.Trace,
 		IsLibrary: h.isLibrary, DisplayName: h.displayName, MissingAttrFix: h.explainMissing, ShowTrace: o.ShowTrace,
+		HasPipes: sync.OnceValue(func() bool { return h.hasFeature("pipe-operators") }),
 	})
 	ev.Host = h
 	stopWhenDue(o.Context, ev)

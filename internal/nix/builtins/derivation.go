@@ -12,9 +12,9 @@ import (
 // recipe gathers a derivation from its attributes.
 type recipe struct {
 	store.Derivation
-	ev      *eval.Evaluator
-	pos     syntax.Pos
-	context []eval.ContextElem
+	ev     *eval.Evaluator
+	pos    syntax.Pos
+	wholes []string // the derivations of which it needs everything
 
 	structured  bool // the attributes reach the builder as JSON
 	ignoreNulls bool
@@ -23,6 +23,18 @@ type recipe struct {
 	hash                    *string
 	hashAlgorithm, hashMode string
 }
+
+// takeRecipe gives an empty recipe, with the memory of an earlier one if there is any.
+func (h *host) takeRecipe() *recipe {
+	r := new(recipe)
+	if n := len(h.spareRecipes); n > 0 {
+		r, h.spareRecipes = h.spareRecipes[n-1], h.spareRecipes[:n-1]
+	}
+	*r = recipe{Derivation: store.Derivation{Env: r.Env[:0], Sources: r.Sources[:0], Inputs: r.Inputs[:0], Outputs: onlyOut}}
+	return r
+}
+
+var onlyOut = []string{"out"}
 
 func derivationStrict(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval.Value, error) {
 	set, err := ev.ForceAttrs(pos, args[0])
@@ -33,25 +45,29 @@ func derivationStrict(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (ev
 	if err != nil {
 		return nil, err
 	}
-	r := &recipe{ev: ev, pos: pos}
-	r.Env, r.Inputs, r.Outputs = map[string]string{}, map[string][]string{}, []string{"out"}
+	h := hostOf(ev)
+	r := h.takeRecipe()
+	defer func() { h.spareRecipes = append(h.spareRecipes, r) }()
+	r.ev, r.pos = ev, pos
 	if r.Name, err = ev.ForceText(pos, name); err != nil {
 		return nil, err
 	}
 	if err := r.read(set); err != nil {
 		return nil, err
 	}
-	if late := hostOf(ev).LateDerivation; late != nil {
-		if outputs := late(&r.Derivation); outputs != nil {
+	if h.LateDerivation != nil {
+		if outputs := h.LateDerivation(&r.Derivation); outputs != nil {
 			return outputs, nil
 		}
 	}
-	drvPath, outputs, err := hostOf(ev).store.AddDerivation(&r.Derivation)
+	drvPath, outputs, err := h.store.AddDerivation(&r.Derivation)
 	if err != nil {
 		return nil, err
 	}
-	members := []eval.Attr{member("drvPath", eval.NewStringWithContext(drvPath, eval.Context{{Kind: eval.ContextAllOutputs, Path: drvPath}}))}
-	for output, path := range outputs {
+	members := make([]eval.Attr, 1, 1+len(outputs))
+	members[0] = member("drvPath", eval.NewStringWithContext(drvPath, eval.Context{{Kind: eval.ContextAllOutputs, Path: drvPath}}))
+	for i, path := range outputs {
+		output := r.Outputs[i]
 		members = append(members, member(output, eval.NewStringWithContext(path, eval.Context{{Kind: eval.ContextOutput, Path: drvPath, Output: output}})))
 	}
 	return eval.NewAttrs(members), nil
@@ -67,13 +83,19 @@ func (r *recipe) read(set *eval.Attrs) (err error) {
 	if r.ignoreNulls, err = optionalBool(r.ev, r.pos, set, "__ignoreNulls", false); err != nil {
 		return err
 	}
-	for _, attr := range set.Sorted() {
-		if err := r.attribute(attr.Name.String(), attr.Value); err != nil {
-			return r.ev.AddContext(err, attr.Pos, "while evaluating the attribute '"+attr.Name.String()+"' of the derivation '"+r.Name+"'")
+	set.ByName(func(_ int, attr *eval.Attr) {
+		if err != nil {
+			return
 		}
+		if err = r.attribute(attr.Name.String(), attr.Value); err != nil {
+			err = r.ev.AddContext(err, attr.Pos, "while evaluating the attribute '"+attr.Name.String()+"' of the derivation '"+r.Name+"'")
+		}
+	})
+	if err != nil {
+		return err
 	}
 	if r.structured {
-		r.Env["__json"] = "{" + strings.Join(r.jsonMembers, ",") + "}"
+		r.Env = append(r.Env, store.Variable{Name: "__json", Value: "{" + strings.Join(r.jsonMembers, ",") + "}"})
 	}
 	if r.Builder == "" {
 		return r.ev.Errorf(r.pos, "required attribute 'builder' missing")
@@ -88,20 +110,10 @@ func (r *recipe) read(set *eval.Attrs) (err error) {
 		}
 		r.Fixed = &store.Content{Hash: hash, Recursive: r.hashMode == "recursive" || r.hashMode == "nar"}
 	}
-	return r.addInputs()
-}
-
-func (r *recipe) addInputs() error {
-	for _, ref := range eval.NewContext(r.context...) {
-		switch ref.Kind {
-		case eval.ContextPath:
-			r.Sources = append(r.Sources, ref.Path)
-		case eval.ContextOutput:
-			r.Inputs[ref.Path] = append(r.Inputs[ref.Path], ref.Output)
-		case eval.ContextAllOutputs:
-			if err := hostOf(r.ev).store.AddClosure(&r.Derivation, ref.Path); err != nil {
-				return err
-			}
+	slices.Sort(r.wholes)
+	for _, drvPath := range slices.Compact(r.wholes) {
+		if err := hostOf(r.ev).store.AddClosure(&r.Derivation, drvPath); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -112,7 +124,16 @@ func (r *recipe) keep(s *eval.String, err error) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	r.context = append(r.context, s.Context()...)
+	for _, ref := range s.Context() {
+		switch ref.Kind {
+		case eval.ContextPath:
+			r.Sources = append(r.Sources, ref.Path)
+		case eval.ContextOutput:
+			r.Inputs = append(r.Inputs, store.Input{Derivation: ref.Path, Output: ref.Output})
+		case eval.ContextAllOutputs:
+			r.wholes = append(r.wholes, ref.Path)
+		}
+	}
 	return s.Text(), nil
 }
 
@@ -141,13 +162,14 @@ func (r *recipe) attribute(name string, v eval.Value) error {
 	case r.structured:
 		return r.structuredAttribute(name, v)
 	}
-	if r.Env[name], err = r.keep(r.ev.Coerce(r.pos, v, eval.CoerceMore)); err != nil {
+	text, err := r.keep(r.ev.Coerce(r.pos, v, eval.CoerceMore))
+	if err != nil {
 		return err
 	}
-	if name == "outputs" {
-		return r.setOutputs(strings.FieldsFunc(r.Env[name], func(c rune) bool { return strings.ContainsRune(" \t\n\r", c) }))
+	if r.Env = append(r.Env, store.Variable{Name: name, Value: text}); name == "outputs" {
+		return r.setOutputs(strings.FieldsFunc(text, func(c rune) bool { return strings.ContainsRune(" \t\n\r", c) }))
 	}
-	return r.setting(name, r.Env[name])
+	return r.setting(name, text)
 }
 
 func (r *recipe) structuredAttribute(name string, v eval.Value) error {
@@ -187,7 +209,7 @@ func (r *recipe) setting(name, text string) error {
 	case "system":
 		r.System = text
 	case "outputHash":
-		r.hash = &text
+		r.hash = new(text)
 	case "outputHashAlgo":
 		if _, err := parseAlgorithm(text); err == nil { // Nix ignores any other
 			r.hashAlgorithm = text

@@ -15,6 +15,7 @@ import (
 	"firn/internal/git"
 	"firn/internal/nix/eval"
 	"firn/internal/nix/flakefile"
+	"firn/internal/nix/heap"
 	"firn/internal/nix/store"
 	"firn/internal/nix/syntax"
 )
@@ -80,23 +81,24 @@ func fileError(path string, err error) error {
 	return fmt.Errorf("cannot read '%s': %w", path, err)
 }
 
+var errTooLong = fmt.Errorf("it is past the limit of %d MiB", eval.MaxStringLength>>20)
+
 func readRegular(path string) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return "", err
 	}
 	defer file.Close()
-	tooLong := fmt.Errorf("it is past the limit of %d MiB", eval.MaxStringLength>>20)
 	var text strings.Builder
 	if info, err := file.Stat(); err == nil && info.Size() > eval.MaxStringLength {
-		return "", tooLong
+		return "", errTooLong
 	} else if err == nil {
 		text.Grow(int(info.Size()))
 	}
-	if n, err := io.Copy(&text, io.LimitReader(file, eval.MaxStringLength+1)); err != nil {
+	if n, err := heap.Copy(&text, io.LimitReader(file, eval.MaxStringLength+1)); err != nil {
 		return "", err
 	} else if n > eval.MaxStringLength {
-		return "", tooLong
+		return "", errTooLong
 	}
 	return text.String(), nil
 }

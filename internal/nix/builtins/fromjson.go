@@ -77,7 +77,7 @@ func (r *jsonReader) value() eval.Value {
 			items = append(items, r.value())
 		}
 		r.take(1)
-		return listOf(items)
+		return eval.NewList(slices.Clone(items))
 	case '{':
 		var members []eval.Attr
 		for r.take(1); r.next() != '}'; {

@@ -82,7 +82,7 @@ func tail(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval.Value, er
 	if err != nil {
 		return nil, err
 	}
-	return eval.NewList(items[1:]), nil
+	return ev.NewList(items[1:]), nil
 }
 
 func elemAt(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval.Value, error) {
@@ -115,7 +115,7 @@ func mapList(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval.Value,
 	if err != nil || len(items) == 0 {
 		return emptyList, err
 	}
-	result := eval.MakeList(len(items))
+	result := ev.MakeList(len(items))
 	copy(result.Items(), items)
 	ev.ApplyEach(fn, result.Items())
 	return result, nil
@@ -136,7 +136,7 @@ func genList(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval.Value,
 	if err != nil {
 		return nil, err
 	}
-	result := eval.MakeList(int(n))
+	result := ev.MakeList(int(n))
 	items := result.Items()
 	for i := range items {
 		items[i] = eval.NewInt(int64(i))
@@ -148,11 +148,11 @@ func genList(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval.Value,
 // fewItems is how many results a builtin gathers on the stack before it allocates.
 const fewItems = 16
 
-func listOf(items []eval.Value) *eval.List {
+func listOf(ev *eval.Evaluator, items []eval.Value) *eval.List {
 	if len(items) == 0 {
 		return emptyList
 	}
-	list := eval.MakeList(len(items))
+	list := ev.MakeList(len(items))
 	copy(list.Items(), items)
 	return list
 }
@@ -176,9 +176,9 @@ func filter(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval.Value, 
 		}
 	}
 	if len(kept) == len(items) {
-		return eval.NewList(items), nil
+		return ev.NewList(items), nil
 	}
-	return listOf(kept), nil
+	return listOf(ev, kept), nil
 }
 
 func partition(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval.Value, error) {
@@ -265,9 +265,9 @@ func concatenate(ev *eval.Evaluator, pos syntax.Pos, fn eval.Value, items []eval
 	case 0:
 		return emptyList, nil
 	case 1:
-		return eval.NewList(parts[0]), nil
+		return ev.NewList(parts[0]), nil
 	}
-	result := eval.MakeList(total)
+	result := ev.MakeList(total)
 	filled := result.Items()[:0]
 	for _, part := range parts {
 		filled = append(filled, part...)
@@ -286,11 +286,11 @@ func groupBy(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval.Value,
 		if err != nil {
 			return nil, err
 		}
-		name, err := ev.ForceText(pos, key)
+		name, err := ev.ForceSymbol(pos, key)
 		if err != nil {
 			return nil, err
 		}
-		keyed[i] = member(name, item)
+		keyed[i] = eval.Attr{Name: name, Value: item}
 	}
-	return eval.NewAttrs(groupByName(keyed)), nil
+	return eval.NewAttrs(groupByName(ev, keyed)), nil
 }

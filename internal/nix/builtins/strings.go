@@ -264,7 +264,7 @@ func split(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval.Value, e
 		return nil, matchFailed(ev, pos, err)
 	}
 	if items == nil {
-		return listOf(args[1:]), nil // with its context, as in Nix
+		return listOf(ev, args[1:]), nil // with its context, as in Nix
 	}
 	return eval.NewList(append(items, piece(text[end:], nil))), ev.CheckListLength(pos, int64(len(items)))
 }

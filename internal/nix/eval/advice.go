@@ -15,19 +15,23 @@ type Advisor interface {
 func (ev *Evaluator) SetAdvisor(a Advisor) { ev.advisor = a }
 
 // advise improves the fix of an undefined variable.
-func (ev *Evaluator) advise(err *Error, name string, path []syntax.Name, isTypo bool) *Error {
+func (ev *Evaluator) advise(err *Error, name string, selected []string, isTypo bool) *Error {
 	if ev.advisor == nil {
 		return err
-	}
-	var selected []string
-	for _, step := range path {
-		if step.Dynamic != nil {
-			break
-		}
-		selected = append(selected, step.Text)
 	}
 	if fix := ev.advisor.Undefined(name, selected, isTypo); fix != "" {
 		err.Fix = fix
 	}
 	return err
+}
+
+// staticNames gives the names of a path, up to the first that is computed.
+func staticNames(path []syntax.Name) (names []string) {
+	for _, step := range path {
+		if step.Dynamic != nil {
+			break
+		}
+		names = append(names, step.Text)
+	}
+	return names
 }

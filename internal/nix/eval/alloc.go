@@ -2,6 +2,7 @@ package eval
 
 import (
 	"reflect"
+	"slices"
 
 	"firn/internal/nix/heap"
 )
@@ -11,13 +12,14 @@ import (
 // case no slab is ever freed. That is why an evaluator takes only so many bytes in slabs, and then
 // allocates each object on its own, unless a small heap shows that the slabs are being freed.
 const (
-	slabBudget  = 320 << 20
+	slabBudget  = 768 << 20
 	slabRenewal = 32 << 20
 	slabSize    = 32<<10 - 8 // with its header, the largest of the allocator's small sizes
 )
 
 type allocator struct {
 	spent   int
+	unused  *env // scopes of one slot, linked by up
 	thunks  slab[Thunk]
 	envs    slab[env]
 	lambdas slab[Lambda]
@@ -92,20 +94,40 @@ func (a *allocator) newLambda(fn *lambdaNode, e *env) *Lambda {
 
 // scopeWith makes a scope of one slot.
 func (a *allocator) scopeWith(up *env, v Value) *env {
-	e := a.envs.one(a)
+	e := a.unused
+	if e != nil {
+		a.unused = e.up
+	} else {
+		e = a.envs.one(a)
+	}
 	e.up, e.first = up, v
 	return e
 }
 
-// makeAttrs makes a set of n members for the caller to fill.
-func (a *allocator) makeAttrs(n int) *Attrs {
+// freeScopes takes back the scopes of one slot from e up to, but without, outer.
+func (a *allocator) freeScopes(e, outer *env) {
+	for e != outer {
+		up := e.up
+		e.up, e.first, a.unused = a.unused, nil, e
+		e = up
+	}
+}
+
+func (a *allocator) newAttrs(attrs []Attr, under *Attrs) *Attrs {
 	set := a.sets.one(a)
-	set.attrs = a.attrs.many(a, n)
+	set.attrs, set.under = attrs, under
 	return set
 }
 
-func (a *allocator) makeList(n int) *List {
+// makeAttrs makes a set of n members for the caller to fill.
+func (a *allocator) makeAttrs(n int) *Attrs { return a.newAttrs(a.attrs.many(a, n), nil) }
+
+// NewList is the function NewList, but faster.
+func (a *allocator) NewList(items []Value) *List {
 	list := a.lists.one(a)
-	list.items = a.values.many(a, n)
+	list.items = slices.Clip(items)
 	return list
 }
+
+// MakeList is the function MakeList, but faster.
+func (a *allocator) MakeList(n int) *List { return a.NewList(a.values.many(a, n)) }

@@ -12,11 +12,12 @@ type Attr struct {
 }
 
 // Attrs is a Nix attribute set.
+//
+// Most results of // are only selected from, or updated again. So // copies nothing: it lays the
+// members of one set over the other. The layers are merged when something walks through the set.
 type Attrs struct {
-	attrs []Attr // ordered by symbol
-	// under has the members that attrs lacks, if this is a small update of a large set that nothing
-	// has walked through yet. It has no under of its own.
-	under *Attrs
+	attrs []Attr // the top layer, ordered by symbol; empty only if the set is
+	under *Attrs // has the members that attrs lacks; may be nil
 }
 
 var emptyAttrs = &Attrs{}
@@ -35,6 +36,14 @@ func NewAttrs(attrs []Attr) *Attrs {
 // Len is the number of members.
 func (a *Attrs) Len() int { return len(a.Unordered()) }
 
+// MaxLen is a bound on Len that is cheap for any set.
+func (a *Attrs) MaxLen() (n int) {
+	for ; a != nil; a = a.under {
+		n += len(a.attrs)
+	}
+	return n
+}
+
 // Get finds a member by name.
 func (a *Attrs) Get(name string) (Attr, bool) {
 	if attr := a.Find(Intern(name)); attr != nil {
@@ -45,10 +54,22 @@ func (a *Attrs) Get(name string) (Attr, bool) {
 
 // Find is the member with that symbol, or nil. The caller must not change it.
 func (a *Attrs) Find(name Symbol) *Attr {
-	if i := searchAttrs(a.attrs, name); i < len(a.attrs) && a.attrs[i].Name == name {
-		return &a.attrs[i]
-	} else if a.under != nil {
-		return a.under.Find(name)
+	var guess uint32
+	return a.findFrom(name, &guess)
+}
+
+// findFrom is Find with a guess at the member's index, which it corrects. One selection in the code
+// mostly meets sets of one form, so the index that it found last time saves a search.
+func (a *Attrs) findFrom(name Symbol, guess *uint32) *Attr {
+	for ; a != nil; a = a.under {
+		attrs := a.attrs
+		if i := int(*guess); i < len(attrs) && attrs[i].Name == name {
+			return &attrs[i]
+		}
+		if i := searchAttrs(attrs, name); i < len(attrs) && attrs[i].Name == name {
+			*guess = uint32(i)
+			return &attrs[i]
+		}
 	}
 	return nil
 }
@@ -71,13 +92,22 @@ func searchAttrs(attrs []Attr, name Symbol) int {
 // NewAttrs need not sort what is built in this order. The caller must not change the slice.
 func (a *Attrs) Unordered() []Attr {
 	if a.under != nil {
-		a.flatten()
+		a.mergeDownTo(nil)
 	}
 	return a.attrs
 }
 
-func (a *Attrs) flatten() {
-	a.attrs, a.under = merge(make([]Attr, 0, len(a.under.attrs)+len(a.attrs)), a.under.attrs, a.attrs), nil
+// mergeDownTo makes one layer of those above rest.
+func (a *Attrs) mergeDownTo(rest *Attrs) {
+	start := a.MaxLen() - rest.MaxLen()
+	room, merged := make([]Attr, start), a.attrs
+	start -= len(merged)
+	// Each merge starts further left by the size of its layer, so it never overtakes what it reads.
+	for layer := a.under; layer != rest; layer = layer.under {
+		start -= len(layer.attrs)
+		merged = merge(room[start:start], layer.attrs, merged)
+	}
+	a.attrs, a.under = merged, rest
 }
 
 // Sorted gives the members by name, in a new slice.
@@ -98,29 +128,42 @@ func (a *Attrs) Names() []string {
 func (a *Attrs) Update(b *Attrs) *Attrs { return a.update(b, &allocator{spent: slabBudget}) }
 
 func (a *Attrs) update(b *Attrs, from *allocator) *Attrs {
-	if len(a.attrs) == 0 {
-		return &Attrs{b.attrs, b.under}
+	const fewEnoughToMerge = 6
+	switch {
+	case len(a.attrs) == 0 && len(b.attrs) == 0:
+		return emptyAttrs
+	case len(a.attrs) == 0:
+		return from.newAttrs(b.attrs, b.under)
+	case len(b.attrs) == 0:
+		return from.newAttrs(a.attrs, a.under)
 	}
-	right := b.Unordered()
-	if len(right) == 0 {
-		return &Attrs{a.attrs, a.under}
+	top := b.attrs
+	if b.under != nil {
+		a = a.update(b.under, from)
 	}
-	left, under := a.attrs, a.under
-	if under == nil && liesThinly(len(right), len(left)) {
-		left, under = nil, a
-	} else if under != nil && !liesThinly(len(left)+len(right), len(under.attrs)) {
-		left, under = a.Unordered(), nil
+	if n := len(a.attrs) + len(top); n <= fewEnoughToMerge {
+		return from.newAttrs(merge(from.attrs.many(from, n)[:0], a.attrs, top), a.under)
 	}
-	result := from.makeAttrs(len(left) + len(right))
-	result.attrs, result.under = merge(result.attrs[:0], left, right), under
-	return result
+	a.makeRoomForLayer()
+	return from.newAttrs(top, a)
 }
 
-// liesThinly reports whether a layer of changes is cheaper than a copy of the set. Each update copies
-// the layer, and the set is copied when the layer is full, so the square root is where they balance.
-func liesThinly(layer, set int) bool {
-	const smallestUnder = 128
-	return set >= smallestUnder && layer*layer <= 2*set
+// makeRoomForLayer keeps searches short. It merges layers from the top down to one that is much
+// larger than they are together, so a long series of updates copies each member only a few times.
+func (a *Attrs) makeRoomForLayer() {
+	const maxLayers, muchLarger = 10, 3
+	layers := 0
+	for layer := a; layer != nil; layer = layer.under {
+		layers++
+	}
+	if layers < maxLayers {
+		return
+	}
+	size, rest := len(a.attrs)+len(a.under.attrs), a.under.under
+	for rest != nil && len(rest.attrs) < muchLarger*size {
+		size, rest = size+len(rest.attrs), rest.under
+	}
+	a.mergeDownTo(rest)
 }
 
 // merge appends the members of both in order. Of two with one name, right's wins.

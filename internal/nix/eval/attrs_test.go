@@ -47,8 +47,8 @@ func TestUpdatedSetsAgreeWithMaps(t *testing.T) {
 	for _, size := range []int{0, 10, 100, 300, 5000} {
 		versions := []version{made(size)}
 		for range 150 {
-			left, right := versions[max(0, len(versions)-1-random.IntN(3))], made(random.IntN(6))
-			if random.IntN(40) == 0 {
+			left, right := versions[max(0, len(versions)-1-random.IntN(3))], made(random.IntN(1+1<<random.IntN(7)))
+			if random.IntN(10) == 0 {
 				right = versions[random.IntN(len(versions))]
 			}
 			next := version{left.set.Update(right.set), maps.Clone(left.model)}

@@ -26,18 +26,28 @@ func (ev *Evaluator) CallSeq(pos syntax.Pos, fn Value, args ...Value) (Value, er
 
 func (ev *Evaluator) call1(pos syntax.Pos, fn, arg Value) (Value, error) {
 	if f, ok := fn.(*Lambda); ok && f.fn.pattern == nil {
-		return ev.runBody(pos, f.fn, ev.scopeWith(f.env, arg))
+		return ev.runBody(pos, f.fn, ev.scopeWith(f.env, arg), f.env)
 	}
 	return ev.call(pos, fn, []Value{arg})
 }
 
-func (ev *Evaluator) runBody(pos syntax.Pos, fn *lambdaNode, e *env) (Value, error) {
+func (ev *Evaluator) call2(pos syntax.Pos, fn, first, second Value) (Value, error) {
+	return ev.call(pos, fn, []Value{first, second})
+}
+
+// runBody runs a function in e. The scopes from there up to outer have one slot and were made for
+// this call, so they are used again unless the body has put them in a thunk or a function.
+func (ev *Evaluator) runBody(pos syntax.Pos, fn *lambdaNode, e, outer *env) (Value, error) {
 	if ev.calls >= MaxCallDepth || ev.stopped.Load() != nil {
 		return nil, ev.tooManyCalls(fn.pos)
 	}
-	ev.calls++
+	captured := ev.captured
+	ev.calls, ev.captured = ev.calls+1, false
 	v, err := fn.body.node.eval(ev, e)
-	ev.calls--
+	if !ev.captured {
+		ev.freeScopes(e, outer)
+	}
+	ev.calls, ev.captured = ev.calls-1, captured
 	if err != nil {
 		return nil, ev.addFrame(err, frame{pos: pos, text: fn.name})
 	}
@@ -63,7 +73,7 @@ func (n *callNode) eval(ev *Evaluator, e *env) (Value, error) {
 			for i := 1; i < len(n.args); i++ {
 				code, inner = code.body.node.(*lambdaNode), ev.scopeWith(inner, n.args[i].delay(ev, e))
 			}
-			return ev.runBody(n.pos, code, inner)
+			return ev.runBody(n.pos, code, inner, f.env)
 		}
 	case *Builtin:
 		if f.applied == nil && f.arity == len(n.args) {
@@ -124,11 +134,12 @@ func (ev *Evaluator) call(pos syntax.Pos, fn Value, args []Value) (_ Value, err 
 	for len(args) > 0 && err == nil {
 		switch f := fn.(type) {
 		case *Lambda:
-			code, e := f.fn, f.env
+			code, e, outer := f.fn, f.env, f.env
 			if code.pattern != nil {
 				if e, err = ev.bind(pos, f, args[0]); err != nil {
 					return nil, ev.adopt(err, code.pos)
 				}
+				outer = e
 			} else {
 				e = ev.scopeWith(e, args[0])
 			}
@@ -136,7 +147,7 @@ func (ev *Evaluator) call(pos syntax.Pos, fn Value, args []Value) (_ Value, err 
 			for args = args[1:]; len(args) > 0 && code.plainParams > 1; args = args[1:] {
 				code, e = code.body.node.(*lambdaNode), ev.scopeWith(e, args[0])
 			}
-			fn, err = ev.runBody(pos, code, e)
+			fn, err = ev.runBody(pos, code, e, outer)
 		case *Builtin:
 			n := f.Arity()
 			if len(args) < n {
@@ -157,6 +168,11 @@ func (ev *Evaluator) call(pos syntax.Pos, fn Value, args []Value) (_ Value, err 
 }
 
 func (b *Builtin) with(args []Value) *Builtin {
+	if len(b.applied)+len(args) == 1 {
+		both := &inline[Builtin, [1]Value]{room: [1]Value(args)}
+		both.head = Builtin{primop: b.primop, applied: both.room[:]}
+		return &both.head
+	}
 	applied := make([]Value, 0, len(b.applied)+len(args))
 	return &Builtin{primop: b.primop, applied: append(append(applied, b.applied...), args...)}
 }

@@ -3,6 +3,7 @@ package eval
 import (
 	"math"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -81,7 +82,7 @@ func (ev *Evaluator) coerceAttrs(pos syntax.Pos, attrs *Attrs, how Coercion) (*S
 	return nil, nil
 }
 
-var emptyString = NewString("")
+var emptyString, space, one = NewString(""), NewString(" "), NewString("1")
 
 func (ev *Evaluator) coerceMore(pos syntax.Pos, v Value, how Coercion) (*String, error) {
 	switch v := v.(type) {
@@ -91,7 +92,7 @@ func (ev *Evaluator) coerceMore(pos syntax.Pos, v Value, how Coercion) (*String,
 		return NewString(formatFloat(float64(v), 'f')), nil
 	case Bool:
 		if v {
-			return NewString("1"), nil
+			return one, nil
 		}
 		return emptyString, nil
 	case Null:
@@ -108,7 +109,11 @@ func (ev *Evaluator) coerceList(pos syntax.Pos, list *List, how Coercion) (*Stri
 		return nil, err
 	}
 	defer ev.LeaveContainer(outer)
-	var b Builder
+	if len(list.items) == 0 {
+		return emptyString, nil
+	}
+	var room [32]*String
+	parts, length := slices.Grow(room[:0], 2*len(list.items)), 0
 	for i, item := range list.items {
 		item, err := ev.Force(item)
 		if err != nil {
@@ -118,13 +123,18 @@ func (ev *Evaluator) coerceList(pos syntax.Pos, list *List, how Coercion) (*Stri
 		if err != nil {
 			return nil, err
 		}
-		b.Append(s)
+		parts, length = append(parts, s), length+len(s.text)
+		if err := ev.CheckStringLength(pos, int64(length)); err != nil {
+			return nil, err
+		}
 		// Nix puts no space after an empty list.
 		if inner, ok := item.(*List); i < len(list.items)-1 && (!ok || len(inner.items) > 0) {
-			b.Add(" ")
+			parts = append(parts, space)
 		}
 	}
-	return b.Finish(ev, pos)
+	joined, err := ev.join(pos, false, parts...)
+	s, _ := joined.(*String)
+	return s, err
 }
 
 // FormatFloat writes a float as Nix prints it: C's %g.

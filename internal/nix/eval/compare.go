@@ -7,6 +7,10 @@ import (
 // Equal compares two values as Nix compares the members of lists and sets, and as builtins.elem
 // does: a value equals itself even if it is a function.
 func (ev *Evaluator) Equal(a, b Value) (bool, error) {
+	// Comparing the pointers of thunks is much faster than comparing any two values.
+	if t, ok := a.(*Thunk); ok && b == t && t.env == nil && !IsUnknown(t.v) {
+		return true, nil
+	}
 	if a == b {
 		return true, ev.Seq(a)
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"firn/internal/nix/heap"
 	"firn/internal/nix/syntax"
 )
 
@@ -16,13 +17,31 @@ const (
 	guardInterval = 16
 )
 
+// workspace is the memory that loading a file needs only while it lasts. Compiled code holds no part of it.
+type workspace struct {
+	parser  syntax.Parser
+	merged  heap.Arena[mergedAttrs]
+	defined heap.Arena[definition]
+}
+
+func (ev *Evaluator) takeWorkspace() *workspace {
+	w := ev.spare
+	if w == nil {
+		return &workspace{parser: syntax.Parser{HasPipes: ev.config.HasPipes}}
+	}
+	ev.spare = nil
+	w.merged.Reset()
+	w.defined.Reset()
+	return w
+}
+
 // compiler turns one file's syntax into nodes. After an error it goes on, and its result is dropped.
 type compiler struct {
-	ev      *Evaluator
-	file    *syntax.File
-	dir     string
-	symbols map[string]Symbol // saves taking the lock of the process-wide table
-	err     *Error
+	ev   *Evaluator
+	file *syntax.File
+	dir  string
+	err  *Error
+	*workspace
 
 	depth     int // of the whole tree
 	unguarded int // since the nearest thunk, function or guard
@@ -33,15 +52,6 @@ func (c *compiler) fail(err *Error) node {
 		c.err = err
 	}
 	return &constNode{Null{}}
-}
-
-func (c *compiler) intern(name string) Symbol {
-	symbol, ok := c.symbols[name]
-	if !ok {
-		symbol = Intern(name)
-		c.symbols[name] = symbol
-	}
-	return symbol
 }
 
 func (c *compiler) code(expr syntax.Expr, s *scope) code {
@@ -88,7 +98,7 @@ func (c *compiler) node(expr syntax.Expr, s *scope) node {
 	case *syntax.Float:
 		return &constNode{Float(expr.Value)}
 	case *syntax.String:
-		return &constNode{NewString(expr.Value)}
+		return newStringNode(expr.Value)
 	case *syntax.Interpolation:
 		return &interpolationNode{parts: c.parts(expr.Parts, s)}
 	case *syntax.Path:
@@ -203,7 +213,7 @@ func (c *compiler) attrPath(names []syntax.Name, s *scope) []attrName {
 		if steps[i].pos = name.From; name.Dynamic != nil {
 			steps[i].dynamic = c.compile(name.Dynamic, s)
 		} else {
-			steps[i].symbol = c.intern(name.Text)
+			steps[i].symbol = Intern(name.Text)
 		}
 	}
 	return steps
@@ -214,10 +224,11 @@ func (c *compiler) lambda(expr *syntax.Lambda, s *scope) node {
 	inner := &scope{up: s}
 	var formals []syntax.Formal
 	if expr.Pattern != nil {
-		formals = slices.Clone(expr.Pattern.Formals)
-		slices.SortStableFunc(formals, func(a, b syntax.Formal) int { return int(c.intern(a.Name.Text)) - int(c.intern(b.Name.Text)) })
+		formals = expr.Pattern.Formals
+		slices.SortStableFunc(formals, func(a, b syntax.Formal) int { return int(Intern(a.Name.Text)) - int(Intern(b.Name.Text)) })
 		n.pattern = &pattern{formals: make([]formal, len(formals)), ellipsis: expr.Pattern.Ellipsis}
 	}
+	inner.names = make([]string, 0, len(formals)+1)
 	for i, f := range formals {
 		if f.Name.Text == n.param || i > 0 && f.Name.Text == formals[i-1].Name.Text {
 			c.fail(c.ev.Fail(SyntaxError, f.Name.From, "duplicate formal function argument '%s'", f.Name.Text).WithFix("Remove one of the two."))
@@ -228,7 +239,7 @@ func (c *compiler) lambda(expr *syntax.Lambda, s *scope) node {
 		inner.names = append(inner.names, n.param)
 	}
 	for i, f := range formals {
-		n.pattern.formals[i] = formal{name: c.intern(f.Name.Text), pos: f.Name.From}
+		n.pattern.formals[i] = formal{name: Intern(f.Name.Text), pos: f.Name.From}
 		if f.Default != nil {
 			n.pattern.formals[i].fallback = new(c.operand(f.Default, inner))
 		}
@@ -279,6 +290,6 @@ func (c *compiler) binary(expr *syntax.Binary, s *scope) node {
 }
 
 func (c *compiler) isRebound(name string, s *scope) bool {
-	found, _ := s.lookup(name)
-	return found != nil
+	_, found := s.lookup(name)
+	return found
 }

@@ -11,8 +11,8 @@ import (
 type mergedAttrs struct {
 	syntax.Span
 	rec     bool
-	static  []definition
-	byName  map[string]int // for a set too large to search
+	static  []*definition
+	byName  map[string]*definition // for a set too large to search
 	dynamic []dynamicDefinition
 }
 
@@ -20,6 +20,17 @@ type definition struct {
 	name   syntax.Name
 	value  syntax.Expr // nil if it is inherited
 	source syntax.Expr // of inherit (source)
+
+	interned Symbol // one more than the name's symbol, once that was asked for
+}
+
+// symbol interns the name no earlier than it is needed. The order of symbols is that of a let's
+// slots, and so may be that of a callback's inputs, which saved plans rely on.
+func (d *definition) symbol() Symbol {
+	if d.interned == 0 {
+		d.interned = Intern(d.name.Text) + 1
+	}
+	return d.interned - 1
 }
 
 type dynamicDefinition struct {
@@ -28,36 +39,33 @@ type dynamicDefinition struct {
 }
 
 func (m *mergedAttrs) find(name string) *definition {
-	const fewEnoughToSearch = 12
+	const fewEnoughToSearch = 32
 	if len(m.static) <= fewEnoughToSearch {
-		for i := range m.static {
-			if m.static[i].name.Text == name {
-				return &m.static[i]
+		for _, d := range m.static {
+			if d.name.Text == name {
+				return d
 			}
 		}
 		return nil
 	}
 	if m.byName == nil {
-		m.byName = map[string]int{}
+		m.byName = make(map[string]*definition, cap(m.static))
 	}
-	for i := len(m.byName); i < len(m.static); i++ {
-		m.byName[m.static[i].name.Text] = i
+	for _, d := range m.static[len(m.byName):] {
+		m.byName[d.name.Text] = d
 	}
-	if i, ok := m.byName[name]; ok {
-		return &m.static[i]
-	}
-	return nil
+	return m.byName[name]
 }
 
 func (c *compiler) definitions(expr *syntax.Attrs) *mergedAttrs {
-	m := &mergedAttrs{Span: expr.Span, rec: expr.Rec, static: make([]definition, 0, len(expr.Bindings))}
+	m := c.merged.New(mergedAttrs{Span: expr.Span, rec: expr.Rec, static: make([]*definition, 0, len(expr.Bindings))})
 	for _, binding := range expr.Bindings {
 		if binding.Value != nil {
 			c.definePath(m, binding)
 			continue
 		}
 		for _, name := range binding.Path {
-			c.define(m, nil, definition{name: name, source: binding.Source})
+			c.define(m, nil, c.defined.New(definition{name: name, source: binding.Source}))
 		}
 	}
 	return m
@@ -78,20 +86,20 @@ func (c *compiler) definePath(m *mergedAttrs, binding syntax.Binding) {
 		}
 		var nested *mergedAttrs
 		if !isLast {
-			nested = &mergedAttrs{Span: binding.Span}
+			nested = c.merged.New(mergedAttrs{Span: binding.Span})
 			value = nested
 		}
 		if name.Dynamic != nil {
 			m.dynamic = append(m.dynamic, dynamicDefinition{name: name, value: value})
 		} else {
-			c.define(m, binding.Path[:i:i], definition{name: name, value: value})
+			c.define(m, binding.Path[:i:i], c.defined.New(definition{name: name, value: value}))
 		}
 		m = nested
 	}
 }
 
 // define adds a definition. Two of one name merge if both are written as sets.
-func (c *compiler) define(m *mergedAttrs, within []syntax.Name, d definition) {
+func (c *compiler) define(m *mergedAttrs, within []syntax.Name, d *definition) {
 	existing := m.find(d.name.Text)
 	if existing == nil {
 		m.static = append(m.static, d)
@@ -131,9 +139,9 @@ func (c *compiler) duplicate(within []syntax.Name, name syntax.Name, existing *d
 // members compiles the static definitions, in symbol order. If recursive, they are the first slots
 // of a new scope; the sources of inherit (…) are the slots after them, so each is evaluated once.
 func (c *compiler) members(m *mergedAttrs, s *scope, recursive bool) (inner *scope, values, sources []operand) {
-	slices.SortFunc(m.static, func(a, b definition) int { return int(c.intern(a.name.Text)) - int(c.intern(b.name.Text)) })
+	slices.SortFunc(m.static, func(a, b *definition) int { return int(a.symbol()) - int(b.symbol()) })
 	inner = s
-	if recursive || slices.ContainsFunc(m.static, func(d definition) bool { return d.source != nil }) {
+	if recursive || slices.ContainsFunc(m.static, func(d *definition) bool { return d.source != nil }) {
 		inner = &scope{up: s}
 	}
 	if recursive {
@@ -163,7 +171,7 @@ func (c *compiler) members(m *mergedAttrs, s *scope, recursive bool) (inner *sco
 				}
 				sourceSlots[d.source], sources = slot, append(sources, c.operand(d.source, inner))
 			}
-			selection := &selectNode{set: &varNode{address{0, slot}}, path: c.attrPath([]syntax.Name{d.name}, inner), pos: d.name.From}
+			selection := &selectNode{set: newVarNode(address{0, slot}), path: c.attrPath([]syntax.Name{d.name}, inner), pos: d.name.From}
 			values[i].code = code{node: selection, pos: d.name.From}
 		}
 	}
@@ -193,9 +201,9 @@ func (c *compiler) attrs(m *mergedAttrs, s *scope) node {
 	inner, values, sources := c.members(m, s, m.rec)
 	set := &attrsNode{members: make([]memberNode, len(values))}
 	for i, d := range m.static {
-		set.members[i] = memberNode{name: c.intern(d.name.Text), pos: d.name.From, value: values[i]}
+		set.members[i] = memberNode{name: d.symbol(), pos: d.name.From, value: values[i]}
 		if m.rec {
-			set.members[i].value.node = &varNode{address{0, i}}
+			set.members[i].value.node = newVarNode(address{0, i})
 		}
 	}
 	var n node = set

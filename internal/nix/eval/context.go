@@ -36,6 +36,28 @@ func NewContext(elems ...ContextElem) Context {
 	return slices.Compact(elems)
 }
 
+// contextOf is all that some strings refer to, or nil. If only one has a context, that is shared.
+func contextOf(parts []*String) *Context {
+	var last *Context
+	total := 0
+	for _, part := range parts {
+		if part.context != nil && part.context != last {
+			last, total = part.context, total+len(*part.context)
+		}
+	}
+	if last == nil || total == len(*last) {
+		return last
+	}
+	all := make([]ContextElem, 0, total)
+	last = nil
+	for _, part := range parts {
+		if part.context != nil && part.context != last {
+			last, all = part.context, append(all, *part.context...)
+		}
+	}
+	return new(NewContext(all...))
+}
+
 // Builder joins text and contexts into a string. The zero value is empty.
 type Builder struct {
 	text     strings.Builder

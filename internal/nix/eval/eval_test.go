@@ -47,6 +47,18 @@ func TestValues(t *testing.T) {
 	}
 }
 
+// Lists share their spare room, and calls their scopes. Neither may show.
+func TestReusedMemoryDoesNotShow(t *testing.T) {
+	for source, want := range map[string]string{
+		`let a = [ 1 2 3 4 5 6 ] ++ [ 7 ]; b = a ++ [ 8 ]; c = a ++ [ 9 ]; in [ b c (b ++ [ 0 ]) a ]`:        `[ [ 1 2 3 4 5 6 7 8 ] [ 1 2 3 4 5 6 7 9 ] [ 1 2 3 4 5 6 7 8 0 ] [ 1 2 3 4 5 6 7 ] ]`,
+		`let id = x: x; keep = a: b: id [ (a + b) (_: a) ]; r = keep 1 2; in [ (r != [ ]) (id 3 + id 4) r ]`: `[ true 7 [ 3 <LAMBDA> ] ]`,
+	} {
+		if got, err := run(source); err != nil || got != want {
+			t.Errorf("%s\n got %s, %v\nwant %s", source, got, err, want)
+		}
+	}
+}
+
 func TestErrors(t *testing.T) {
 	for source, want := range map[string]string{
 		"{\n  a = 1\n  b = 2;\n}": "3:5: syntax error, unexpected '=', expecting ';'\nEnd the attribute on line 2 with ';'.",

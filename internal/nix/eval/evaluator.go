@@ -24,6 +24,8 @@ type Config struct {
 	DisplayName func(file string) string
 	// MissingAttrFix may give advice for selecting a name that a set lacks.
 	MissingAttrFix func(set *Attrs, name string) string
+	// HasPipes tells whether the operators |> and <| are switched on. By default they are.
+	HasPipes func() bool
 	// ShowTrace makes errors carry their whole trace.
 	ShowTrace bool
 }
@@ -34,6 +36,8 @@ type Evaluator struct {
 	depth int     // nested thunks and walks
 	args  []Value // up to top, the arguments of the builtins that are running
 	top   int
+	// captured says that the running function has made a thunk or a function, which may keep its scope.
+	captured bool
 	allocator
 
 	stopped  atomic.Pointer[stopCause] // see Stop
@@ -51,8 +55,10 @@ type Evaluator struct {
 	config  Config
 	advisor Advisor
 	files   syntax.FileSet
-	globals map[string]Value
+	globals map[string]*constNode
 	imports map[string]*Thunk
+	loaded  int        // bytes of source
+	spare   *workspace // nil while a file is being loaded
 
 	closed         map[Value]bool // see isClosed
 	subexpressions map[node]*code // see codeOf
@@ -69,7 +75,7 @@ type Evaluator struct {
 func New(config Config) *Evaluator {
 	return &Evaluator{
 		config:  config,
-		globals: map[string]Value{"true": Bool(true), "false": Bool(false), "null": Null{}},
+		globals: map[string]*constNode{"true": {Bool(true)}, "false": {Bool(false)}, "null": {Null{}}},
 		imports: map[string]*Thunk{},
 
 		closed:         map[Value]bool{},
@@ -79,7 +85,7 @@ func New(config Config) *Evaluator {
 
 // Define adds a global, for code that is loaded afterwards. The value may be a thunk, and must
 // lead to no leaf: what does goes in a scope or an argument.
-func (ev *Evaluator) Define(name string, v Value) { ev.globals[name] = v }
+func (ev *Evaluator) Define(name string, v Value) { ev.globals[name] = &constNode{v} }
 
 // Range is the place of pos: the word that starts there. It is zero for no position.
 func (ev *Evaluator) Range(pos syntax.Pos) diag.Range {

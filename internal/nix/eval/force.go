@@ -156,29 +156,45 @@ func (ev *Evaluator) ForceString(pos syntax.Pos, v Value) (*String, error) {
 
 // ForceText forces v, which must be a string without context.
 func (ev *Evaluator) ForceText(pos syntax.Pos, v Value) (string, error) {
-	s, err := ev.ForceString(pos, v)
+	s, err := ev.forcePlainString(pos, v)
 	if err != nil {
 		return "", err
 	}
-	if s.context != nil {
-		return "", ev.Errorf(pos, "the string '%s' is not allowed to refer to a store path (such as '%s')", s.text, (*s.context)[0].Path)
-	}
-	if ev.assumer != nil {
-		return s.text, ev.assumer.Name(s.text)
-	}
 	return s.text, nil
+}
+
+// ForceSymbol is ForceText for the name of a member.
+func (ev *Evaluator) ForceSymbol(pos syntax.Pos, v Value) (Symbol, error) {
+	s, err := ev.forcePlainString(pos, v)
+	if err != nil {
+		return 0, err
+	}
+	return s.Symbol(), nil
+}
+
+func (ev *Evaluator) forcePlainString(pos syntax.Pos, v Value) (*String, error) {
+	s, err := ev.ForceString(pos, v)
+	switch {
+	case err != nil:
+		return nil, err
+	case s.context != nil:
+		return nil, ev.Errorf(pos, "the string '%s' is not allowed to refer to a store path (such as '%s')", s.text, (*s.context)[0].Path)
+	case ev.assumer != nil:
+		return s, ev.assumer.Name(s.text)
+	}
+	return s, nil
 }
 
 // ForceList forces v, which must be a list, and gives its items. The caller must not change them.
 func (ev *Evaluator) ForceList(pos syntax.Pos, v Value) ([]Value, error) {
 	if list, ok := settled(v).(*List); ok {
-		return list.items, nil
+		return list.Items(), nil
 	}
 	list, err := forceAs[*List](ev, pos, v, "a list")
 	if err != nil {
 		return nil, err
 	}
-	return list.items, nil
+	return list.Items(), nil
 }
 
 // ForceAttrs forces v, which must be a set.

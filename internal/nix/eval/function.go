@@ -35,7 +35,10 @@ type formal struct {
 	fallback *operand // nil if the argument is required
 }
 
-func (n *lambdaNode) eval(ev *Evaluator, e *env) (Value, error) { return ev.newLambda(n, e), nil }
+func (n *lambdaNode) eval(ev *Evaluator, e *env) (Value, error) {
+	ev.captured = true
+	return ev.newLambda(n, e), nil
+}
 
 func (n *lambdaNode) slots() int {
 	if n.pattern == nil {

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"firn/internal/nix/syntax"
+	"firn/internal/nix/heap"
 )
 
 // Import evaluates a file, or the default.nix in a folder, once. It forces the result symbolically.
@@ -60,7 +60,10 @@ func (ev *Evaluator) load(src, name, dir string, variables map[string]Value) (*T
 	if err != nil {
 		return nil, &Error{Kind: LimitError, ev: ev, cause: err}
 	}
-	expr, err := syntax.Parse(file)
+	ev.countLoaded(len(src))
+	w := ev.takeWorkspace()
+	defer func() { ev.spare = w }()
+	expr, err := w.parser.Parse(file)
 	if err != nil {
 		return nil, &Error{Kind: SyntaxError, ev: ev, cause: err}
 	}
@@ -68,12 +71,25 @@ func (ev *Evaluator) load(src, name, dir string, variables map[string]Value) (*T
 	for i, name := range top.names {
 		*e.slot(i) = variables[name]
 	}
-	c := compiler{ev: ev, file: file, dir: dir, symbols: map[string]Symbol{}}
+	c := compiler{ev: ev, file: file, dir: dir, workspace: w}
 	body := c.code(expr, top)
 	if c.err != nil {
 		return nil, c.err
 	}
 	return &Thunk{v: &body, env: e}, nil
+}
+
+// NixpkgsHeap is room enough for a NixOS system, or for some hundred packages.
+const NixpkgsHeap = 1 << 30
+
+// countLoaded notices when the code is as large as only nixpkgs is. Its evaluation keeps nine tenths
+// of what it makes, so collecting would take a third of the time and free next to nothing.
+func (ev *Evaluator) countLoaded(bytes int) {
+	const muchCode = 2 << 20
+	if ev.loaded < muchCode && ev.loaded+bytes >= muchCode {
+		heap.Postpone(NixpkgsHeap)
+	}
+	ev.loaded += bytes
 }
 
 func (ev *Evaluator) readSource(path string) (file, source string, err error) {

@@ -91,7 +91,7 @@ func newListNode(items []operand) node {
 }
 
 func (n *listNode) eval(ev *Evaluator, e *env) (Value, error) {
-	list := ev.makeList(len(n.items))
+	list := ev.MakeList(len(n.items))
 	for i := range n.items {
 		list.items[i] = n.items[i].delay(ev, e)
 	}
@@ -135,16 +135,13 @@ func (ev *Evaluator) join(pos syntax.Pos, isPath bool, parts ...*String) (Value,
 		return parts[0], nil
 	}
 	length := 0
-	var context []ContextElem
 	for _, part := range parts {
-		if length += len(part.text); part.context != nil {
-			context = append(context, *part.context...)
-		}
+		length += len(part.text)
 	}
 	if err := ev.CheckStringLength(pos, int64(length)); err != nil {
 		return nil, err
 	}
-	text := make([]byte, 0, length)
+	text, context := make([]byte, 0, length), contextOf(parts)
 	for _, part := range parts {
 		text = append(text, part.text...)
 	}
@@ -156,8 +153,6 @@ func (ev *Evaluator) join(pos syntax.Pos, isPath bool, parts ...*String) (Value,
 			return nil, err
 		}
 		return NewPath(path.Clean(ownedString(text))), nil
-	case context != nil:
-		return NewStringWithContext(ownedString(text), NewContext(context...)), nil
 	}
-	return NewString(ownedString(text)), nil
+	return &String{text: ownedString(text), context: context}, nil
 }

@@ -73,14 +73,13 @@ func (n *dynamicAttrsNode) eval(ev *Evaluator, e *env) (Value, error) {
 		if v == (Null{}) {
 			continue
 		}
-		text, err := ev.ForceText(m.name.pos, v)
+		name, err := ev.ForceSymbol(m.name.pos, v)
 		if err != nil {
 			return nil, err
 		}
-		name := Intern(text)
 		at := searchAttrs(attrs, name)
 		if at < len(attrs) && attrs[at].Name == name {
-			return nil, ev.Errorf(m.name.pos, "dynamic attribute '%s' already defined at line %d", text, ev.Range(attrs[at].Pos).Line)
+			return nil, ev.Errorf(m.name.pos, "dynamic attribute '%s' already defined at line %d", name, ev.Range(attrs[at].Pos).Line)
 		}
 		attrs = slices.Insert(attrs, at, Attr{Name: name, Pos: m.name.pos, Value: m.value.delay(ev, e)})
 	}
@@ -92,7 +91,8 @@ func (n *dynamicAttrsNode) eval(ev *Evaluator, e *env) (Value, error) {
 type attrName struct {
 	symbol  Symbol
 	pos     syntax.Pos
-	dynamic node // nil if the name is written out
+	dynamic node   // nil if the name is written out
+	guess   uint32 // see findFrom
 }
 
 func (a *attrName) eval(ev *Evaluator, e *env) (Symbol, error) {
@@ -103,11 +103,11 @@ func (a *attrName) eval(ev *Evaluator, e *env) (Symbol, error) {
 	if err != nil {
 		return 0, err
 	}
-	text, err := ev.ForceText(a.pos, v)
+	name, err := ev.ForceSymbol(a.pos, v)
 	if err == nil && ev.innermost != nil {
-		err = ev.Inspect(NewString(text))
+		err = ev.Inspect(name.Value())
 	}
-	return Intern(text), err
+	return name, err
 }
 
 // lookup finds a name in any value. The member is nil if there is none, which the type of a plain
@@ -145,7 +145,7 @@ func (n *selectNode) eval(ev *Evaluator, e *env) (Value, error) {
 		}
 		var member Value
 		if attrs, ok := v.(*Attrs); ok {
-			if attr := attrs.Find(name); attr != nil {
+			if attr := attrs.findFrom(name, &step.guess); attr != nil {
 				member = attr.Value
 			}
 		} else if member, err = ev.lookup(n.pos, v, name); err != nil {
@@ -189,7 +189,7 @@ func (n *hasAttrNode) eval(ev *Evaluator, e *env) (Value, error) {
 			return nil, err
 		}
 		if attrs, ok := v.(*Attrs); ok {
-			attr := attrs.Find(name)
+			attr := attrs.findFrom(name, &n.path[i].guess)
 			if attr == nil {
 				if err := ev.missed(v, name); err != nil {
 					return nil, err

@@ -220,15 +220,34 @@ func (n *concatNode) eval(ev *Evaluator, e *env) (Value, error) {
 	switch {
 	case err != nil:
 		return nil, err
+	case len(start) == 0 && len(end) == 0:
+		return emptyList, nil
 	case len(start) == 0:
-		return NewList(end), nil
+		return ev.NewList(end), nil
 	case len(end) == 0:
-		return NewList(start), nil
+		return ev.NewList(start), nil
 	}
 	if err := ev.CheckListLength(n.pos, int64(len(start)+len(end))); err != nil {
 		return nil, err
 	}
-	list := ev.makeList(len(start) + len(end))
-	copy(list.items[copy(list.items, start):], end)
-	return list, nil
+	if list, ok := left.(*List); ok {
+		start = list.items
+	}
+	return ev.extend(start, end), nil
+}
+
+// extend is start ++ end. Adding a few items to many leaves room for more, which the first list that
+// is made from the result takes. So a list that is built item by item takes linear time.
+func (ev *Evaluator) extend(start, end []Value) *List {
+	const lopsided = 6
+	n := len(start) + len(end)
+	if n > cap(start) || start[:n][len(start)] != nil {
+		if len(start) >= lopsided*len(end) {
+			n += n / 2
+		}
+		start = append(ev.values.many(&ev.allocator, n)[:0], start...)
+	}
+	list := ev.lists.one(&ev.allocator)
+	list.items = append(start, end...)
+	return list
 }

@@ -78,7 +78,7 @@ func orderBySymbol(attrs []Attr) []Attr {
 
 // ByName visits the members in the order of their names.
 func (a *Attrs) ByName(visit func(i int, attr *Attr)) {
-	const fewItems = 16
+	const fewItems = 64
 	attrs := a.Unordered()
 	var small [fewItems]ranked
 	order, spare := small[:], []ranked(nil)

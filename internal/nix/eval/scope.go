@@ -16,6 +16,7 @@ type scope struct {
 	names  []string
 	byName map[string]int // for a scope too large to search
 	isWith bool
+	levels []int // see withs
 }
 
 func (s *scope) find(name string) int {
@@ -35,31 +36,40 @@ func (s *scope) find(name string) int {
 	return -1
 }
 
-// lookup finds a variable that a let, a rec or a function binds. If there is none, it gives the
-// levels of the enclosing withs, innermost first.
-func (s *scope) lookup(name string) (found *varNode, withs []int) {
+// lookup finds a variable that a let, a rec or a function binds.
+func (s *scope) lookup(name string) (_ address, found bool) {
 	for level := 0; s != nil; level, s = level+1, s.up {
-		if s.isWith {
-			withs = append(withs, level)
-		} else if slot := s.find(name); slot >= 0 {
-			return &varNode{address{level, slot}}, nil
+		if slot := s.find(name); slot >= 0 {
+			return address{level, slot}, true
 		}
 	}
-	return nil, withs
+	return address{}, false
+}
+
+// withs gives the levels of the enclosing withs, innermost first.
+func (s *scope) withs() []int {
+	if s.levels == nil {
+		for level, outer := 0, s; outer != nil; level, outer = level+1, outer.up {
+			if outer.isWith {
+				s.levels = append(s.levels, level)
+			}
+		}
+	}
+	return s.levels
 }
 
 // variable compiles a use of a name. Globals are constants, and a `with` never hides one.
-// selected is what the code selects from it, for the message if it is undefined.
-func (c *compiler) variable(name string, pos syntax.Pos, s *scope, selected ...syntax.Name) node {
-	found, withs := s.lookup(name)
-	if found != nil {
-		return found
+// path is what the code selects from it, for the message if it is undefined.
+func (c *compiler) variable(name string, pos syntax.Pos, s *scope, path ...syntax.Name) node {
+	if place, found := s.lookup(name); found {
+		return newVarNode(place)
 	}
 	if global, ok := c.ev.globals[name]; ok {
-		return &constNode{global}
+		return global
 	}
-	if withs != nil {
-		return &withVarNode{name: c.intern(name), levels: withs, pos: pos, selected: selected}
+	selected := staticNames(path)
+	if withs := s.withs(); withs != nil {
+		return &withVarNode{name: Intern(name), levels: withs, pos: pos, selected: selected}
 	}
 	candidates := slices.DeleteFunc(slices.Collect(maps.Keys(c.ev.globals)), func(name string) bool { return strings.HasPrefix(name, "__") })
 	for ; s != nil; s = s.up {
@@ -72,7 +82,7 @@ func (c *compiler) variable(name string, pos syntax.Pos, s *scope, selected ...s
 	return c.fail(err)
 }
 
-func (ev *Evaluator) undefined(pos syntax.Pos, name string, selected []syntax.Name, candidates []string) *Error {
+func (ev *Evaluator) undefined(pos syntax.Pos, name string, selected []string, candidates []string) *Error {
 	err := ev.Fail(UndefinedError, pos, "undefined variable '%s'", name)
 	err.Fix = diag.DidYouMean(name, candidates)
 	isTypo := err.Fix != ""
@@ -87,7 +97,30 @@ type constNode struct{ v Value }
 
 func (n *constNode) eval(ev *Evaluator, _ *env) (Value, error) { return ev.peek(n.v) }
 
+func newStringNode(text string) *constNode {
+	b := &inline[constNode, String]{room: String{text: text}}
+	b.head.v = &b.room
+	return &b.head
+}
+
 type varNode struct{ address }
+
+// nearVariables are shared by all code, which makes it smaller.
+var nearVariables = func() (nodes [16][64]varNode) {
+	for level := range nodes {
+		for slot := range nodes[level] {
+			nodes[level][slot].address = address{level, slot}
+		}
+	}
+	return nodes
+}()
+
+func newVarNode(a address) *varNode {
+	if a.level < len(nearVariables) && a.slot < len(nearVariables[0]) {
+		return &nearVariables[a.level][a.slot]
+	}
+	return &varNode{a}
+}
 
 func (n *varNode) eval(ev *Evaluator, e *env) (Value, error) {
 	v := *e.outer(n.level).slot(n.slot)
@@ -102,14 +135,21 @@ func (n *varNode) eval(ev *Evaluator, e *env) (Value, error) {
 
 // withVarNode is a variable that only a `with` can supply.
 type withVarNode struct {
-	selected []syntax.Name
+	selected []string
 	name     Symbol
 	pos      syntax.Pos
 	levels   []int
+	guess    uint32 // see findFrom
 }
 
 func (n *withVarNode) eval(ev *Evaluator, e *env) (Value, error) {
 	for _, level := range n.levels {
+		if attrs, ok := settled(e.outer(level).first).(*Attrs); ok {
+			if attr := attrs.findFrom(n.name, &n.guess); attr != nil {
+				return ev.peek(attr.Value)
+			}
+			continue
+		}
 		set, err := ev.knownSet(n.pos, e.outer(level).first)
 		if err != nil {
 			return nil, err
@@ -181,7 +221,9 @@ func (o *operand) delay(ev *Evaluator, e *env) Value {
 	case *constNode:
 		return n.v
 	case *lambdaNode:
+		ev.captured = true
 		return ev.newLambda(n, e)
 	}
+	ev.captured = true
 	return ev.newThunk(&o.code, e)
 }

@@ -12,26 +12,25 @@ type Symbol uint32
 
 const symbolsPerPage = 1024
 
-// symbolTable only grows, and its pages never move, so names are read without the lock.
+// symbolTable only grows, and its pages never move, so only adding a name takes the lock.
 type symbolTable struct {
 	mutex sync.Mutex
 	pages atomic.Pointer[[]*[symbolsPerPage]String]
 	count int
-	// slots is a hash table with linear probing. Unlike a map it holds no pointer for the collector
-	// to follow, and grows without hashing the names again.
-	slots []symbolSlot
+	slots atomic.Pointer[symbolSlots]
 	seed  maphash.Seed
 }
 
-type symbolSlot struct {
-	hash   uint32 // 0 if the slot is free
-	symbol Symbol
-}
+// symbolSlots is a hash table with linear probing. Unlike a map it holds no pointer for the collector
+// to follow, and grows without hashing the names again. A slot has a hash in its upper half and a
+// symbol in its lower half, or is 0 if it is free.
+type symbolSlots []atomic.Uint64
 
 var symbols = newSymbolTable()
 
 func newSymbolTable() *symbolTable {
-	table := &symbolTable{slots: make([]symbolSlot, 4*symbolsPerPage), seed: maphash.MakeSeed()}
+	table := &symbolTable{seed: maphash.MakeSeed()}
+	table.slots.Store(new(make(symbolSlots, 4*symbolsPerPage)))
 	table.pages.Store(new([]*[symbolsPerPage]String))
 	return table
 }
@@ -47,46 +46,63 @@ var (
 // Intern gives the symbol for a name. It is safe for concurrent use.
 func Intern(name string) Symbol {
 	hash := max(uint32(maphash.String(symbols.seed, name)), 1)
-	symbols.mutex.Lock()
-	symbol := symbols.intern(name, hash)
-	symbols.mutex.Unlock()
+	if symbol, ok := symbols.slots.Load().find(name, hash); ok {
+		return symbol
+	}
+	return symbols.add(name, hash)
+}
+
+// Symbol is Intern for the string's text. The string remembers it.
+func (s *String) Symbol() Symbol {
+	if known := s.symbol.Load(); known != 0 {
+		return Symbol(known - 1)
+	}
+	symbol := Intern(s.text)
+	s.symbol.Store(uint32(symbol) + 1)
 	return symbol
 }
 
-func (t *symbolTable) intern(name string, hash uint32) Symbol {
-	mask := uint32(len(t.slots) - 1)
-	i := hash & mask
-	for ; t.slots[i].hash != 0; i = (i + 1) & mask {
-		if slot := t.slots[i]; slot.hash == hash && slot.symbol.String() == name {
-			return slot.symbol
+func (s symbolSlots) find(name string, hash uint32) (Symbol, bool) {
+	for i := int(hash); ; i++ {
+		slot := s[i&(len(s)-1)].Load()
+		if slot == 0 || uint32(slot>>32) == hash && Symbol(slot).String() == name {
+			return Symbol(slot), slot != 0
 		}
+	}
+}
+
+func (s symbolSlots) put(slot uint64) {
+	i := int(slot >> 32)
+	for s[i&(len(s)-1)].Load() != 0 {
+		i++
+	}
+	s[i&(len(s)-1)].Store(slot)
+}
+
+func (t *symbolTable) add(name string, hash uint32) Symbol {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	slots := *t.slots.Load()
+	if symbol, ok := slots.find(name, hash); ok {
+		return symbol
 	}
 	symbol := Symbol(t.count)
 	if symbol%symbolsPerPage == 0 {
 		t.pages.Store(new(append(*t.pages.Load(), new([symbolsPerPage]String))))
 	}
 	symbol.Value().text = strings.Clone(name)
-	t.slots[i] = symbolSlot{hash, symbol}
-	if t.count++; 3*t.count > 2*len(t.slots) {
-		t.grow()
+	symbol.Value().symbol.Store(uint32(symbol) + 1)
+	slots.put(uint64(hash)<<32 | uint64(symbol))
+	if t.count++; 3*t.count > 2*len(slots) {
+		larger := make(symbolSlots, 2*len(slots))
+		for i := range slots {
+			if slot := slots[i].Load(); slot != 0 {
+				larger.put(slot)
+			}
+		}
+		t.slots.Store(&larger)
 	}
 	return symbol
-}
-
-func (t *symbolTable) grow() {
-	slots := make([]symbolSlot, 2*len(t.slots))
-	mask := uint32(len(slots) - 1)
-	for _, slot := range t.slots {
-		if slot.hash == 0 {
-			continue
-		}
-		i := slot.hash & mask
-		for slots[i].hash != 0 {
-			i = (i + 1) & mask
-		}
-		slots[i] = slot
-	}
-	t.slots = slots
 }
 
 // Value is the name as a Nix string. It allocates nothing.

@@ -21,18 +21,24 @@ func (*code) isValue() {}
 // address is a variable's place, counted from the scope that code runs in.
 type address struct{ level, slot int }
 
-// Thunk is a value that is computed on first use. It is in one of four states:
+// Thunk is a value that is computed on first use. It is in one of five states:
 //
 //	env == nil          done: v is the result
 //	env == running      being forced
 //	v is a *code        waiting to run in env
+//	v is a *namedValue  waiting to call the function in env's slot with that name and value
 //	otherwise           waiting to call the function in env's slot with v
 //
-// The last lets all the elements of a map share one scope.
+// The last two let all the results of a map or a mapAttrs share one scope.
 type Thunk struct {
 	v   Value
 	env *env
 }
+
+// namedValue is a member of a set as two arguments.
+type namedValue Attr
+
+func (*namedValue) isValue() {}
 
 var running = new(env)
 
@@ -71,13 +77,18 @@ func (ev *Evaluator) run(t *Thunk) (v Value, err error) {
 		ev.resolving = nil
 	}
 	t.env = running
+	captured := ev.captured
 	ev.depth++
-	if c, ok := t.v.(*code); ok {
-		v, err = c.node.eval(ev, e)
-	} else {
-		v, err = ev.call1(0, e.first, t.v)
+	switch waiting := t.v.(type) {
+	case *code:
+		v, err = waiting.node.eval(ev, e)
+	case *namedValue:
+		v, err = ev.call2(0, e.first, waiting.Name.Value(), waiting.Value)
+	default:
+		v, err = ev.call1(0, e.first, waiting)
 	}
 	ev.depth--
+	ev.captured = captured
 	if resolving != nil {
 		ev.resolving = resolving
 	}
@@ -116,8 +127,11 @@ func (ev *Evaluator) infiniteRecursion(pos syntax.Pos) error {
 
 // computation gives the code and scope of a thunk that is waiting.
 func (ev *Evaluator) computation(t *Thunk) (*code, *env) {
-	if c, ok := t.v.(*code); ok {
-		return c, t.env
+	switch waiting := t.v.(type) {
+	case *code:
+		return waiting, t.env
+	case *namedValue:
+		return ev.application(t.env.first, waiting.Name.Value(), waiting.Value)
 	}
 	return ev.application(t.env.first, t.v)
 }
@@ -158,6 +172,16 @@ func (ev *Evaluator) ApplyEach(fn Value, items []Value) {
 	for i, item := range items {
 		items[i] = ev.newThunk(item, e)
 	}
+}
+
+// ApplyToMembers makes a set of thunks that apply fn to the name and value of each member. The
+// members are ordered by symbol, and nothing may change them afterwards.
+func (ev *Evaluator) ApplyToMembers(fn Value, members []Attr) *Attrs {
+	set, e := ev.makeAttrs(len(members)), ev.scopeWith(nil, fn)
+	for i := range members {
+		set.attrs[i] = Attr{Name: members[i].Name, Value: ev.newThunk((*namedValue)(&members[i]), e)}
+	}
+	return set
 }
 
 // goNode is the body of a thunk that Go computes.

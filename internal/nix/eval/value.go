@@ -1,5 +1,10 @@
 package eval
 
+import (
+	"slices"
+	"sync/atomic"
+)
+
 // Value is a Nix value, or a stand-in for one: a *Thunk, an *Unknown or a *Namespace.
 type Value interface{ isValue() }
 
@@ -19,6 +24,7 @@ type (
 type String struct {
 	text    string
 	context *Context
+	symbol  atomic.Uint32 // one more than its Symbol, once that was asked for
 }
 
 // NewString makes a string without context.
@@ -54,13 +60,15 @@ func (p *Path) Text() string { return p.text }
 
 // List is a Nix list. An operation that builds a list or a set never returns its operand, even if that
 // is equal: the host tells by identity what was only passed on.
-type List struct{ items []Value }
+type List struct {
+	items []Value // beyond its length it may have room for ++, which is free while it is nil
+}
 
 // NewList makes a list. It keeps the slice.
-func NewList(items []Value) *List { return &List{items: items} }
+func NewList(items []Value) *List { return &List{items: slices.Clip(items)} }
 
 // Items are the elements, not yet forced. The caller must not change the slice.
-func (l *List) Items() []Value { return l.items }
+func (l *List) Items() []Value { return slices.Clip(l.items) }
 
 // MakeList makes a list of n elements, which the caller fills through Items before it shares the
 // list. A short list takes one allocation.

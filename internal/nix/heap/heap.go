@@ -1,4 +1,5 @@
-// Package heap paces the garbage collector for evaluation, which makes many short-lived objects.
+// Package heap paces the garbage collector for evaluation, which makes many small objects, and helps
+// to use memory again without it.
 package heap
 
 import (
@@ -34,6 +35,18 @@ var batch atomic.Bool
 func Batch() {
 	if batch.Store(true); os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(100 * batchHeadroom / smallestHeap)
+	}
+}
+
+// Postpone lets the heap grow by so many bytes before the next collection, for work that is known to
+// keep nearly all that it makes. After that collection, the pace is as before.
+func Postpone(bytes uint64) {
+	if os.Getenv("GOGC") != "" {
+		return
+	}
+	percent := int(100 * bytes / max(Live(), smallestHeap))
+	if before := debug.SetGCPercent(percent); before > percent {
+		debug.SetGCPercent(before)
 	}
 }
 

@@ -40,6 +40,7 @@ const (
 type Comparison struct {
 	OurLib   func(*eval.Evaluator) (eval.Value, error)
 	TheirLib string // an expression
+	Settings string // more lines of nix.conf, for both
 }
 
 // Run requires that each program gives the same value as in Nix, with the same contexts, or fails
@@ -47,6 +48,7 @@ type Comparison struct {
 func (c Comparison) Run(t *testing.T, programs []string) (succeeded []bool) {
 	t.Helper()
 	testenv.NixStore(t)
+	t.Setenv("NIX_CONFIG", os.Getenv("NIX_CONFIG")+"\n"+c.Settings)
 	// Programs take the dirOf their folder, and copy it to the store: they must stay among their own.
 	dir, mismatches := filepath.Join(t.TempDir(), strings.Repeat("up/", 10)), 0
 	if err := os.MkdirAll(dir, 0o700); err != nil {

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"maps"
@@ -15,100 +16,123 @@ import (
 type Derivation struct {
 	Name, System, Builder string
 	Args                  []string
-	Env                   map[string]string
+	Env                   []Variable // sorted by name
 	Outputs               []string
 	Fixed                 *Content // the promised content of the only output
 	Sources               []string
-	Inputs                map[string][]string // outputs, by the path of their derivation
+	Inputs                []Input
 }
+
+// Variable is one entry of a builder's environment.
+type Variable struct{ Name, Value string }
+
+// Input is an output of the derivation with this path.
+type Input struct{ Derivation, Output string }
 
 // outputs is what later derivations need to know of an earlier one.
 type outputs struct {
-	paths map[string]string
+	all []output
 	// identity replaces its path when they are hashed, so that only the content of a fixed output
 	// matters, and not how it is fetched.
 	identity string
 }
 
-// AddDerivation gives the path of the derivation and those of its outputs. It completes d.Env.
-func (s *Store) AddDerivation(d *Derivation) (string, map[string]string, error) {
+// path is "" if there is no such output.
+func (o *outputs) path(name string) string {
+	if i := slices.IndexFunc(o.all, func(o output) bool { return o.name == name }); i >= 0 {
+		return o.all[i].path
+	}
+	return ""
+}
+
+// AddDerivation gives the path of the derivation, and those of its outputs in the order of
+// d.Outputs. It changes the other slices of d, and keeps none.
+func (s *Store) AddDerivation(d *Derivation) (drvPath string, outputPaths []string, err error) {
 	if strings.HasSuffix(d.Name, ".drv") {
 		return "", nil, fmt.Errorf("the name of a derivation may not end in .drv, as %q does", d.Name)
 	}
-	form := &derivation.Derivation{
-		Outputs: map[string]*derivation.Output{}, InputSources: d.Sources, InputDerivations: d.Inputs,
-		Platform: d.System, Builder: d.Builder, Arguments: d.Args, Env: d.Env,
+	f := &form{inputs: sortInputs(d.Inputs), sources: sortedSet(d.Sources), system: d.System, builder: d.Builder, args: d.Args, env: d.Env}
+	var inputs []Input
+	if d.Fixed != nil {
+		err = f.nameFixedOutput(d)
+	} else if inputs, err = s.byIdentity(f.inputs); err == nil {
+		err = s.nameOutputs(f, d, inputs)
 	}
-	if err := s.nameOutputs(d, form); err != nil {
-		return "", nil, err
-	}
-	made, err := s.summarise(form)
 	if err != nil {
 		return "", nil, err
 	}
-	references := slices.AppendSeq(slices.Clone(d.Sources), maps.Keys(d.Inputs))
-	path, err := s.AddText(d.Name+".drv", aterm(form, d.Inputs), references)
-	if err != nil {
+	head := s.scratch[:0].head(f, f.inputs)
+	s.scratch = head.tail(f)
+	text := string(s.scratch)
+	made := s.summarise(f, inputs, text[len(head):])
+	if drvPath, err = s.AddText(d.Name+".drv", text, f.references()); err != nil {
 		return "", nil, err
 	}
-	s.objects[path].derivation = made
-	return path, made.paths, nil
+	s.objects[drvPath].derivation = made
+	for _, name := range d.Outputs {
+		outputPaths = append(outputPaths, made.path(name))
+	}
+	return drvPath, outputPaths, nil
 }
 
-func (s *Store) nameOutputs(d *Derivation, form *derivation.Derivation) error {
-	if d.Fixed != nil {
-		if !slices.Equal(d.Outputs, []string{"out"}) {
-			return errors.New("a derivation with outputHash must have the one output \"out\"")
-		}
-		d.Env["out"] = d.Fixed.Path(d.Name)
-		form.Outputs["out"] = &derivation.Output{Path: d.Env["out"], HashAlgorithm: d.Fixed.method(), Hash: d.Fixed.hex()}
-		return nil
+func (f *form) nameFixedOutput(d *Derivation) error {
+	if !slices.Equal(d.Outputs, []string{"out"}) {
+		return errors.New("a derivation with outputHash must have the one output \"out\"")
 	}
-	for _, output := range d.Outputs {
-		d.Env[output], form.Outputs[output] = "", &derivation.Output{}
+	f.outputs = []output{{"out", d.Fixed.Path(d.Name), d.Fixed.method(), d.Fixed.hex()}}
+	f.set("out", f.outputs[0].path)
+	return nil
+}
+
+// nameOutputs derives the paths of the outputs from the text in which they are blank.
+func (s *Store) nameOutputs(f *form, d *Derivation, inputs []Input) error {
+	f.outputs = make([]output, len(d.Outputs))
+	for i, name := range sortedSet(slices.Clone(d.Outputs)) {
+		f.outputs[i].name = name
+		f.set(name, "")
 	}
-	blank, err := s.summarise(form)
-	if err != nil {
-		return err
-	}
-	for _, output := range d.Outputs {
-		name := d.Name
-		if output != "out" {
-			name += "-" + output
+	s.scratch = s.scratch[:0].head(f, inputs).tail(f)
+	blank := hexDigest(s.scratch)
+	for i := range f.outputs {
+		o, name := &f.outputs[i], d.Name
+		if o.name != "out" {
+			name += "-" + o.name
 		}
 		if err := CheckName(name); err != nil {
 			return err
 		}
-		d.Env[output] = makePath("output:"+output, blank.identity, name)
-		form.Outputs[output].Path = d.Env[output]
+		o.path = makePath(append(s.scratch[:0], "output:"+o.name...), blank, name)
+		f.set(o.name, o.path)
 	}
 	return nil
 }
 
-func (s *Store) summarise(d *derivation.Derivation) (*outputs, error) {
-	made := &outputs{paths: map[string]string{}}
-	for name, output := range d.Outputs {
-		made.paths[name] = output.Path
-	}
-	if out := d.Outputs["out"]; out != nil && out.Hash != "" {
-		made.identity = hexDigest("fixed:out:" + out.HashAlgorithm + ":" + out.Hash + ":" + out.Path)
-		return made, nil
-	}
-	inputs := map[string][]string{}
-	for path, names := range d.InputDerivations {
-		input, err := s.outputsOf(path)
+// byIdentity gives the inputs with their identities in place of their paths.
+func (s *Store) byIdentity(inputs []Input) ([]Input, error) {
+	replaced := make([]Input, len(inputs))
+	for i, input := range inputs {
+		made, err := s.outputsOf(input.Derivation)
 		if err != nil {
 			return nil, err
 		}
-		for _, name := range names {
-			if _, ok := input.paths[name]; !ok {
-				return nil, fmt.Errorf("the derivation %s has no output %q", path, name)
-			}
+		if made.path(input.Output) == "" {
+			return nil, fmt.Errorf("the derivation %s has no output %q", input.Derivation, input.Output)
 		}
-		inputs[input.identity] = append(inputs[input.identity], names...)
+		replaced[i] = Input{made.identity, input.Output}
 	}
-	made.identity = hexDigest(aterm(d, inputs))
-	return made, nil
+	return sortInputs(replaced), nil
+}
+
+func (f *form) isFixed() bool { return len(f.outputs) == 1 && f.outputs[0].hash != "" }
+
+// summarise takes the inputs by their identity, and the tail of the text, which they do not change.
+func (s *Store) summarise(f *form, inputs []Input, tail string) *outputs {
+	if f.isFixed() {
+		out := f.outputs[0]
+		return &outputs{f.outputs, hexDigest([]byte("fixed:out:" + out.method + ":" + out.hash + ":" + out.path))}
+	}
+	s.scratch = append(s.scratch[:0].head(f, inputs), tail...)
+	return &outputs{f.outputs, hexDigest(s.scratch)}
 }
 
 // outputsOf also reads derivations that only the store on disk has.
@@ -120,19 +144,41 @@ func (s *Store) outputsOf(path string) (*outputs, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read a derivation: %w", err)
 	}
-	form, err := derivation.ReadDerivation(strings.NewReader(string(text)))
+	f, err := parseForm(text)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the derivation %s: %w", path, err)
 	}
-	made, err := s.summarise(form)
+	var inputs []Input
+	if !f.isFixed() {
+		if inputs, err = s.byIdentity(f.inputs); err != nil {
+			return nil, err
+		}
+	}
+	made := s.summarise(f, inputs, string(aterm{}.tail(f)))
+	s.objects[path] = &object{name: path[len(Dir())+digestLength+2:], text: string(text), derivation: made, references: sortedSet(f.references())}
+	return made, nil
+}
+
+func parseForm(text []byte) (*form, error) {
+	d, err := derivation.ReadDerivation(bytes.NewReader(text))
 	if err != nil {
 		return nil, err
 	}
-	s.objects[path] = &object{
-		name: path[len(Dir())+digestLength+2:], text: string(text), derivation: made,
-		references: slices.AppendSeq(form.InputSources, maps.Keys(form.InputDerivations)),
+	f := &form{sources: sortedSet(d.InputSources), system: d.Platform, builder: d.Builder, args: d.Arguments}
+	for _, name := range slices.Sorted(maps.Keys(d.Outputs)) {
+		o := d.Outputs[name]
+		f.outputs = append(f.outputs, output{name, o.Path, o.HashAlgorithm, o.Hash})
 	}
-	return made, nil
+	for path, names := range d.InputDerivations {
+		for _, name := range names {
+			f.inputs = append(f.inputs, Input{path, name})
+		}
+	}
+	f.inputs = sortInputs(f.inputs)
+	for name, value := range d.Env {
+		f.set(name, value)
+	}
+	return f, nil
 }
 
 // AddClosure makes d depend on everything that another derivation needs or makes.
@@ -143,40 +189,10 @@ func (s *Store) AddClosure(d *Derivation, drvPath string) error {
 	for _, path := range s.closure(drvPath) {
 		d.Sources = append(d.Sources, path)
 		if o := s.objects[path]; o != nil && o.derivation != nil {
-			d.Inputs[path] = slices.AppendSeq(d.Inputs[path], maps.Keys(o.derivation.paths))
+			for _, output := range o.derivation.all {
+				d.Inputs = append(d.Inputs, Input{path, output.name})
+			}
 		}
 	}
 	return nil
-}
-
-var atermEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`, "\t", `\t`)
-
-// aterm is the text of a .drv file. go-nix's writer does not escape arguments.
-func aterm(d *derivation.Derivation, inputs map[string][]string) string {
-	quote := func(texts ...string) string {
-		quoted := make([]string, len(texts))
-		for i, text := range texts {
-			quoted[i] = `"` + atermEscapes.Replace(text) + `"`
-		}
-		return strings.Join(quoted, ",")
-	}
-	set := func(texts []string) string {
-		return "[" + quote(slices.Compact(slices.Sorted(slices.Values(texts)))...) + "]"
-	}
-	return "Derive(" + strings.Join([]string{
-		tuples(d.Outputs, func(name string, o *derivation.Output) string { return quote(name, o.Path, o.HashAlgorithm, o.Hash) }),
-		tuples(inputs, func(path string, names []string) string { return quote(path) + "," + set(names) }),
-		set(d.InputSources),
-		quote(d.Platform, d.Builder),
-		"[" + quote(d.Arguments...) + "]",
-		tuples(d.Env, func(name, value string) string { return quote(name, value) }),
-	}, ",") + ")"
-}
-
-func tuples[T any](entries map[string]T, fields func(string, T) string) string {
-	var written []string
-	for _, key := range slices.Sorted(maps.Keys(entries)) {
-		written = append(written, "("+fields(key, entries[key])+")")
-	}
-	return "[" + strings.Join(written, ",") + "]"
 }

@@ -67,15 +67,19 @@ func Placeholder(output string) string {
 	return "/" + nixbase32.EncodeToString(digest[:])
 }
 
-func hexDigest(text string) string {
-	digest := sha256.Sum256([]byte(text))
-	return hex.EncodeToString(digest[:])
+func hexDigest(text []byte) string {
+	digest := sha256.Sum256(text)
+	return string(hex.AppendEncode(make([]byte, 0, 2*sha256.Size), digest[:]))
 }
 
-func makePath(kind, sha256Hex, name string) string {
-	digest := sha256.Sum256([]byte(kind + ":sha256:" + sha256Hex + ":" + Dir() + ":" + name))
-	path := storepath.StorePath{Name: name, Digest: nixhash.CompressHash(digest[:], storepath.PathHashSize)}
-	return Dir() + "/" + path.String()
+// makePath appends to kind.
+func makePath(kind []byte, sha256Hex, name string) string {
+	dir := Dir()
+	for _, field := range []string{"sha256", sha256Hex, dir, name} {
+		kind = append(append(kind, ':'), field...)
+	}
+	digest := sha256.Sum256(kind)
+	return dir + "/" + nixbase32.EncodeToString(nixhash.CompressHash(digest[:], storepath.PathHashSize)) + "-" + name
 }
 
 // Content is an address by content: the hash of a file, or of a tree's archive.
@@ -98,7 +102,7 @@ func (c Content) fingerprint() string { return "fixed:out:" + c.method() + ":" +
 // Path is the store path that has this content and name.
 func (c Content) Path(name string) string {
 	if c.method() == "r:sha256" {
-		return makePath("source", c.hex(), name)
+		return makePath([]byte("source"), c.hex(), name)
 	}
-	return makePath("output:out", hexDigest(c.fingerprint()), name)
+	return makePath([]byte("output:out"), hexDigest([]byte(c.fingerprint())), name)
 }

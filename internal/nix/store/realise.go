@@ -125,7 +125,7 @@ func (s *Store) Build(drvPath, output string) error {
 		return err
 	}
 	// A path on disk may be what an interrupted build left, so Nix is asked in any case.
-	if s.OnBuild != nil && !onDisk(made.paths[output]) {
+	if s.OnBuild != nil && !onDisk(made.path(output)) {
 		s.OnBuild(drvPath)
 	}
 	if _, err := run(s.Context, "build "+filepath.Base(drvPath), "nix-store", "--realise", goal); err != nil {

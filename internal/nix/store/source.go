@@ -11,6 +11,8 @@ import (
 
 	"github.com/nix-community/go-nix/pkg/nar"
 	"github.com/nix-community/go-nix/pkg/nixhash"
+
+	"firn/internal/nix/heap"
 )
 
 // Filter decides whether a file below the root of a source belongs to it. Its path is on disk.
@@ -119,6 +121,6 @@ func copyFile(w io.Writer, path string) error {
 		return err
 	}
 	defer file.Close()
-	_, err = io.Copy(w, file)
+	_, err = heap.Copy(w, file)
 	return err
 }

@@ -21,6 +21,7 @@ type Store struct {
 
 	objects map[string]*object
 	present map[string]bool // what Realise has added or built
+	scratch aterm           // for texts that are only hashed
 }
 
 // object is a source, or else a text, which may be a derivation's.
@@ -37,13 +38,19 @@ func New() *Store {
 	return &Store{Context: context.Background(), objects: map[string]*object{}, present: map[string]bool{}}
 }
 
-// AddText gives the path of a file with this text, which refers to the given store paths.
+// AddText gives the path of a file with this text, which refers to the given store paths. It keeps the slice.
 func (s *Store) AddText(name, text string, references []string) (string, error) {
 	if err := CheckName(name); err != nil {
 		return "", err
 	}
-	references = slices.Compact(slices.Sorted(slices.Values(references)))
-	path := makePath(strings.Join(append([]string{"text"}, references...), ":"), hexDigest(text), name)
+	references = sortedSet(references)
+	s.scratch = append(s.scratch[:0], text...)
+	digest := hexDigest(s.scratch)
+	s.scratch = append(s.scratch[:0], "text"...)
+	for _, reference := range references {
+		s.scratch = append(append(s.scratch, ':'), reference...)
+	}
+	path := makePath(s.scratch, digest, name)
 	if s.objects[path] == nil {
 		s.objects[path] = &object{name: name, text: text, references: references}
 	}

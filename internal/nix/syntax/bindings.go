@@ -3,12 +3,13 @@ package syntax
 func (p *parser) attrs(start int, rec bool) *Attrs {
 	open := p.start
 	p.expect(openBrace)
-	bindings := p.bindings()
+	bindings := p.allBindings()
 	p.close(closeBrace, open)
-	return &Attrs{Span: p.since(start), Rec: rec, Bindings: bindings}
+	return p.sets.New(Attrs{Span: p.since(start), Rec: rec, Bindings: bindings})
 }
 
-func (p *parser) bindings() (bindings []Binding) {
+func (p *parser) allBindings() []Binding {
+	mark := p.bindings.mark()
 	for {
 		start := p.start
 		var binding Binding
@@ -22,11 +23,11 @@ func (p *parser) bindings() (bindings []Binding) {
 			}
 			binding.Value = p.nested()
 		default:
-			return bindings
+			return p.bindings.take(mark)
 		}
 		p.endBinding(binding.Value)
 		binding.Span = p.since(start)
-		bindings = append(bindings, binding)
+		p.bindings.push(binding)
 	}
 }
 
@@ -76,14 +77,16 @@ func (p *parser) inherit() (binding Binding) {
 		binding.Source = p.nested()
 		p.close(closeParen, open)
 	}
+	mark := p.names.mark()
 	for p.startsName() {
 		start := p.start
 		name := p.name()
 		if name.Dynamic != nil {
 			panic(p.errorAt(start, p.previousEnd, "dynamic attributes not allowed in inherit").WithFix("Write it as ${name} = value;"))
 		}
-		binding.Path = append(binding.Path, name)
+		p.names.push(name)
 	}
+	binding.Path = p.names.take(mark)
 	return binding
 }
 
@@ -92,11 +95,11 @@ func (p *parser) startsName() bool {
 }
 
 func (p *parser) attrPath() []Name {
-	names := make([]Name, 0, 1)
+	mark := p.names.mark()
 	for {
-		names = append(names, p.name())
+		p.names.push(p.name())
 		if !p.accept(dot) {
-			return names
+			return p.names.take(mark)
 		}
 	}
 }
@@ -132,6 +135,12 @@ func (p *parser) parameter() Name {
 		panic(p.unexpected("a parameter's name"))
 	}
 	return p.identifier()
+}
+
+// startsLambda tells a parameter from a variable, at the name.
+func (p *parser) startsLambda() bool {
+	next := p.skipBlanks(p.end)
+	return p.has(next, ":") || p.has(next, "@")
 }
 
 // startsPattern tells a function's { a, b }: from a set, at the brace.
@@ -174,7 +183,7 @@ func (p *parser) lambda() Expr {
 func (p *parser) pattern() *Pattern {
 	start := p.start
 	p.expect(openBrace)
-	pattern := &Pattern{}
+	pattern, mark := &Pattern{}, p.formals.mark()
 	for p.token != closeBrace {
 		if pattern.Ellipsis = p.accept(ellipsis); pattern.Ellipsis {
 			break
@@ -183,12 +192,12 @@ func (p *parser) pattern() *Pattern {
 		if p.accept(question) {
 			formal.Default = p.nested()
 		}
-		pattern.Formals = append(pattern.Formals, formal)
+		p.formals.push(formal)
 		if p.token != closeBrace {
 			p.expect(comma)
 		}
 	}
 	p.close(closeBrace, start)
-	pattern.Span = p.since(start)
+	pattern.Span, pattern.Formals = p.since(start), p.formals.take(mark)
 	return pattern
 }

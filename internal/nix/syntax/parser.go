@@ -11,14 +11,26 @@ import (
 // MaxNesting is how deeply expressions may nest. It is the size of the stack of Nix's own parser.
 const MaxNesting = 10_000
 
+// Parser parses one file after another, each into the memory of the tree before. The zero value is ready.
+type Parser struct {
+	// HasPipes is asked at each |> and <| whether they are allowed. If it is nil, they are.
+	HasPipes func() bool
+	pools    pools
+}
+
 type parser struct {
 	scanner
-	file  *File
-	depth int
+	*pools
+	hasPipes func() bool
+	file     *File
+	depth    int
 }
 
 // Parse parses a whole file. Its error is a *diag.Diagnostic.
-func Parse(file *File) (expr Expr, err error) {
+func Parse(file *File) (Expr, error) { return new(Parser).Parse(file) }
+
+// Parse is like the function, but its tree is valid only until the next call.
+func (from *Parser) Parse(file *File) (expr Expr, err error) {
 	// The first error ends parsing, from any depth.
 	defer func() {
 		switch failure := recover().(type) {
@@ -29,7 +41,8 @@ func Parse(file *File) (expr Expr, err error) {
 			panic(failure)
 		}
 	}()
-	p := &parser{scanner: scanner{source: file.Source}, file: file}
+	from.pools.reset()
+	p := &parser{scanner: scanner{source: file.Source}, pools: &from.pools, hasPipes: from.HasPipes, file: file}
 	if p.has(0, "\xff\xfe") || p.has(0, "\xfe\xff") {
 		return nil, p.errorAt(0, 0, "this file is in UTF-16").WithFix("Save it as UTF-8.")
 	}
@@ -50,9 +63,9 @@ func (p *parser) unexpected(expecting string) *diag.Diagnostic {
 	switch {
 	case p.token == endOfFile:
 		found = "end of file"
-	case p.token == pipe:
-		return p.errorAt(p.start, p.end, "syntax error, the experimental operator %s is not supported", found).
-			WithFix("Use lib.pipe, or apply the function directly.")
+	case p.atPipe():
+		return p.errorAt(p.start, p.end, "syntax error, unexpected %s, expecting %s", found, expecting).
+			WithFix("Put parentheses around the pipe. One chain cannot have both |> and <|.")
 	case p.text() == "/*":
 		return p.errorAt(p.start, p.end, "syntax error, this comment never ends").WithFix("Close it with */.")
 	case p.token == illegal:
@@ -124,7 +137,7 @@ func (p *parser) expr() Expr {
 	start := p.start
 	var e Expr
 	switch {
-	case p.token == identifier && (p.peek() == colon || p.peek() == at), p.token == openBrace && p.startsPattern():
+	case p.token == identifier && p.startsLambda(), p.token == openBrace && p.startsPattern():
 		e = p.lambda()
 	case p.accept(keywordAssert):
 		cond, body := p.clause()
@@ -134,7 +147,7 @@ func (p *parser) expr() Expr {
 		e = &With{Span: p.since(start), Set: set, Body: body}
 	case p.token == keywordLet && p.peek() != openBrace:
 		p.next()
-		bindings := p.bindings()
+		bindings := p.allBindings()
 		p.expect(keywordIn)
 		body := p.nested()
 		e = &Let{Span: p.since(start), Bindings: bindings, Body: body}
@@ -148,9 +161,47 @@ func (p *parser) expr() Expr {
 		otherwise := p.nested()
 		e = &If{Span: p.since(start), Cond: cond, Then: then, Else: otherwise}
 	default:
-		e = p.operators(0)
+		e = p.pipes()
 	}
 	return e
+}
+
+// atPipe reports whether the token is |> or <|, and refuses both unless they are switched on.
+func (p *parser) atPipe() bool {
+	isPipe := p.token == pipeInto || p.token == pipeFrom
+	if isPipe && p.hasPipes != nil && !p.hasPipes() {
+		panic(p.errorAt(p.start, p.end, "syntax error, the experimental operator '%s' is switched off", p.token).
+			WithFix("Add the line \"extra-experimental-features = pipe-operators\" to nix.conf or to NIX_CONFIG, as for Nix."))
+	}
+	return isPipe
+}
+
+// pipes parses x |> f |> g and g <| f <| x. Both are the calls g (f x).
+func (p *parser) pipes() Expr {
+	start := p.start
+	e := p.operators(0)
+	if !p.atPipe() {
+		return e
+	}
+	if p.token == pipeFrom {
+		return p.pipesFrom(start, e)
+	}
+	for p.accept(pipeInto) {
+		fn := p.operand(0)
+		e = &Call{Span: p.since(start), Func: fn, Args: []Expr{e}}
+	}
+	return e
+}
+
+func (p *parser) pipesFrom(start int, fn Expr) Expr {
+	if !p.accept(pipeFrom) {
+		return fn
+	}
+	p.enter()
+	next := p.start
+	arg := p.pipesFrom(next, p.operators(0))
+	p.depth--
+	return &Call{Span: p.since(start), Func: fn, Args: []Expr{arg}}
 }
 
 func (p *parser) nested() Expr {
@@ -227,14 +278,20 @@ func (p *parser) prefixed() Expr {
 func (p *parser) call() Expr {
 	start := p.start
 	fn := p.selection()
-	var args []Expr
-	for p.startsSimple() {
-		args = append(args, p.selection())
-	}
+	args := p.selections()
 	if args == nil {
 		return fn
 	}
-	return &Call{Span: p.since(start), Func: fn, Args: args}
+	return p.calls.New(Call{Span: p.since(start), Func: fn, Args: args})
+}
+
+// selections parses the arguments of a call, or the items of a list.
+func (p *parser) selections() []Expr {
+	mark := p.exprs.mark()
+	for p.startsSimple() {
+		p.exprs.push(p.selection())
+	}
+	return p.exprs.take(mark)
 }
 
 func (p *parser) startsSimple() bool {
@@ -260,7 +317,7 @@ func (p *parser) selection() Expr {
 	if !p.accept(dot) {
 		return e
 	}
-	selection := &Select{Set: e, Path: p.attrPath()}
+	selection := p.selects.New(Select{Set: e, Path: p.attrPath()})
 	if p.accept(keywordOr) {
 		p.enter()
 		selection.Default = p.selection()
@@ -307,7 +364,7 @@ func (p *parser) literal() Expr {
 	span, text := p.span(p.start, p.end), p.text()
 	switch p.token {
 	case identifier:
-		return &Var{Span: span, Name: text}
+		return p.vars.New(Var{Span: span, Name: text})
 	case uri:
 		return &String{Span: span, Value: text}
 	case searchPath:
@@ -345,11 +402,8 @@ func (p *parser) list() Expr {
 	start := p.start
 	p.enter()
 	p.next()
-	var items []Expr
-	for p.startsSimple() {
-		items = append(items, p.selection())
-	}
+	items := p.selections()
 	p.close(closeBracket, start)
 	p.depth--
-	return &List{Span: p.since(start), Items: items}
+	return p.lists.New(List{Span: p.since(start), Items: items})
 }

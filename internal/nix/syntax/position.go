@@ -22,7 +22,7 @@ type File struct {
 	Name   string
 	Source string // without a byte order mark
 	base   Pos
-	lines  []int // the offset of each line, computed on first use
+	lines  []int32 // the offset of each line, computed on first use
 }
 
 // Pos is the position of a byte offset in Source.
@@ -37,19 +37,19 @@ func (f *File) LineColumn(pos Pos) (line, column int) {
 		f.lines = lineStarts(f.Source)
 	}
 	offset := f.Offset(pos)
-	line, exact := slices.BinarySearch(f.lines, offset)
+	line, exact := slices.BinarySearch(f.lines, int32(offset))
 	if exact {
 		line++
 	}
-	return line, offset - f.lines[line-1] + 1
+	return line, offset - int(f.lines[line-1]) + 1
 }
 
 // lineStarts follows Nix, where LF, CRLF and a lone CR each end a line.
-func lineStarts(source string) []int {
-	starts := []int{0}
+func lineStarts(source string) []int32 {
+	starts := make([]int32, 1, strings.Count(source, "\n")+1)
 	for i := range len(source) {
 		if source[i] == '\n' || source[i] == '\r' && !strings.HasPrefix(source[i:], "\r\n") {
-			starts = append(starts, i+1)
+			starts = append(starts, int32(i+1))
 		}
 	}
 	return starts

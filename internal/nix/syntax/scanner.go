@@ -73,6 +73,8 @@ func (s *scanner) skipBlanks(i int) int {
 	for {
 		i = s.skip(i, spaceByte)
 		switch {
+		case i < len(s.source) && s.source[i] != '#' && s.source[i] != '/':
+			return i
 		case s.has(i, "#"):
 			length := strings.IndexAny(s.source[i:], "\r\n")
 			if length < 0 {
@@ -116,8 +118,6 @@ func (s *scanner) scan(i int) (Token, int) {
 		if s.has(end, ">") {
 			return searchPath, end + 1
 		}
-	case s.has(i, "|>") || s.has(i, "<|"):
-		return pipe, i + 2
 	case s.has(i, "/*"):
 		return illegal, i + 2
 	}

@@ -37,7 +37,7 @@ func (p *parser) refuseNull(start, end int) {
 
 func (p *parser) quoted() Expr {
 	start := p.start
-	var parts []Expr
+	mark := p.exprs.mark()
 	for i := p.end; ; i = p.end {
 		end := p.skipQuotedText(i)
 		if end >= len(p.source) {
@@ -45,16 +45,16 @@ func (p *parser) quoted() Expr {
 		}
 		p.refuseNull(i, end)
 		text := unescape(p.source[i:end])
-		if p.source[end] == '"' && parts == nil {
-			return &String{Span: p.resume(start, end+1), Value: text}
+		if p.source[end] == '"' && p.exprs.mark() == mark {
+			return p.strings.New(String{Span: p.resume(start, end+1), Value: text})
 		}
 		if text != "" {
-			parts = append(parts, &String{Span: p.span(i, end), Value: text})
+			p.exprs.push(p.strings.New(String{Span: p.span(i, end), Value: text}))
 		}
 		if p.source[end] == '"' {
-			return &Interpolation{Span: p.resume(start, end+1), Parts: parts}
+			return &Interpolation{Span: p.resume(start, end+1), Parts: p.exprs.take(mark)}
 		}
-		parts = append(parts, p.interpolated(end))
+		p.exprs.push(p.interpolated(end))
 	}
 }
 
@@ -80,7 +80,7 @@ func (p *parser) skipQuotedText(i int) int {
 
 // unescape also turns each line end into LF, as Nix does in this kind of string only.
 func unescape(raw string) string {
-	if !strings.ContainsAny(raw, "\\\r") {
+	if strings.IndexByte(raw, '\\') < 0 && strings.IndexByte(raw, '\r') < 0 {
 		return raw
 	}
 	text := make([]byte, 0, len(raw))
@@ -125,7 +125,7 @@ func (p *parser) indented() Expr {
 	if rest := strings.TrimLeft(p.source[i:], " "); strings.HasPrefix(rest, "\n") {
 		i = len(p.source) - len(rest) + 1
 	}
-	var pieces []piece
+	mark := p.pieces.mark()
 	for {
 		next, end := piece{}, p.skipIndentedText(i)
 		switch {
@@ -140,7 +140,7 @@ func (p *parser) indented() Expr {
 		case p.has(i, `''\`) && i+3 < len(p.source):
 			next.text, end = string([]byte{escaped(p.source[i+3])}), i+4
 		case p.has(i, "''"):
-			return stripIndentation(p.resume(start, i+2), pieces)
+			return p.stripIndentation(p.resume(start, i+2), p.pieces.take(mark))
 		case p.has(i, "${"):
 			next.expr = p.interpolated(i)
 			end = p.end
@@ -151,7 +151,8 @@ func (p *parser) indented() Expr {
 			p.refuseNull(i, end)
 		}
 		next.span = p.span(i, end)
-		pieces, i = append(pieces, next), end
+		p.pieces.push(next)
+		i = end
 	}
 }
 
@@ -169,6 +170,9 @@ func (p *parser) skipIndentedText(i int) int {
 	return i
 }
 
+// indentOf is the number of spaces that text begins with.
+func indentOf(text string) int { return len(text) - len(strings.TrimLeft(text, " ")) }
+
 // commonIndentation is the least number of spaces that begins a line with anything else on it.
 func commonIndentation(pieces []piece) int {
 	least, spaces, atLineStart := math.MaxInt, 0, true
@@ -177,55 +181,60 @@ func commonIndentation(pieces []piece) int {
 		if !piece.raw {
 			text = "x" // an escape or an interpolation is never indentation
 		}
-		for i := range len(text) {
-			switch {
-			case text[i] == '\n':
+		for line := range strings.Lines(text) {
+			if atLineStart {
+				n := indentOf(line)
+				if spaces += n; n < len(line) && line[n] != '\n' {
+					least, atLineStart = min(least, spaces), false
+				}
+			}
+			if strings.HasSuffix(line, "\n") {
 				spaces, atLineStart = 0, true
-			case atLineStart && text[i] == ' ':
-				spaces++
-			case atLineStart:
-				least, atLineStart = min(least, spaces), false
 			}
 		}
 	}
 	return least
 }
 
-func stripIndentation(span Span, pieces []piece) Expr {
-	indentation := commonIndentation(pieces)
-	var parts []Expr
-	dropped, atLineStart := 0, true
+func (p *parser) stripIndentation(span Span, pieces []piece) Expr {
+	indentation, mark := commonIndentation(pieces), p.exprs.mark()
+	toDrop := indentation // from the line that is being read
 	for n, piece := range pieces {
 		if piece.expr != nil {
-			parts, atLineStart = append(parts, piece.expr), false
+			p.exprs.push(piece.expr)
+			toDrop = 0
 			continue
 		}
-		kept := make([]byte, 0, len(piece.text))
-		for _, c := range []byte(piece.text) {
+		var kept strings.Builder
+		kept.Grow(len(piece.text))
+		for line := range strings.Lines(piece.text) {
+			spaces := indentOf(line)
+			dropped := min(spaces, toDrop)
+			kept.WriteString(line[dropped:])
 			switch {
-			case c == '\n':
-				dropped, atLineStart = 0, true
-			case c != ' ':
-				atLineStart = false
-			case atLineStart && dropped < indentation:
-				dropped++
-				continue
+			case strings.HasSuffix(line, "\n"):
+				toDrop = indentation
+			case spaces < len(line):
+				toDrop = 0
+			default:
+				toDrop -= dropped
 			}
-			kept = append(kept, c)
 		}
-		text := string(kept)
+		text := kept.String()
 		if trimmed := strings.TrimRight(text, " "); n == len(pieces)-1 && strings.HasSuffix(trimmed, "\n") {
 			text = trimmed
 		}
 		if text != "" {
-			parts = append(parts, &String{Span: piece.span, Value: text})
+			p.exprs.push(p.strings.New(String{Span: piece.span, Value: text}))
 		}
 	}
+	parts := p.exprs.take(mark)
 	if len(parts) == 0 {
 		return &String{Span: span}
 	}
 	if only, ok := parts[0].(*String); ok && len(parts) == 1 {
-		return &String{Span: span, Value: only.Value}
+		only.Span = span
+		return only
 	}
 	return &Interpolation{Span: span, Parts: parts}
 }

@@ -29,7 +29,8 @@ const (
 	ellipsis
 	assign
 	at
-	pipe
+	pipeInto
+	pipeFrom
 
 	keywordIf
 	keywordThen
@@ -65,7 +66,7 @@ const (
 var spellings = [tokenCount]string{
 	quote: `"`, indentedQuote: "''", interpolate: "${", openParen: "(", closeParen: ")", openBracket: "[",
 	closeBracket: "]", openBrace: "{", closeBrace: "}", semicolon: ";", colon: ":", comma: ",", dot: ".",
-	ellipsis: "...", assign: "=", at: "@", question: "?",
+	ellipsis: "...", assign: "=", at: "@", question: "?", pipeInto: "|>", pipeFrom: "<|",
 
 	keywordIf: "if", keywordThen: "then", keywordElse: "else", keywordAssert: "assert", keywordWith: "with",
 	keywordLet: "let", keywordIn: "in", keywordRec: "rec", keywordInherit: "inherit", keywordOr: "or",
@@ -78,13 +79,21 @@ func (t Token) String() string { return spellings[t] }
 
 // word is the keyword that text spells, or identifier.
 func word(text string) Token {
-	for t := keywordIf; t <= keywordOr; t++ {
+	for _, t := range keywords[text[0]] {
 		if spellings[t] == text {
 			return t
 		}
 	}
 	return identifier
 }
+
+// keywords lists for each first byte the keywords that start with it.
+var keywords = func() (table [256][]Token) {
+	for t := keywordIf; t <= keywordOr; t++ {
+		table[spellings[t][0]] = append(table[spellings[t][0]], t)
+	}
+	return table
+}()
 
 // punctuation lists for each first byte the tokens that start with it, the longest first.
 var punctuation = func() (table [256][]Token) {

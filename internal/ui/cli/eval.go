@@ -22,7 +22,7 @@ func init() { register(groupInspect, newEvalCommand) }
 // evalRequest is the command line of firn eval.
 type evalRequest struct {
 	expression, json, xml, raw, showTrace bool
-	searchPath, attrPaths                 []string
+	searchPath, attrPaths, settings       []string
 	arguments                             []evalArgument
 	inputs                                []string
 }
@@ -61,6 +61,15 @@ func newEvalCommand(a *app) *cobra.Command {
 	flags.StringArrayVarP(&r.attrPaths, "attr", "A", nil, "print the attribute at `PATH`")
 	flags.String("arg", "", "call a function with `NAME EXPR`")
 	flags.String("argstr", "", "call a function with the string `NAME TEXT`")
+	for name, usage := range map[string]string{
+		"experimental-features":       "use just these `FEATURES` of Nix, whatever nix.conf says",
+		"extra-experimental-features": "also use these `FEATURES` of Nix, such as pipe-operators",
+	} {
+		flags.Func(name, usage, func(value string) error {
+			r.settings = append(r.settings, name+" = "+value)
+			return nil
+		})
+	}
 	flags.BoolVar(&r.showTrace, "show-trace", false, "print the whole trace of an error")
 	for _, always := range []string{"eval", "strict", "no-location", "no-show-trace"} { // so that nix-instantiate's lines work
 		flags.Bool(always, false, "")
@@ -128,7 +137,7 @@ func (r *evalRequest) run(ctx context.Context, a *app) error {
 	ev := builtins.NewEvaluator(builtins.Options{
 		Context: ctx,
 		Trace:   func(message string) { fmt.Fprintln(a.view.Err, message) },
-		Notify:  a.view.Notify, SearchPath: r.searchPath, ShowTrace: r.showTrace, HashPrivateFiles: true,
+		Notify:  a.view.Notify, SearchPath: r.searchPath, Settings: r.settings, ShowTrace: r.showTrace, HashPrivateFiles: true,
 	})
 	arguments := r.callArguments(a, ev)
 	if len(r.attrPaths) == 0 {
