@@ -21,9 +21,12 @@ var followedPages = []string{
 	"docs/environments.md",
 	"docs/forecast.md",
 	"docs/functions.md",
+	"docs/guides/from-terragrunt.md",
+	"docs/guides/leaving.md",
 	"docs/keys.md",
 	"docs/late-values.md",
 	"docs/modules.md",
+	"docs/nickel.md",
 	"docs/nix.md",
 	"docs/pipelines.md",
 	"docs/rounds.md",
@@ -40,8 +43,11 @@ func TestManual(t *testing.T) {
 		t.Run(strings.TrimSuffix(filepath.Base(page), ".md"), func(t *testing.T) {
 			t.Parallel()
 			r := &reader{checkout: newCheckout(t, testenv.Tool(t, "tofu"), nil)}
-			if page == "README.md" {
+			switch page {
+			case "README.md":
 				r.env = append(r.env, testenv.Moto(t).AWSEnv()...)
+			case "docs/nickel.md":
+				testenv.Tool(t, "nickel")
 			}
 			examples := examplesOf(repositoryFile(t, page))
 			if len(examples) == 0 {
