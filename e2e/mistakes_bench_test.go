@@ -182,8 +182,8 @@ func (in plantedIn) verdict(files map[string]string) string {
 }
 
 // BenchmarkPlantedMistakes plants one mistake at a time in the scripts and examples, and counts what
-// check says of those that lie behind a late value. A change that it passes is a mistake only if the
-// apply then fails. With FIRN_TEST_APPLIES=0 those are listed, and not applied.
+// check says of those that lie behind a late value. It takes the projects that apply as they are.
+// A change that check passes is a mistake only if the apply then fails.
 func BenchmarkPlantedMistakes(b *testing.B) {
 	engine, want := testenv.Tool(b, "tofu"), testenv.Count(b, "FIRN_TEST_MISTAKES", 500)
 	applies := func(files map[string]string) bool {
@@ -193,7 +193,7 @@ func BenchmarkPlantedMistakes(b *testing.B) {
 	in, projects := newPlantedIn(b, engine), plantableProjects(b)
 	for _, name := range slices.Sorted(maps.Keys(projects)) {
 		files := projects[name]
-		if in.verdict(files) != "passed" {
+		if in.verdict(files) != "passed" || !applies(files) {
 			continue
 		}
 		for _, file := range slices.Sorted(maps.Keys(files)) {
@@ -214,8 +214,8 @@ func BenchmarkPlantedMistakes(b *testing.B) {
 		source := files[p.file]
 		files[p.file] = source[:p.from] + p.text + source[p.to:]
 		verdict := in.verdict(files)
-		if verdict == "passed" && testenv.Count(b, "FIRN_TEST_APPLIES", 1) > 0 {
-			if verdict = "harmless"; !applies(files) && applies(projects[p.name]) {
+		if verdict == "passed" {
+			if verdict = "harmless"; !applies(files) {
 				verdict = "missed"
 			}
 		}
