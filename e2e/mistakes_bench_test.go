@@ -218,6 +218,10 @@ func BenchmarkPlantedMistakes(b *testing.B) {
 			if verdict = "harmless"; !applies(files) {
 				verdict = "missed"
 			}
+			// The command also installs the modules, and has the engine validate the *.tf files.
+			if verdict == "missed" && newCheckout(b, engine, files).try("check").code != 0 {
+				verdict = "early"
+			}
 		}
 		counts[verdict+": "+p.kind]++
 		if verdict == "error" || verdict == "warning" || verdict == "missed" {

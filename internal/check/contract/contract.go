@@ -96,7 +96,7 @@ var rank = map[diag.Severity]int{diag.Error: 0, diag.Warning: 1}
 // checkLate reports what the late values in the blocks that do not wait will fail with.
 func (c *checker) checkLate() {
 	for _, b := range c.cfg.Blocks {
-		if b.ReachesEngine() && b.Address.Kind != addr.Local {
+		if b.ReachesEngine() {
 			c.block = b
 			for _, instance := range b.Instances {
 				c.mistakes(instance, config.Odds{})

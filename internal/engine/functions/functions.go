@@ -222,9 +222,7 @@ func Call(name string, args []cty.Value) (cty.Value, error) {
 		return cty.NilVal, fmt.Errorf("%s failed: %s", name, reason(name, problems[0]))
 	}
 	if !known { // the known arguments may suggest a type that the others then change
-		call.Args = slices.Repeat([]hclsyntax.Expression{&hclsyntax.LiteralValueExpr{Val: cty.DynamicVal}}, len(args))
-		result, _ = call.Value(&hcl.EvalContext{Functions: pure})
-		return cty.UnknownVal(result.Type()), nil
+		return cty.UnknownVal(ResultType(name, len(args))), nil
 	}
 	return result, nil
 }

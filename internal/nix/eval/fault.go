@@ -28,6 +28,23 @@ const (
 	Undeclared
 )
 
+// Test is the strongest kind of test that takes part in choosing a branch. A later one rules out more.
+type Test uint8
+
+// The tests.
+const (
+	NoTest Test = iota
+	// PresenceTest asks whether a list has an element, or whether a file exists.
+	PresenceTest
+	// TypeTest asks for a value's type or for a member, or catches errors.
+	TypeTest
+)
+
+// MayRuleOut reports whether such a test may be there to keep a branch from an error.
+func (t Test) MayRuleOut(fault Fault) bool {
+	return t == TypeTest || t == PresenceTest && (fault < WrongType || fault == Absent)
+}
+
 // faulted is an error of Go code that says what it shows.
 type faulted struct {
 	error
@@ -89,9 +106,21 @@ func IsAboutNull(err error) bool {
 	return ok && e.Kind == TypeError && e.fault == Misfit
 }
 
-// IsWorthDoubting reports whether the error deserves a warning in a branch that may not be taken.
-// Libraries are full of branches for values that never reach them.
-func (e *Error) IsWorthDoubting() bool { return e.Fault() >= WrongType && e.ev.IsUsers(e.Pos) }
+// isWorthDoubting reports whether the error deserves a warning in code that is evaluated so many times.
+// Libraries are full of branches for forms that a late value never has. There it takes a known value of
+// the wrong type, or a failure for every element.
+func (e *Error) isWorthDoubting(count Count) bool {
+	fault := e.Fault()
+	return fault == WrongType || fault == LateMisfit && count == Many || fault > WrongType && e.ev.IsUsers(e.Pos)
+}
+
+// Mistyped marks the error for a known value whose type the host does not take.
+func Mistyped(v Value, err error) error {
+	if v == (Null{}) {
+		return AsFault(Misfit, err)
+	}
+	return AsFault(WrongType, err)
+}
 
 // failed is the sketch of an evaluation that gave err.
 func (ev *Evaluator) failed(err error) *Sketch {
@@ -102,16 +131,27 @@ func (ev *Evaluator) failed(err error) *Sketch {
 	return &Sketch{failure: e}
 }
 
-// called adds a call to the trace of a sketch's failure, which others may share.
+// called adds a call to the traces of a sketch's errors.
 func (s *Sketch) called(pos syntax.Pos, name string) *Sketch {
-	if s.failure == nil {
+	if s.failure != nil {
+		return &Sketch{failure: s.failure.called(pos, name)}
+	} else if len(s.doubts) == 0 {
 		return s
 	}
-	e := *s.failure
-	if e.frames = append(slices.Clip(e.frames), frame{pos: pos, text: name}); e.Pos == 0 {
-		e.Pos = pos
+	with := &Sketch{forms: s.forms, tested: s.tested, origin: s.origin}
+	for _, doubt := range s.doubts {
+		with.doubts = append(with.doubts, Doubt{doubt.Err.called(pos, name), doubt.ForEachElement})
 	}
-	return &Sketch{failure: &e}
+	return with
+}
+
+// called is a copy of the error with one more call, since other sketches may share it.
+func (e *Error) called(pos syntax.Pos, name string) *Error {
+	with := *e
+	if with.frames = append(slices.Clip(e.frames), frame{pos: pos, text: name}); e.Pos == 0 {
+		with.Pos = pos
+	}
+	return &with
 }
 
 // misfit is the error for an operand none of whose forms will do. format takes its kinds and its name.

@@ -13,7 +13,7 @@ type Namespace struct {
 	Member  func(ev *Evaluator, name string, pos syntax.Pos) (v Value, found bool, err error)
 	All     func(ev *Evaluator) (Value, error)
 	Missing func(ev *Evaluator, name string, pos syntax.Pos) error // optional: the error for selecting an absent member
-	Sketch  func(name string) Value                                // optional: a stand-in for a member on which Member stops, or nil if there can be none
+	Sketch  func(name Pieces) Value                                // optional: a stand-in for a member whose name is late or on which Member stops, or nil if there can be none
 	Tag     fmt.Stringer                                           // the host's own label
 	Bounded bool                                                   // whether the look-ahead may go through All
 }

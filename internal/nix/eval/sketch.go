@@ -25,10 +25,9 @@ type Sketch struct {
 	forms   []Form
 	failure *Error
 	doubts  []Doubt
-	// tested says that a type test or its like took part, which may rule out a branch that looks wrong.
-	tested bool
-	origin LeafSource // for messages, if it is a leaf or a part of one
-	deep   *Sketch    // see SketchDeep
+	tested  Test       // which may rule out a branch that looks wrong
+	origin  LeafSource // for messages, if it is a leaf or a part of one
+	deep    *Sketch    // see SketchDeep
 }
 
 // Kinds is a set of Nix's types.
@@ -108,8 +107,8 @@ func (s *Sketch) Failure() *Error { return s.failure }
 // Doubts are the mistakes in some of the branches that lead to the value's outermost form.
 func (s *Sketch) Doubts() []Doubt { return s.doubts }
 
-// IsTested reports whether a type test or its like chooses among the forms.
-func (s *Sketch) IsTested() bool { return s.tested }
+// Tested is the test that chooses among the forms.
+func (s *Sketch) Tested() Test { return s.tested }
 
 // IsFromLeaf reports whether the value is a leaf or a part of one, so that its forms are a type's.
 func (s *Sketch) IsFromLeaf() bool { return s.origin != nil }

@@ -84,7 +84,7 @@ func init() {
 		"unsafeDiscardStringContext": gives(str, text), "unsafeDiscardOutputDependency": gives(str, text), "addDrvOutputDependencies": gives(str, text),
 
 		"import": gives(anything, text), "readFile": gives(str, text), "readDir": gives(set, text), "readFileType": gives(str, text),
-		"pathExists": by(func(d *Draft, _ call) { d.addTest(true, true) }, text), "hashFile": gives(str, str, text),
+		"pathExists": by(func(d *Draft, _ call) { d.addTest(PresenceTest, true, true) }, text), "hashFile": gives(str, str, text),
 		"toPath": gives(str, text), "getEnv": gives(str, str), "toFile": gives(str, str, str), "path": gives(str, set), "derivationStrict": gives(set, set),
 	}
 }
@@ -159,11 +159,19 @@ func (d *Draft) tryKnown(c call, run func([]Value) (Value, error)) bool {
 			d.attempt(s)
 		}
 	}
-	d.tested = d.tested || len(results) > 1 && slices.Contains([]string{"hasAttr", "pathExists", "typeOf"}, c.name)
-	if _, ok := typeTests[c.name]; ok && len(results) > 1 {
-		d.tested = d.tested || c.name != "isNull"
+	if len(results) > 1 {
+		d.tested = max(d.tested, testBy(c.name))
 	}
 	return true
+}
+
+func testBy(builtin string) Test {
+	if _, ok := typeTests[builtin]; ok && builtin != "isNull" || builtin == "hasAttr" || builtin == "typeOf" {
+		return TypeTest
+	} else if builtin == "pathExists" {
+		return PresenceTest
+	}
+	return NoTest
 }
 
 func listOf(elements ...Form) Form { return ListForm([]Part{{Value: OneOf(elements...), Count: Many}}) }
@@ -190,9 +198,9 @@ func failing(kind ErrorKind, format string) rule {
 func sketchTryEval(d *Draft, c call) {
 	value := StandIn(c.args, func(d *Draft) {
 		d.Add(d.Of(c.args[0]).forms...)
-		d.addTest(true, true)
+		d.addTest(TypeTest, true, true)
 	})
-	success := StandIn(c.args, func(d *Draft) { d.addTest(true, true) })
+	success := StandIn(c.args, func(d *Draft) { d.addTest(TypeTest, true, true) })
 	d.Add(KnownForm(NewAttrs([]Attr{{Name: Intern("success"), Value: success}, {Name: symValue, Value: value}})))
 }
 
@@ -204,7 +212,9 @@ var typeNames = map[Kinds]string{
 func sketchTypeOf(d *Draft, c call) {
 	for _, f := range c.forms[0] {
 		d.Add(KnownForm(NewString(typeNames[f.Kind])))
-		d.tested = d.tested || f.Kind != c.forms[0][0].Kind
+		if f.Kind != c.forms[0][0].Kind {
+			d.tested = TypeTest
+		}
 	}
 }
 
@@ -213,7 +223,7 @@ func isKind(kind Kinds) rule {
 		if kinds := kindsOf(c.forms[0]); kind == NullKind {
 			d.addBool(kinds&kind != 0, kinds != kind)
 		} else {
-			d.addTest(kinds&kind != 0, kinds != kind)
+			d.addTest(TypeTest, kinds&kind != 0, kinds != kind)
 		}
 	}
 }

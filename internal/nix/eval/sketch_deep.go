@@ -29,9 +29,9 @@ func (ev *Evaluator) sketchDeep(v Value, depth int) *Sketch {
 					d.Perhaps(ev.sketchDeep(part.Value, depth+1), part.Count)
 				}
 				d.Add(f)
-				d.tested = false
+				d.tested = NoTest
 			})
-			if len(s.forms) == 1 && !s.tested {
+			if len(s.forms) == 1 && s.tested == NoTest {
 				d.Take(whole)
 			} else if len(s.forms) == 1 {
 				d.Take(&Sketch{forms: whole.forms, failure: whole.failure})

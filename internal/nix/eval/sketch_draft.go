@@ -16,7 +16,7 @@ type Draft struct {
 	doubts   []Doubt
 	// branchDoubts are dropped if a test chooses the branch.
 	branchDoubts []Doubt
-	tested       bool
+	tested       Test
 	origin       LeafSource
 }
 
@@ -52,7 +52,7 @@ func (d *Draft) Need(s *Sketch) []Form {
 	if d.failure == nil {
 		d.failure = s.failure
 	}
-	d.doubts, d.tested = withDoubts(d.doubts, s.doubts...), d.tested || s.tested
+	d.doubts, d.tested = withDoubts(d.doubts, s.doubts...), max(d.tested, s.tested)
 	return s.forms
 }
 
@@ -85,11 +85,13 @@ func (d *Draft) Perhaps(s *Sketch, count Count) []Form {
 	for _, doubt := range s.doubts {
 		d.branchDoubts = withDoubts(d.branchDoubts, Doubt{doubt.Err, doubt.ForEachElement && count == Many})
 	}
-	if s.failure != nil && s.failure.IsWorthDoubting() {
+	if s.failure != nil && s.failure.isWorthDoubting(count) {
 		d.branchDoubts = withDoubts(d.branchDoubts, Doubt{s.failure, count == Many})
 	}
 	// Only a choice among results passes the test on. One in an element decides nothing about the whole.
-	d.tested = d.tested || s.tested && count == Optional
+	if count == Optional {
+		d.tested = max(d.tested, s.tested)
+	}
 	return s.forms
 }
 
@@ -139,7 +141,7 @@ func (d *Draft) finish() *Sketch {
 		d.forms = anySketch.forms
 	}
 	for _, doubt := range d.branchDoubts {
-		if !d.tested || doubt.ForEachElement {
+		if !d.tested.MayRuleOut(doubt.Err.Fault()) || doubt.ForEachElement {
 			d.doubts = withDoubts(d.doubts, doubt)
 		}
 	}

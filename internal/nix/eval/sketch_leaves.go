@@ -12,7 +12,7 @@ func (ev *Evaluator) sketchLeaf(l *Leaf) *Sketch {
 	}
 	if l.Repeats != nil {
 		if v := l.Repeats(); v != nil {
-			return ev.draw(func(d *Draft) { d.echo(v, l.Source) })
+			return ev.draw(func(d *Draft) { d.repeat(v, l.Source) })
 		}
 	}
 	return &Sketch{forms: l.Forms(), origin: l.Source}

@@ -178,7 +178,7 @@ func sketchElem(d *Draft, c call) {
 	if len(c.forms[1]) > 1 || c.forms[1][0].Known != emptyList {
 		d.Perhaps(d.Of(c.args[0]), Optional)
 	}
-	d.addTest(found, true)
+	d.addTest(PresenceTest, found, true)
 }
 
 // mapped is the result of the function that a builtin takes first. Unless that is written in Nix, its
@@ -235,7 +235,9 @@ func (d *Draft) sieve(c call, want bool) (kept []Part) {
 		if wanted {
 			kept = append(kept, part)
 		}
-		tested = tested || d.tested && part.Count != Many
+		if part.Count != Many {
+			tested = max(tested, d.tested)
+		}
 	}
 	d.tested = tested
 	return kept
@@ -257,7 +259,7 @@ func quantified(decisive bool) rule {
 		for _, part := range d.elements(c.forms[1]) {
 			s := d.result(c, BoolKind, part.Value)
 			decides, goesOn := Truths(d.Perhaps(s, max(reached, part.Count)))
-			if d.tested = d.tested || s.tested; !decisive {
+			if d.tested = max(d.tested, s.tested); !decisive {
 				decides, goesOn = goesOn, decides
 			}
 			if decides {

@@ -29,7 +29,7 @@ func sketchGetAttr(d *Draft, c call) {
 
 func sketchHasAttr(d *Draft, c call) {
 	values, mayLack := d.lookup(c.pos, c.forms[1], c.forms[0])
-	d.addTest(len(values) > 0, mayLack)
+	d.addTest(TypeTest, len(values) > 0, mayLack)
 }
 
 func sketchMapAttrs(d *Draft, c call) {

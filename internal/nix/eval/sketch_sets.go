@@ -150,11 +150,13 @@ func (ev *Evaluator) partsNamed(parts []Part, name Pieces) (values []Value) {
 // membersNamed gives what a set may have under a name, and whether it may have nothing.
 func (ev *Evaluator) membersNamed(pos syntax.Pos, set Form, name Value) (values []Value, mayLack bool) {
 	text := ev.sketch(name).Text()
-	if namespace, ok := set.Known.(*Namespace); ok && len(text) == 1 {
+	if namespace, ok := set.Known.(*Namespace); ok && len(text) > 1 && namespace.Sketch != nil {
+		return []Value{cmp.Or(namespace.Sketch(text), Anything())}, true
+	} else if ok && len(text) == 1 {
 		v, err := ev.member(pos, namespace, Intern(text[0]))
 		switch {
 		case StoppedOn(err) != nil && namespace.Sketch != nil:
-			if v = namespace.Sketch(text[0]); v == nil {
+			if v = namespace.Sketch(text); v == nil {
 				return nil, true
 			}
 			return []Value{v}, true
@@ -271,13 +273,14 @@ func (d *Draft) selection(n *selectNode, e *env) {
 
 func (d *Draft) hasPath(n *hasAttrNode, e *env) {
 	found, mayLack := d.follow(n.path[0].pos, d.piece(n.set, e), n.path, e, false)
-	d.addTest(found != nil, mayLack)
+	d.addTest(TypeTest, found != nil, mayLack)
 }
 
 // addTest adds the answer of a test that may protect a branch from a value that it cannot take.
-func (d *Draft) addTest(yes, no bool) {
-	d.addBool(yes, no)
-	d.tested = d.tested || yes && no
+func (d *Draft) addTest(test Test, yes, no bool) {
+	if d.addBool(yes, no); yes && no {
+		d.tested = max(d.tested, test)
+	}
 }
 
 func (d *Draft) withVar(n *withVarNode, e *env) {

@@ -2,6 +2,7 @@ package folder
 
 import (
 	"context"
+	"slices"
 
 	"firn/internal/check"
 	"firn/internal/diag"
@@ -58,7 +59,7 @@ func (i *Inspection) Evaluate(ctx context.Context, unsaved map[string]string) (*
 	}
 	e, err := f.EvaluateUnchecked(ctx, Request{})
 	if err == nil {
-		e.Diagnostics = check.All(e.Config, e.Graph, e.Diagnostics)
+		e.Diagnostics = check.All(e.Config, e.Graph, slices.Concat(e.Diagnostics, e.Judge.Findings(e.Config)))
 	}
 	return e, err
 }

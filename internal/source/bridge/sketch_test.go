@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"firn/internal/nix/eval"
+	"firn/internal/nix/syntax"
+	"firn/internal/source/bridge"
 	"firn/internal/testenv"
 )
 
@@ -45,7 +47,7 @@ func TestSketchesAreSound(t *testing.T) {
 				if _, failure := b.render(literal, nil); failure == nil && deep.Failure() != nil {
 					err = fmt.Errorf("it has a value, but was sketched to fail: %w", deep.Failure())
 				}
-				if err != nil {
+				if err = errors.Join(err, b.fitsRepeated(literal, v)); err != nil {
 					t.Errorf("%s\n%v\nwith %#v", program, err, w)
 					break
 				}
@@ -76,6 +78,24 @@ func (b bench) fits(real, late eval.Value, depth int) error {
 			return nil
 		}
 		problems = append(problems, err)
+	}
+	return errors.Join(problems...)
+}
+
+// fitsRepeated sends a real value to the engine and back, and compares that with the sketch of a leaf that repeats the late one.
+func (b bench) fitsRepeated(real, late eval.Value) error {
+	converter := bridge.Converter{Ev: b.ev, Realise: func(*eval.String, syntax.Pos) error { return nil }}
+	sent, err := converter.ToCty(real, 0)
+	if err != nil {
+		return nil //nolint:nilerr // there is no such object then
+	}
+	back := bridge.FromCty(sent, nil)
+	leaf := eval.NewLeaf(&eval.Leaf{Source: eval.Intern("repeated"), Repeats: func() eval.Value { return late }})
+	problems := []error{b.fits(back, leaf, 0)}
+	if set, ok := back.(*eval.Attrs); ok {
+		for _, a := range set.Sorted() {
+			problems = append(problems, b.fits(a.Value, b.ev.Apply(b.getAttr(), a.Name.Value(), leaf), 0))
+		}
 	}
 	return errors.Join(problems...)
 }

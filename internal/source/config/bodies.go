@@ -53,7 +53,7 @@ func (c *Config) notArguments(instance *Instance, d definition, got string) erro
 	if ns, ok := d.value.(*eval.Namespace); ok && ns.Tag != nil {
 		got = "the object " + ns.Tag.String()
 	}
-	return c.Errorf(d.pos, "%s must be a set of arguments, not %s", instance.Display(), got).WithFix("%s", argumentsFix(instance.Block))
+	return eval.Mistyped(d.value, c.Errorf(d.pos, "%s must be a set of arguments, not %s", instance.Display(), got).WithFix("%s", argumentsFix(instance.Block)))
 }
 
 // argumentsFix is the advice for a block that was given a value in place of its arguments.

@@ -160,7 +160,7 @@ func (c *Config) checkRule(rule eval.Value, form ruleForm, pos syntax.Pos, summa
 		return err
 	}
 	if holds != eval.Bool(false) {
-		return c.Errorf(pos, "%s must be a Boolean, not %s", form.what, eval.TypeName(holds))
+		return eval.Mistyped(holds, c.Errorf(pos, "%s must be a Boolean, not %s", form.what, eval.TypeName(holds)))
 	}
 	known, _ := c.Ev.Peek(message.Value)
 	text, err := c.Ev.CoerceString(pos, message.Value)

@@ -119,7 +119,7 @@ func (o opener) decideGuards(d *definition) (bool, error) {
 				return false, nil
 			}
 		default:
-			return false, o.Errorf(d.pos, "the condition of mkIf must be a Boolean, not %s", eval.TypeName(v))
+			return false, eval.Mistyped(v, o.Errorf(d.pos, "the condition of mkIf must be a Boolean, not %s", eval.TypeName(v)))
 		}
 	}
 	return true, nil
@@ -160,9 +160,9 @@ func (o opener) unwrap(d definition, p property) (inner []definition, ok bool, e
 	case p.kind == "order" && isNumber:
 		d.value, d.order = p.field("content"), int(number)
 	case p.kind == "merge":
-		return nil, true, o.Errorf(d.pos, "mkMerge takes a list, not %s", eval.TypeName(v))
+		return nil, true, eval.Mistyped(v, o.Errorf(d.pos, "mkMerge takes a list, not %s", eval.TypeName(v)))
 	default:
-		return nil, true, o.Errorf(d.pos, "a priority must be an integer, not %s", eval.TypeName(v))
+		return nil, true, eval.Mistyped(v, o.Errorf(d.pos, "a priority must be an integer, not %s", eval.TypeName(v)))
 	}
 	return []definition{d}, true, nil
 }

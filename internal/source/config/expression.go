@@ -33,7 +33,7 @@ func (s *Scope) expression(code string, pos syntax.Pos, reader *Scope) (*eval.Un
 	if err := c.checkFunctionsIn(parsed, pos); err != nil {
 		return nil, err
 	}
-	expression, leaf := &Expression{}, &eval.Leaf{Pos: pos}
+	expression, leaf := &Expression{}, &eval.Leaf{Pos: pos, Repeats: func() eval.Value { return valueOfCode(parsed) }}
 	traversals := parsed.Variables()
 	slices.SortFunc(traversals, func(a, b hcl.Traversal) int { return a.SourceRange().Start.Byte - b.SourceRange().Start.Byte })
 	text, from := "", 0

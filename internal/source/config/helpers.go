@@ -66,6 +66,9 @@ func (c *Config) code(v eval.Value, pos syntax.Pos, helper string) (string, erro
 		return text.Text(), nil
 	}
 	if _, late := v.(*eval.Unknown); late {
+		if c.Ev.IsSketching() && c.Ev.Sketch(v).Failure() != nil {
+			return "", c.Ev.Sketch(v).Failure()
+		}
 		// A name that only waits for its declaration is known in a later round.
 		leaves, _ := c.Ev.Leaves(v, nil)
 		if len(leaves) > 0 {
@@ -76,7 +79,7 @@ func (c *Config) code(v eval.Value, pos syntax.Pos, helper string) (string, erro
 		return "", c.Errorf(pos, "the text given to %s depends on a value that is known after apply", helper).
 			WithFix(`Pass late values as arguments: tf.call "function" [ value ].`)
 	}
-	return "", c.Errorf(pos, "%s takes a string, not %s", helper, eval.TypeName(v))
+	return "", eval.Mistyped(v, c.Errorf(pos, "%s takes a string, not %s", helper, eval.TypeName(v)))
 }
 
 func (c *Config) call(pos syntax.Pos, args []eval.Value) (eval.Value, error) {
@@ -93,7 +96,7 @@ func (c *Config) call(pos syntax.Pos, args []eval.Value) (eval.Value, error) {
 	}
 	list, ok := v.(*eval.List)
 	if !ok {
-		return nil, c.Errorf(pos, "tf.call takes its arguments as a list, not %s", eval.TypeName(v)).WithFix("Write tf.call %q [ … ].", name)
+		return nil, eval.Mistyped(v, c.Errorf(pos, "tf.call takes its arguments as a list, not %s", eval.TypeName(v)).WithFix("Write tf.call %q [ … ].", name))
 	}
 	call := functionCall{Config: c, name: name, pos: pos}
 	if call.operation, call.args, err = c.operationOf(name, list.Items(), pos); err == nil && call.operation == nil {

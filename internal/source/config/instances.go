@@ -215,7 +215,7 @@ func (c *Config) countOf(v eval.Value, pos syntax.Pos, why *Decision) (int, erro
 	n, ok := v.(eval.Int)
 	switch {
 	case !ok:
-		return 0, c.Errorf(pos, "the number of instances must be an integer, not %s", eval.TypeName(v))
+		return 0, eval.Mistyped(v, c.Errorf(pos, "the number of instances must be an integer, not %s", eval.TypeName(v)))
 	case n < 0 || n > MaxInstances:
 		return 0, c.Errorf(pos, "the number of instances must be between 0 and %d, not %d", MaxInstances, n)
 	}
@@ -258,7 +258,7 @@ func (c *Config) Entries(over eval.Value, pos syntax.Pos, why *Decision) ([]Entr
 			}
 		}
 	default:
-		return nil, c.Errorf(pos, "instances are made from a set or a list of strings, not %s", eval.TypeName(v))
+		return nil, eval.Mistyped(v, c.Errorf(pos, "instances are made from a set or a list of strings, not %s", eval.TypeName(v)))
 	}
 	names := map[string]string{}
 	unique := entries[:0]

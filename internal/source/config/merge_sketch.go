@@ -12,7 +12,7 @@ import (
 func (m merger) sketchOf(defs []definition, orNull bool) func(*eval.Draft) {
 	return func(d *eval.Draft) {
 		all := unwrapper{m.Config, func(s *eval.Sketch, odds Odds, _ syntax.Pos) {
-			if !odds.Tested {
+			if odds.Tested == eval.NoTest || s.Failure() != nil && !odds.Tested.MayRuleOut(s.Failure().Fault()) {
 				d.Perhaps(s, odds.Count)
 			}
 		}}.outcomes(defs)

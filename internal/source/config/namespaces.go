@@ -46,8 +46,10 @@ func (s *Scope) blocksView(kind addr.Kind, typeName string) *eval.Namespace {
 // localsView is the local argument.
 func (s *Scope) localsView() *eval.Namespace {
 	return s.namedView(addr.Local, "", func(local addr.Block, pos syntax.Pos) (eval.Value, error) {
-		if s.Parent == nil && s.config.written[local] != nil {
-			return wholeBlock(local, pos), nil
+		if written := s.config.written[local]; s.Parent == nil && written != nil {
+			leaf := wholeBlock(local, pos)
+			leaf.Leaf().Repeats = func() eval.Value { return valueOfCode(written.Settings[0].Expr) }
+			return leaf, nil
 		}
 		b, err := s.block(local)
 		if b == nil {
@@ -60,14 +62,7 @@ func (s *Scope) localsView() *eval.Namespace {
 // namedView is the set of a node's blocks. read gives nil for one that is not declared.
 func (s *Scope) namedView(kind addr.Kind, typeName string, read func(addr.Block, syntax.Pos) (eval.Value, error)) *eval.Namespace {
 	c, n := s.config, s.nodeOf(kind, typeName)
-	written := func() []string {
-		return s.writtenNames(kind, func(b addr.Block) string {
-			if b.Type != typeName {
-				return ""
-			}
-			return b.Name
-		})
-	}
+	written := func() []string { return s.writtenOfType(kind, typeName) }
 	ns := namespace(func(_ *eval.Evaluator, name string, pos syntax.Pos) (eval.Value, bool, error) {
 		local := addr.Block{Kind: kind, Type: typeName, Name: name}
 		v, err := read(local, pos)
@@ -83,9 +78,7 @@ func (s *Scope) namedView(kind addr.Kind, typeName string, read func(addr.Block,
 		return union(names, written()), err
 	})
 	if kind != addr.Local {
-		ns.Sketch = func(name string) eval.Value {
-			return s.sketchWaiting(addr.Block{Kind: kind, Type: typeName, Name: name})
-		}
+		ns.Sketch = func(name eval.Pieces) eval.Value { return s.sketchMember(kind, typeName, name) }
 	}
 	ns.Missing = func(_ *eval.Evaluator, name string, pos syntax.Pos) error {
 		local := addr.Block{Kind: kind, Type: typeName, Name: name}
@@ -101,6 +94,15 @@ func (s *Scope) namedView(kind addr.Kind, typeName string, read func(addr.Block,
 
 func (s *Scope) undeclared(pos syntax.Pos, summary, name string, candidates []string) error {
 	return s.config.Errorf(pos, "%s", summary).WithFix("%s", cmp.Or(diag.DidYouMean(name, candidates), "Declare it, or import the module that does."))
+}
+
+func (s *Scope) writtenOfType(kind addr.Kind, typeName string) []string {
+	return s.writtenNames(kind, func(b addr.Block) string {
+		if b.Type != typeName {
+			return ""
+		}
+		return b.Name
+	})
 }
 
 // writtenNames lists one label of each block of a kind in the *.tf files, which only the root sees.

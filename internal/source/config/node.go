@@ -157,7 +157,7 @@ func (n *node) openOne(s *source) ([]*source, error) {
 		s.definition, s.why, s.late = d, why, late
 		n.file(s, set)
 	case v != (eval.Null{}):
-		return nil, c.Errorf(d.pos, "%s must be a set, not %s", n.path(), eval.TypeName(v))
+		return nil, eval.Mistyped(v, c.Errorf(d.pos, "%s must be a set, not %s", n.path(), eval.TypeName(v)))
 	}
 	sources := make([]*source, len(inner))
 	for i, d := range inner {

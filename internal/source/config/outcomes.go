@@ -14,8 +14,8 @@ type Odds struct {
 	Count eval.Count
 	// Conditional says that a late condition decides it, and not just the size of a late collection.
 	Conditional bool
-	// Tested says that such a condition is a type test or its like.
-	Tested bool
+	// Tested is the strongest test among such conditions.
+	Tested eval.Test
 }
 
 // Times gives the odds of what comes so many times each time.
@@ -26,12 +26,12 @@ func (o Odds) Times(count eval.Count) Odds {
 
 // chosenBy gives the odds of one of the forms of a sketch.
 func (o Odds) chosenBy(s *eval.Sketch) Odds {
-	o.Tested = o.Tested || s.IsTested()
+	o.Tested = max(o.Tested, s.Tested())
 	return o.Times(eval.Optional)
 }
 
 func (o Odds) and(other Odds) Odds {
-	return Odds{max(o.Count, other.Count), o.Conditional || other.Conditional, o.Tested || other.Tested}
+	return Odds{max(o.Count, other.Count), o.Conditional || other.Conditional, max(o.Tested, other.Tested)}
 }
 
 // outcome is a definition without its wrappers, as far as sketches show. It is to winners what a

@@ -137,7 +137,7 @@ func (s *Scope) eachEntry(key string, check func(entry eval.Value, d definition)
 			if err != nil || v == (eval.Null{}) {
 				return err
 			} else if !isList {
-				return c.Errorf(d.pos, "%s must be a list, not %s", key, eval.TypeName(v))
+				return eval.Mistyped(v, c.Errorf(d.pos, "%s must be a list, not %s", key, eval.TypeName(v)))
 			}
 			for _, entry := range entries.Items() {
 				if err := check(entry, late); err != nil {

@@ -1,13 +1,17 @@
 package config
 
 import (
+	"maps"
 	"slices"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
 	"firn/internal/addr"
+	"firn/internal/engine/functions"
 	"firn/internal/engine/schema"
 	"firn/internal/nix/eval"
+	"firn/internal/source/bridge"
 )
 
 // This file sketches what reading a block gives, where its schema alone does not tell.
@@ -37,33 +41,66 @@ func (c *Config) appliedArgument(body *Instance, name string) eval.Value {
 	return a.Value
 }
 
-// sketchWaiting is what reading a block may give while its declaration waits, or nil if no wait can declare it.
-func (s *Scope) sketchWaiting(local addr.Block) eval.Value {
-	c, known := s.config, s.blocks[local]
-	var waits []*Wait
-	if known != nil && known.block != nil && known.block.Wait != nil {
-		waits = append(waits, known.block.Wait)
+// valueOfCode stands for any value of code in the engine's language, or is nil if nothing is known of that.
+func valueOfCode(code hcl.Expression) eval.Value {
+	ty := functions.TypeOf(code)
+	if ty == cty.DynamicPseudoType {
+		return nil
 	}
+	return eval.OneOf(eval.ShapeForms(bridge.ShapeOf(ty), nil)...)
+}
+
+// sketchMember is what reading a block may give while its name is late or its declaration waits. It is
+// nil if there can be no such block.
+func (s *Scope) sketchMember(kind addr.Kind, typeName string, name eval.Pieces) eval.Value {
+	c, node := s.config, s.nodeOf(kind, typeName)
+	var waits []*Wait
 	allOpened := true
-	for n := s.nodeOf(local.Kind, local.Type); n != nil; n = n.parent {
+	for n := node; n != nil; n = n.parent {
 		waits, allOpened = append(waits, n.waits...), allOpened && len(n.unopened) == 0
 	}
-	var forms []eval.Form
+	names := []string{name[0]}
+	if len(name) > 1 {
+		names = slices.DeleteFunc(slices.Sorted(maps.Keys(node.members)), func(other string) bool { return !name.Matches(other) })
+		if len(names) > maxKeys || len(c.targets) > 0 || slices.ContainsFunc(s.writtenOfType(kind, typeName), name.Matches) {
+			return eval.Anything()
+		}
+	}
+	var values []eval.Value
+	defined := false
+	for _, name := range names {
+		known := s.blocks[addr.Block{Kind: kind, Type: typeName, Name: name}]
+		switch defined = defined || len(node.members[name]) > 0; {
+		case len(node.members[name]) == 0:
+		case known != nil && known.block != nil && known.block.Wait != nil:
+			waits = append(waits, known.block.Wait)
+		default:
+			v, err := s.read(addr.Block{Kind: kind, Type: typeName, Name: name}, 0)
+			if v == nil || err != nil {
+				return eval.Anything()
+			}
+			values = append(values, v)
+		}
+	}
 	for _, w := range waits {
 		templates := w.Templates()
 		if templates.Partial {
 			return eval.Anything()
 		}
 		for _, t := range slices.Concat(templates.List, templates.calls) {
-			if t.Body.Block.Scope == s && t.Kind == local.Kind && t.Type == local.Type && t.Name.Matches(local.Name) {
-				forms = append(forms, c.readingOf(t, s.engineAddress(local))...)
+			if t.Body.Block.Scope == s && t.Kind == kind && t.Type == typeName && t.Name.Overlaps(name) {
+				values = append(values, eval.OneOf(c.readingOf(t, s.engineAddress(addr.Block{Kind: kind, Type: typeName, Name: starred(name)}))...))
 			}
 		}
 	}
-	if len(forms) == 0 && known == nil && len(waits) > 0 && allOpened {
+	switch {
+	case !allOpened || len(values) == 0 && (defined || len(waits) == 0):
+		return eval.Anything()
+	case len(values) == 0:
 		return nil
 	}
-	return eval.StandIn(nil, func(d *eval.Draft) { d.Add(forms...) })
+	// The look-ahead must not take what it may be for what it reads.
+	return eval.StandIn(nil, func(d *eval.Draft) { d.Add(d.Of(eval.Either(values...)).Forms()...) })
 }
 
 // readingOf gives the forms of the value of a block that a template declares.

@@ -94,7 +94,7 @@ func (c *Config) Findings(s *eval.Sketch, odds Odds, pos syntax.Pos) (found diag
 		found = c.finding(err, odds, pos)
 	}
 	for _, doubt := range s.Doubts() {
-		if !odds.Tested {
+		if !odds.Tested.MayRuleOut(doubt.Err.Fault()) {
 			found = append(found, doubted(c.describe(doubt.Err, pos)))
 		}
 	}
@@ -111,9 +111,9 @@ func (c *Config) finding(err error, odds Odds, pos syntax.Pos) diag.List {
 	case fault == eval.Unsure:
 		return nil
 	case odds.Count == eval.One:
-	case fault == eval.Deliberate, odds.Tested && fault < eval.Undeclared:
+	case fault == eval.Deliberate, odds.Tested.MayRuleOut(fault) && fault < eval.Undeclared:
 		return nil
-	case odds.Tested, odds.Conditional && fault < eval.LateMisfit, eval.IsAboutNull(err):
+	case odds.Tested != eval.NoTest, odds.Conditional && fault < eval.LateMisfit, eval.IsAboutNull(err):
 		d = doubted(d)
 	}
 	return diag.List{d}
@@ -150,7 +150,7 @@ func (c *Call) Sketch(d *eval.Draft, l *eval.Leaf) {
 		}
 	}
 	if c.Function != "sensitive" && c.Function != "nonsensitive" || len(l.Args) != 1 {
-		d.Add(l.Forms()...)
+		d.Add(eval.ShapeForms(bridge.ShapeOf(functions.ResultType(c.Function, len(l.Args))), c)...)
 		return
 	}
 	// Only the kinds pass, so that no piece of a secret is shown. The engine has no paths, and one kind of number.

@@ -100,7 +100,9 @@ func (w *templater) node(at place, d definition, outer Odds) {
 		parts := w.Ev.AsParts(set)
 		for i, part := range parts {
 			odds := outer.and(o.odds).Times(part.Count)
-			odds.Tested = odds.Tested || part.Count == eval.Optional && o.sketch.IsTested()
+			if part.Count == eval.Optional {
+				odds = odds.chosenBy(o.sketch)
+			}
 			member, name := w.member(o.definition, eval.Attr{Pos: part.Pos, Value: part.Value}), w.Ev.Sketch(part.Name).Text()
 			inner := place{scope: at.scope, kind: at.kind, members: at.members}
 			switch {

@@ -7,8 +7,8 @@ import "golang.org/x/text/unicode/norm"
 // Only the type passes, as if a schema gave it: no text, no length of a list, and no list of names. So
 // no piece of a secret is shown, and what is made from the leaf also stands for what it held before.
 
-// echo sketches what the host gives back for v. origin names the result in messages.
-func (d *Draft) echo(v Value, origin LeafSource) {
+// repeat sketches what the host gives back for v. origin names the result in messages.
+func (d *Draft) repeat(v Value, origin LeafSource) {
 	d.origin = origin
 	s := d.Of(v)
 	if data := AnyType.Kinds(); s.Kinds()&data == data || s.Kinds()&(data|PathKind) == 0 {
@@ -16,7 +16,7 @@ func (d *Draft) echo(v Value, origin LeafSource) {
 		return
 	}
 	part := func(v Value, step string) Value {
-		return StandIn(nil, func(d *Draft) { d.echo(v, partName{origin, step}) })
+		return StandIn(nil, func(d *Draft) { d.repeat(v, partName{origin, step}) })
 	}
 	each := func(parts []Part) Value {
 		if len(parts) == 0 {
