@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -59,7 +58,7 @@ func (r *Result) miscount() string {
 		r.Added, r.Changed, r.Destroyed, r.Imported, len(r.Changes))
 }
 
-func changesObjectsOrOutputs(plan *tfjson.Plan) bool {
+func changesObjectsOrOutputs(plan *PlanFile) bool {
 	for _, output := range plan.OutputChanges {
 		if !output.Actions.NoOp() {
 			return true
@@ -78,16 +77,3 @@ func (s *Session) unreliable(summary, detail string) Diagnostic {
 	}
 }
 
-// ReadPlan reads a plan's file. It holds secrets in clear, and its numbers are json.Number.
-func (s *Session) ReadPlan(ctx context.Context, planFile string) (*tfjson.Plan, error) {
-	text, err := s.ShowJSON(ctx, planFile)
-	if err != nil {
-		return nil, err
-	}
-	plan := &tfjson.Plan{}
-	plan.UseJSONNumber(true)
-	if err := json.Unmarshal(text, plan); err != nil {
-		return nil, fmt.Errorf("cannot read the plan that %s made: %w", s.Engine.Name(), err)
-	}
-	return plan, nil
-}

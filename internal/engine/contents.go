@@ -24,10 +24,10 @@ type Code struct {
 }
 
 // ContentsOf gives the contents of a plan.
-func ContentsOf(plan *tfjson.Plan) *Contents {
+func ContentsOf(plan *PlanFile) *Contents {
 	c := &Contents{Details: DetailsOf(plan), Data: map[string]Detail{}, Code: map[string]Code{}}
-	if state := plan.PriorState; state != nil && state.Values != nil && state.Values.RootModule != nil {
-		for _, r := range state.Values.RootModule.Resources {
+	if root := plan.PriorState.Values.RootModule; root != nil {
+		for _, r := range root.Resources {
 			var sensitive any
 			if r.Mode == tfjson.DataResourceMode && json.Unmarshal(r.SensitiveValues, &sensitive) == nil {
 				values := plannedValue(r.AttributeValues, nil, sensitive)

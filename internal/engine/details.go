@@ -24,7 +24,7 @@ type mark uint8
 const Sensitive mark = 0
 
 // DetailsOf lists the managed objects of a plan, also those that stay as they are.
-func DetailsOf(plan *tfjson.Plan) (details []Detail) {
+func DetailsOf(plan *PlanFile) (details []Detail) {
 	for _, c := range plan.ResourceChanges {
 		if c.Mode != tfjson.ManagedResourceMode {
 			continue

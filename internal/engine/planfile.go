@@ -3,9 +3,38 @@ package engine
 import (
 	"archive/zip"
 	"bytes"
+	"context"
 	"encoding/json"
+	"fmt"
 	"os"
+
+	tfjson "github.com/hashicorp/terraform-json"
 )
+
+// PlanFile is the parts of a plan's JSON that firn reads. It holds secrets in clear, and its numbers are
+// json.Number. The library's own type would also decode the planned state, and round the numbers of the prior one.
+type PlanFile struct {
+	ResourceChanges []*tfjson.ResourceChange  `json:"resource_changes"`
+	OutputChanges   map[string]*tfjson.Change `json:"output_changes"`
+	Config          *tfjson.Config            `json:"configuration"`
+	PriorState      struct {
+		Values tfjson.StateValues `json:"values"`
+	} `json:"prior_state"`
+}
+
+// ReadPlan reads a plan's file.
+func (s *Session) ReadPlan(ctx context.Context, planFile string) (*PlanFile, error) {
+	text, err := s.ShowJSON(ctx, planFile)
+	if err != nil {
+		return nil, err
+	}
+	plan, decoder := &PlanFile{}, json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	if err := decoder.Decode(plan); err != nil {
+		return nil, fmt.Errorf("cannot read the plan that %s made: %w", s.Engine.Name(), err)
+	}
+	return plan, nil
+}
 
 // makePrivate creates the file, or restricts it: the engine keeps the mode of a file that exists.
 func makePrivate(path string) error {
