@@ -93,8 +93,9 @@ func (b bench) fitsRepeated(real, late eval.Value) error {
 	leaf := eval.NewLeaf(&eval.Leaf{Source: eval.Intern("repeated"), Repeats: func() eval.Value { return late }})
 	problems := []error{b.fits(back, leaf, 0)}
 	if set, ok := back.(*eval.Attrs); ok {
+		getAttr := must(b.ev.EvalString("builtins.getAttr", "/get.nix", "/", nil))
 		for _, a := range set.Sorted() {
-			problems = append(problems, b.fits(a.Value, b.ev.Apply(b.getAttr(), a.Name.Value(), leaf), 0))
+			problems = append(problems, b.fits(a.Value, b.ev.Apply(getAttr, a.Name.Value(), leaf), 0))
 		}
 	}
 	return errors.Join(problems...)
