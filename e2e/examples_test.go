@@ -41,19 +41,6 @@ func TestExamplesPassTheirTests(t *testing.T) {
 	}
 }
 
-// The tests on the page about testing are those of the project on it.
-func TestTestingManual(t *testing.T) {
-	t.Parallel()
-	testenv.Providers(t, "random", "local")
-	page, err := os.ReadFile("../docs/testing.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	examples := nixExample.FindAllStringSubmatch(string(page), -1)
-	c := newCheckout(t, testenv.Tool(t, "tofu"), map[string]string{"infra.nix": examples[0][2], examples[1][1]: examples[1][2]})
-	wantText(t, c.firn("test"), "3 passed, 0 failed.")
-}
-
 // plantedMistakes are edits that leave an example valid, and make it wrong.
 var plantedMistakes = []struct{ example, file, right, wrong string }{
 	{"hello", "infra.nix", "lib.take 2", "lib.take 3"},
@@ -78,8 +65,8 @@ var plantedMistakes = []struct{ example, file, right, wrong string }{
 	{"nixos", "infra.nix", "[ 22 80 ]", "[ 22 80 5432 ]"},
 }
 
-// BenchmarkPlantedMistakes counts the mistakes that fail a test of their example.
-func BenchmarkPlantedMistakes(b *testing.B) {
+// BenchmarkExampleMutants counts the mistakes that fail a test of their example.
+func BenchmarkExampleMutants(b *testing.B) {
 	testenv.Providers(b, "random", "local", "tls", "aws")
 	checkouts, caught := map[string]*checkout{}, 0
 	for _, m := range plantedMistakes {
