@@ -119,8 +119,11 @@ func (j *Judge) Findings(c *config.Config) (found diag.List) {
 		return nil
 	}
 	for _, scope := range c.Scopes() {
-		_, err := scope.Rules()
+		rules, err := scope.Rules()
 		found = append(found, diag.From(err)...)
+		if !c.SkipLateChecks {
+			c.Sketching(func() { found = append(found, mistakesIn(c, rules.Change)...) })
+		}
 	}
 	waits := slices.Clone(c.Waits)
 	for _, b := range c.Blocks {
@@ -131,7 +134,19 @@ func (j *Judge) Findings(c *config.Config) (found diag.List) {
 	if !c.Destroying {
 		c.Sketching(func() { j.templates(waits) })
 	}
-	return append(found, j.found.list()...)
+	return append(found.Unique(), j.found.list()...)
+}
+
+// mistakesIn asks change rules about any change. Otherwise a mistake would show only in a plan that has one.
+func mistakesIn(c *config.Config, rules []config.Rule) (found diag.List) {
+	text, values := lateText(eval.Pieces{"", ""}), eval.OneOf(eval.FormsOf(eval.SetKind|eval.NullKind)...)
+	s := &subject{config: c, members: func(concealer) []eval.Attr {
+		return []eval.Attr{member("address", text), member("type", text), member("name", text), member("action", text), member("before", values), member("after", values)}
+	}}
+	for _, rule := range rules {
+		found = append(found, c.Findings(c.Ev.SketchDeep(s.ask(rule)), config.Odds{Count: eval.Many}, rule.Pos)...)
+	}
+	return found
 }
 
 func (j *Judge) templates(waits []*config.Wait) {

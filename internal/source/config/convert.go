@@ -1,6 +1,7 @@
 package config
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -79,11 +80,17 @@ func (c converter) sketchConverted(draft *eval.Draft, v eval.Value, d *vars.Decl
 	draft.NeedAll(v)
 	given, ty := draft.Of(v), d.Constraint()
 	name := variableName(c.scope.qualify("var." + d.Name))
+	refuse := func(draft *eval.Draft, fault eval.Fault, kinds eval.Kinds) {
+		draft.Fail(eval.AsFault(fault, diag.Errorf(d.Range, "the value of %s must be %s, not %s", name, bridge.KindsOf(ty), kinds).
+			WithFix("Give it a value of its type, or change the type.")))
+	}
+	wrong := eval.Only(given.Forms(), eval.AllKinds&^(bridge.KindsFor(ty)|eval.NullKind))
+	if i := slices.IndexFunc(wrong, func(f eval.Form) bool { return f.Known != nil }); i >= 0 && !given.IsFromLeaf() {
+		draft.Perhaps(draft.Of(eval.StandIn(nil, func(draft *eval.Draft) { refuse(draft, eval.WrongType, wrong[i].Kind) })), eval.Optional)
+	}
 	switch kinds := given.Kinds(); {
-	case kinds&(bridge.KindsFor(ty)|eval.NullKind) == 0 && kinds != 0:
-		problem := diag.Errorf(d.Range, "the value of %s must be %s, not %s", name, bridge.KindsOf(ty), kinds).
-			WithFix("Give it a value of its type, or change the type.")
-		draft.Fail(eval.AsFault(eval.LateMisfit, problem))
+	case len(wrong) > 0 && len(wrong) == len(given.Forms()):
+		refuse(draft, eval.LateMisfit, kinds)
 	case ty == cty.String && kinds&^eval.NullKind == eval.StringKind && (d.Nullable || kinds == eval.StringKind):
 		draft.Add(eval.Form{Kind: eval.StringKind, Pieces: bridge.Normalized(given.Text())})
 		draft.Add(eval.Only(given.Forms(), eval.NullKind)...)

@@ -32,6 +32,7 @@ func (s *Scope) typesView(kind addr.Kind) *eval.Namespace {
 		names, err := n.allNames()
 		return union(names, written()), err
 	})
+	ns.Sketch = func(typeName eval.Pieces) eval.Value { return s.sketchType(kind, typeName) }
 	ns.Missing = func(_ *eval.Evaluator, typeName string, pos syntax.Pos) error {
 		return s.undeclared(pos, "no "+string(kind)+" of type "+typeName+" is declared", typeName, union(slices.Collect(maps.Keys(n.members)), written()))
 	}

@@ -50,51 +50,74 @@ func valueOfCode(code hcl.Expression) eval.Value {
 	return eval.OneOf(eval.ShapeForms(bridge.ShapeOf(ty), nil)...)
 }
 
-// sketchMember is what reading a block may give while its name is late or its declaration waits. It is
-// nil if there can be no such block.
-func (s *Scope) sketchMember(kind addr.Kind, typeName string, name eval.Pieces) eval.Value {
-	c, node := s.config, s.nodeOf(kind, typeName)
-	var waits []*Wait
-	allOpened := true
-	for n := node; n != nil; n = n.parent {
-		waits, allOpened = append(waits, n.waits...), allOpened && len(n.unopened) == 0
-	}
-	names := []string{name[0]}
-	if len(name) > 1 {
-		names = slices.DeleteFunc(slices.Sorted(maps.Keys(node.members)), func(other string) bool { return !name.Matches(other) })
-		if len(names) > maxKeys || len(c.targets) > 0 || slices.ContainsFunc(s.writtenOfType(kind, typeName), name.Matches) {
-			return eval.Anything()
-		}
-	}
-	var values []eval.Value
-	defined := false
-	for _, name := range names {
-		known := s.blocks[addr.Block{Kind: kind, Type: typeName, Name: name}]
-		switch defined = defined || len(node.members[name]) > 0; {
-		case len(node.members[name]) == 0:
-		case known != nil && known.block != nil && known.block.Wait != nil:
-			waits = append(waits, known.block.Wait)
-		default:
-			v, err := s.read(addr.Block{Kind: kind, Type: typeName, Name: name}, 0)
-			if v == nil || err != nil {
-				return eval.Anything()
-			}
-			values = append(values, v)
+// awaited lists the templates of a kind and type that the waits at a node and above may declare, and those of
+// more waits. It is not complete if they may declare others too.
+func (n *node) awaited(more ...*Wait) (list []*Template, complete bool) {
+	waits := more
+	for above := n; above != nil; above = above.parent {
+		if waits = append(waits, above.waits...); len(above.unopened) > 0 {
+			return nil, false
 		}
 	}
 	for _, w := range waits {
 		templates := w.Templates()
 		if templates.Partial {
-			return eval.Anything()
+			return nil, false
 		}
 		for _, t := range slices.Concat(templates.List, templates.calls) {
-			if t.Body.Block.Scope == s && t.Kind == kind && t.Type == typeName && t.Name.Overlaps(name) {
-				values = append(values, eval.OneOf(c.readingOf(t, s.engineAddress(addr.Block{Kind: kind, Type: typeName, Name: starred(name)}))...))
+			if t.Body.Block.Scope == n.scope && t.Kind == n.pattern.Kind && t.Type == n.pattern.Type {
+				list = append(list, t)
 			}
 		}
 	}
+	return list, true
+}
+
+// sketchType is what resource.TYPE and its like may give while a wait may declare the type. It is nil if none can.
+func (s *Scope) sketchType(kind addr.Kind, typeName eval.Pieces) eval.Value {
+	if len(typeName) > 1 {
+		return eval.Anything()
+	}
+	n := s.nodeOf(kind, typeName[0])
+	if _ = n.open(false); n.waiting() == nil {
+		return eval.Anything()
+	} else if templates, complete := n.awaited(); complete && len(templates) == 0 {
+		return nil
+	}
+	return s.blocksView(kind, typeName[0])
+}
+
+// sketchMember is what reading a block may give while its name is late or its declaration waits. It is
+// nil if there can be no such block.
+func (s *Scope) sketchMember(kind addr.Kind, typeName string, name eval.Pieces) eval.Value {
+	c, n := s.config, s.nodeOf(kind, typeName)
+	defined := slices.DeleteFunc([]string{name[0]}, func(name string) bool { return len(n.members[name]) == 0 })
+	if len(name) > 1 {
+		if len(n.members) > maxKeys || len(c.targets) > 0 || slices.ContainsFunc(s.writtenOfType(kind, typeName), name.Matches) {
+			return eval.Anything()
+		}
+		defined = slices.DeleteFunc(slices.Sorted(maps.Keys(n.members)), func(other string) bool { return !name.Matches(other) })
+	}
+	var values []eval.Value
+	var waits []*Wait
+	for _, name := range defined {
+		local := addr.Block{Kind: kind, Type: typeName, Name: name}
+		if known := s.blocks[local]; known != nil && known.block != nil && known.block.Wait != nil {
+			waits = append(waits, known.block.Wait)
+		} else if v, err := s.read(local, 0); v != nil && err == nil {
+			values = append(values, v)
+		} else {
+			return eval.Anything()
+		}
+	}
+	templates, complete := n.awaited(waits...)
+	for _, t := range templates {
+		if t.Name.Overlaps(name) {
+			values = append(values, eval.OneOf(c.readingOf(t, s.engineAddress(addr.Block{Kind: kind, Type: typeName, Name: starred(name)}))...))
+		}
+	}
 	switch {
-	case !allOpened || len(values) == 0 && (defined || len(waits) == 0):
+	case !complete || len(values) == 0 && (len(defined) > 0 || n.waiting() == nil):
 		return eval.Anything()
 	case len(values) == 0:
 		return nil
