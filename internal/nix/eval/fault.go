@@ -106,12 +106,16 @@ func IsAboutNull(err error) bool {
 	return ok && e.Kind == TypeError && e.fault == Misfit
 }
 
-// isWorthDoubting reports whether the error deserves a warning in code that is evaluated so many times.
+// IsWorthDoubting reports whether the error is a mistake in the user's own files, and so deserves a
+// warning in a branch that may not be taken.
+func (e *Error) IsWorthDoubting() bool { return e.Fault() >= WrongType && e.ev.IsUsers(e.Pos) }
+
+// raisesDoubt is IsWorthDoubting for code that may lie in a library, and is evaluated so many times.
 // Libraries are full of branches for forms that a late value never has. There it takes a known value of
 // the wrong type, or a failure for every element.
-func (e *Error) isWorthDoubting(count Count) bool {
+func (e *Error) raisesDoubt(count Count) bool {
 	fault := e.Fault()
-	return fault == WrongType || fault == LateMisfit && count == Many || fault > WrongType && e.ev.IsUsers(e.Pos)
+	return fault == WrongType || fault == LateMisfit && count == Many || e.IsWorthDoubting()
 }
 
 // Mistyped marks the error for a known value whose type the host does not take.

@@ -85,7 +85,7 @@ func (d *Draft) Perhaps(s *Sketch, count Count) []Form {
 	for _, doubt := range s.doubts {
 		d.branchDoubts = withDoubts(d.branchDoubts, Doubt{doubt.Err, doubt.ForEachElement && count == Many})
 	}
-	if s.failure != nil && s.failure.isWorthDoubting(count) {
+	if s.failure != nil && s.failure.raisesDoubt(count) {
 		d.branchDoubts = withDoubts(d.branchDoubts, Doubt{s.failure, count == Many})
 	}
 	// Only a choice among results passes the test on. One in an element decides nothing about the whole.

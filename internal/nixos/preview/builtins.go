@@ -252,8 +252,8 @@ func (e *evaluation) lateDerivation(d *store.Derivation) eval.Value {
 	for _, text := range d.Args {
 		from = append(from, e.each(text)...)
 	}
-	for _, text := range d.Env {
-		from = append(from, e.each(text)...)
+	for _, variable := range d.Env {
+		from = append(from, e.each(variable.Value)...)
 	}
 	if from == nil || d.Fixed != nil { // a fixed output has its path from its content alone
 		return nil
