@@ -45,7 +45,7 @@ func (a *Argument) Uses(c *config.Config, planned Planned) []*Use {
 		for _, w := range c.AllWaits() {
 			for _, t := range w.Templates().List {
 				if a.hasSystems {
-					f.find(t.Body.Body(), reader{certain: !t.Conditional && !t.Tested})
+					f.find(t.Body.Body(), reader{certain: !t.Conditional && t.Tested == eval.NoTest})
 				}
 			}
 		}
