@@ -111,7 +111,7 @@ func (p *pass) conditional(e *hclsyntax.ConditionalExpr, s *scope) value {
 				return branch.text()
 			})
 		}
-		if !a.total && a.failure != failsUntyped || !b.total && b.failure != failsUntyped {
+		if !a.isUntypedIfItFails() || !b.isUntypedIfItFails() {
 			return p.giveUp("the type of this conditional depends on a branch that may fail")
 		}
 		yes, no := a, b

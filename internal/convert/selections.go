@@ -35,7 +35,10 @@ func (p *pass) index(of, key value, s *scope) value {
 	byName := of.isKeyed() || of.kind == anyKind && isWord || undeclared && key.kind == stringKind && !named
 	byIndex := of.isIndexed() || undeclared && key.whole
 
-	v := value{typ: of.element().from(key), failure: failsUntyped}
+	v := value{typ: of.element().from(key)}
+	if of.isUntypedIfItFails() && key.isUntypedIfItFails() {
+		v.failure = failsUntyped
+	}
 	if named {
 		_, certain := of.parts[name]
 		v.typ, v.total = of.part(name), of.total && of.notNull && certain && of.rest == nil

@@ -56,6 +56,8 @@ const (
 	failsTyped
 )
 
+func (v value) isUntypedIfItFails() bool { return v.total || v.failure == failsUntyped }
+
 func always(n layout.Node) func(need) layout.Node { return func(need) layout.Node { return n } }
 
 func (v value) constantText() (string, bool) {

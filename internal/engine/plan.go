@@ -30,6 +30,7 @@ type PlanOptions struct {
 	Out                             string // required; written with mode 0600
 	Destroy, RefreshOnly, NoRefresh bool
 	Targets, Excludes, Replace      []string
+	GenerateConfigOut               string
 	Common
 }
 
@@ -59,6 +60,7 @@ func (s *Session) Plan(ctx context.Context, o PlanOptions, on func(Event)) (resu
 	args.when(o.Destroy, "-destroy")
 	args.when(o.RefreshOnly, "-refresh-only")
 	args.when(o.NoRefresh, "-refresh=false")
+	args.when(o.GenerateConfigOut != "", "-generate-config-out="+o.GenerateConfigOut)
 	args.each("-target", o.Targets)
 	args.each("-exclude", o.Excludes)
 	args.each("-replace", o.Replace)

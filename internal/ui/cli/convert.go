@@ -1,7 +1,14 @@
 package cli
 
 import (
+	"context"
+	"fmt"
+
+	"firn/internal/engine"
 	"firn/internal/run/conversion"
+	"firn/internal/run/folder"
+	"firn/internal/source/hclfile"
+	"firn/internal/source/project"
 
 	"github.com/spf13/cobra"
 )
@@ -35,6 +42,21 @@ func newConvertCommand(a *app) *cobra.Command {
 	}
 	cmd.Flags().StringArrayVar(&keep, "keep", nil, "leave `FILE` as it is")
 	return cmd
+}
+
+// generateConfig is plan -generate-config-out. The plan that follows includes the new file.
+func (a *app) generateConfig(ctx context.Context, p *folder.Folder, name string, common engine.Common) error {
+	path := hclfile.In(p.Dir, name)
+	n, err := conversion.Generate(ctx, p, path, common)
+	if err != nil {
+		return err
+	} else if n == 0 {
+		a.view.Notify(fmt.Sprintf("No import block lacks its resource, so %s was not written.", name))
+		return nil
+	}
+	p.Include(path)
+	a.view.Notify(fmt.Sprintf("Wrote %s, which this plan includes. Review it, and add it to the imports of %s.", name, project.MainFile))
+	return nil
 }
 
 func (a *app) showConversion(c *conversion.Conversion) {

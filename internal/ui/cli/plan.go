@@ -15,6 +15,7 @@ func newPlanCommand(a *app) *cobra.Command {
 	var (
 		flags    planFlags
 		out      string
+		generate string
 		detailed bool
 	)
 	cmd := &cobra.Command{
@@ -22,7 +23,7 @@ func newPlanCommand(a *app) *cobra.Command {
 		Short: "Show what an apply would change, and what waits for a later round",
 		Args:  atMost(0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			round, err := a.plan(cmd.Context(), &flags, out)
+			round, err := a.plan(cmd.Context(), &flags, out, generate)
 			if err != nil {
 				return err
 			}
@@ -40,11 +41,15 @@ func newPlanCommand(a *app) *cobra.Command {
 	}
 	flags.bind(cmd, a)
 	cmd.Flags().StringVar(&out, "out", "", "save the plan in `FILE`")
+	cmd.Flags().StringVar(&generate, "generate-config-out", "", "write Nix for the resources that import blocks name into the new `FILE`")
+	cmd.MarkFlagsMutuallyExclusive("generate-config-out", "out")
+	cmd.MarkFlagsMutuallyExclusive("generate-config-out", "destroy")
+	cmd.MarkFlagsMutuallyExclusive("generate-config-out", "refresh-only")
 	cmd.Flags().BoolVar(&detailed, "detailed-exitcode", false, "exit with 2 if there are changes, or if anything waits")
 	return cmd
 }
 
-func (a *app) plan(ctx context.Context, flags *planFlags, out string) (*run.Round, error) {
+func (a *app) plan(ctx context.Context, flags *planFlags, out, generate string) (*run.Round, error) {
 	if err := flags.finish(); err != nil {
 		return nil, err
 	}
@@ -53,6 +58,11 @@ func (a *app) plan(ctx context.Context, flags *planFlags, out string) (*run.Roun
 		return nil, err
 	}
 	defer p.Close()
+	if generate != "" {
+		if err := a.generateConfig(ctx, p, generate, flags.request.Common); err != nil {
+			return nil, err
+		}
+	}
 	ui := a.newHumanUI(p, flags)
 	defer ui.progress.Clear()
 	if flags.json {
