@@ -117,14 +117,24 @@ func openingComments(tokens hclsyntax.Tokens, text []byte) (count int) {
 	return 0
 }
 
+// commentInNix gives a comment of any style as lines that start with #.
 func commentInNix(token hclsyntax.Token) string {
-	text := strings.TrimRight(string(token.Bytes), " \t\r\n")
-	if rest, ok := strings.CutPrefix(text, "//"); ok {
-		text = "#" + rest
-	}
 	// To Nix a lone carriage return ends a comment.
-	text = strings.NewReplacer("\r\n", "\n", "\r", " ").Replace(text)
-	return strings.ReplaceAll(text, "\n"+strings.Repeat(" ", token.Range.Start.Column-1), "\n")
+	text := strings.NewReplacer("\r\n", "\n", "\r", " ").Replace(strings.TrimRight(string(token.Bytes), " \t\r\n"))
+	block, isBlock := strings.CutPrefix(text, "/*")
+	if rest, slashes := strings.CutPrefix(text, "//"); slashes {
+		return "#" + rest
+	} else if !isBlock {
+		return text
+	}
+	lines := strings.Split(strings.Trim(strings.TrimSuffix(block, "*/"), "* \t\n"), "\n")
+	for i, line := range lines {
+		if line = strings.TrimSpace(line); line == "*" || strings.HasPrefix(line, "* ") {
+			line = strings.TrimPrefix(line[1:], " ")
+		}
+		lines[i] = strings.TrimSuffix("# "+line, " ")
+	}
+	return strings.Join(lines, "\n")
 }
 
 func startsLine(text []byte, offset int) bool {

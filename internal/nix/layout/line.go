@@ -40,10 +40,12 @@ func precedence(n Node) int {
 	return term
 }
 
+func (n *Binary) isComparison() bool { return infix[n.Op] == infix["=="] || infix[n.Op] == infix["<"] }
+
 // operands lists those of a chain of one operator, and the precedence that they need to go without parentheses.
 func (n *Binary) operands() (all []Node, least int) {
 	all = []Node{n.Left, n.Right}
-	if left, ok := n.Left.(*Binary); ok && left.Op == n.Op && infix[n.Op] != infix["=="] && infix[n.Op] != infix["<"] {
+	if left, ok := n.Left.(*Binary); ok && left.Op == n.Op && !n.isComparison() {
 		all, _ = left.operands()
 		all = append(all, n.Right)
 	}
@@ -58,7 +60,7 @@ func Line(n Node) string {
 	case Name:
 		return string(n)
 	case *String:
-		return n.quoted()
+		return n.quoted(inLine)
 	case *List:
 		return bracketed("[", n.Members, "]", func(m *Member) string { return lineAt(m.Value, term) })
 	case *Set:
@@ -77,7 +79,7 @@ func Line(n Node) string {
 		operands, least := n.operands()
 		return joinLines(operands, least, " "+n.Op+" ")
 	case *Unary:
-		return n.Op + lineAt(n.Operand, withDefault)
+		return n.Op + lineAt(n.Operand, application)
 	case *If:
 		return "if " + Line(n.Cond) + " then " + Line(n.Then) + " else " + Line(n.Else)
 	case *Let:
@@ -130,7 +132,7 @@ func pathText(path []Node) string {
 				steps[i] = string(step)
 			}
 		case *String:
-			steps[i] = step.quoted()
+			steps[i] = step.quoted(inLine)
 		default:
 			steps[i] = "${" + Line(step) + "}"
 		}

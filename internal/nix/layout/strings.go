@@ -1,6 +1,7 @@
 package layout
 
 import (
+	"slices"
 	"strings"
 
 	"firn/internal/nix/syntax"
@@ -31,13 +32,54 @@ func (n *String) Joined() (parts []Node) {
 	return parts
 }
 
-func (n *String) quoted() string {
+// interpolator prints an interpolation, given what stands before it in its string and the text that follows it.
+type interpolator func(n Node, before, following string) string
+
+func inLine(n Node, _, _ string) string { return "${" + Line(n) + "}" }
+
+// maxShortInterpolation is the width up to which an interpolation stays on its line, however long that is.
+const maxShortInterpolation = 30
+
+func interpolation(n Node, used int) string {
+	if line, fits := fitting(n, open, used+len("${}")); fits || !mustSpread(n) && (isSimple(n) || size(line) <= maxShortInterpolation) {
+		return "${" + line + "}"
+	}
+	return "${" + apart(n) + "}"
+}
+
+func (n *String) spread(used int) string {
+	if n.isIndented() {
+		return n.indented()
+	}
+	return n.quoted(func(part Node, before, following string) string {
+		if _, fits := fitting(part, open, used+len(`"${}"`)); !fits && len(n.Joined()) == 1 {
+			return "${" + enclosed(part, used+len(`"${`)) + "}"
+		}
+		return interpolation(part, after(used+1, before)+size(following)+1)
+	})
+}
+
+// textAfter is the literal text that follows a part.
+func textAfter(parts []Node, i int) (text string) {
+	for _, part := range parts[i+1:] {
+		if literal, ok := part.(Text); ok {
+			text += string(literal)
+		} else if !isSimple(part) && size(Line(part)) > maxShortInterpolation || mustSpread(part) {
+			return text + "${"
+		} else {
+			text += inLine(part, "", "")
+		}
+	}
+	return text
+}
+
+func (n *String) quoted(interpolate interpolator) string {
 	var out strings.Builder
 	parts := n.Joined()
 	for i, part := range parts {
 		text, literal := part.(Text)
 		if !literal {
-			out.WriteString("${" + Line(part) + "}")
+			out.WriteString(interpolate(part, out.String(), textAfter(parts, i)))
 			continue
 		}
 		escaped := syntax.Quote(string(text))
@@ -66,14 +108,41 @@ func (n *String) isIndented() bool {
 func (n *String) indented() string {
 	var out strings.Builder
 	parts := n.Joined()
-	for _, part := range parts {
+	if !n.hasMargin() { // Nix would strip the spaces that all lines start with
+		parts = slices.Insert(parts, 0, Node(Quoted("")))
+	}
+	for i, part := range parts {
 		if text, literal := part.(Text); literal {
 			out.WriteString(escapeIndented(string(text)))
-		} else {
-			out.WriteString("${" + Line(part) + "}")
+			continue
+		}
+		line := out.String()[strings.LastIndexByte(out.String(), '\n')+1:]
+		following, _, _ := strings.Cut(textAfter(parts, i), "\n")
+		code, margin := interpolation(part, size(line)+size(following)), len(line)-len(strings.TrimLeft(line, " "))
+		if strings.Contains(code, "\n") && margin == len(line) && following == "" {
+			code = "${" + enclosed(part, margin+len("${")) + "}"
+		}
+		out.WriteString(strings.ReplaceAll(code, "\n", "\n"+line[:margin]))
+	}
+	return "''\n" + indent(out.String()) + "''"
+}
+
+// hasMargin reports whether some line starts with something other than a space.
+func (n *String) hasMargin() bool {
+	startsLine := true
+	for _, part := range n.Joined() {
+		text, literal := part.(Text)
+		if !literal {
+			text = "$"
+		}
+		for _, c := range []byte(text) {
+			if startsLine && c != ' ' && c != '\n' {
+				return true
+			}
+			startsLine = c == '\n'
 		}
 	}
-	return "''\n" + indent(keepMargin(out.String())) + "''"
+	return false
 }
 
 // escapeIndented escapes text that an interpolation may follow.
@@ -98,20 +167,4 @@ func escapeIndented(text string) string {
 		}
 	}
 	return out.String()
-}
-
-// keepMargin keeps Nix from stripping the spaces that all lines of a text start with.
-func keepMargin(text string) string {
-	lines, first := strings.Split(text, "\n"), -1
-	for i, line := range lines {
-		switch {
-		case strings.Trim(line, " ") == "":
-		case line[0] != ' ':
-			return text
-		case first < 0:
-			first = i
-		}
-	}
-	lines[first] = `${""}` + lines[first]
-	return strings.Join(lines, "\n")
 }
