@@ -131,6 +131,9 @@ func (p *pass) forEach(at place, e hclsyntax.Expression) layout.Node {
 			over.nix = list.write // tf.forEach takes a list of strings for a set
 		}
 	}
+	if over.late && over.hasSecret() {
+		return p.giveUp(secretSpreads)
+	}
 	params := []string{"key", "value"}
 	if over.kind == setKind {
 		over.rest = new(someString)

@@ -207,6 +207,9 @@ func (p *pass) dynamic(all *groups, b *hclsyntax.Block, around *hclsyntax.Body, 
 		p.giveUp("its dynamic blocks have labels")
 	}
 	l, s := p.loop(p.value(forEach.Expr, at.scope), "key", iterator, at.scope)
+	if l.over.late && (l.over.hasSecret() || p.readsSecret(content)) {
+		p.giveUp(secretSpreads)
+	}
 	inner.scope = s.withPair(iterator, l.key, l.element)
 	body := p.body(content, inner)
 	g := all.named([]string{name}, b.Range())

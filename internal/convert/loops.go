@@ -144,6 +144,8 @@ func (p *pass) forExpression(e *hclsyntax.ForExpr, s *scope) value {
 	v.nix = func(n need) layout.Node {
 		if n == typed && v.late {
 			return p.giveUp(typeIsLost)
+		} else if v.late && !v.secret && v.hasSecret() {
+			return p.giveUp(secretSpreads)
 		}
 		var test layout.Node
 		if e.CondExpr != nil {

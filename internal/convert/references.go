@@ -132,6 +132,17 @@ func (p *pass) exposeLocals(code hclsyntax.Node) {
 	})
 }
 
+// readsSecret reports whether code refers to what is, or holds, a secret by declaration.
+func (p *pass) readsSecret(code hclsyntax.Node) (found bool) {
+	_ = hclsyntax.VisitAll(code, func(n hclsyntax.Node) hcl.Diagnostics {
+		if e, ok := n.(*hclsyntax.ScopeTraversalExpr); ok && !found {
+			found = p.analyse(e, &scope{}).hasSecret()
+		}
+		return nil
+	})
+	return found
+}
+
 func callsUnsteady(e hclsyntax.Expression) (found bool) {
 	_ = hclsyntax.VisitAll(e, func(n hclsyntax.Node) hcl.Diagnostics {
 		call, ok := n.(*hclsyntax.FunctionCallExpr)

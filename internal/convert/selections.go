@@ -35,7 +35,7 @@ func (p *pass) index(of, key value, s *scope) value {
 	byName := of.isKeyed() || of.kind == anyKind && isWord || undeclared && key.kind == stringKind && !named
 	byIndex := of.isIndexed() || undeclared && key.whole
 
-	v := value{typ: of.element().from(key)}
+	var v value
 	if of.isUntypedIfItFails() && key.isUntypedIfItFails() {
 		v.failure = failsUntyped
 	}
@@ -43,6 +43,8 @@ func (p *pass) index(of, key value, s *scope) value {
 		_, certain := of.parts[name]
 		v.typ, v.total = of.part(name), of.total && of.notNull && certain && of.rest == nil
 		v.marked = of.marked || v.secret && v.carried
+	} else {
+		v.typ = of.element().from(key)
 	}
 	// Only such a step of a late value has a form in the engine's language whatever its type is.
 	isNative := isWord && syntax.IsIdentifier(name) && hclsyntax.ValidIdentifier(name)

@@ -206,15 +206,16 @@ func (p *pass) unsupported(format string, args ...any) value {
 	return value{nix: func(need) layout.Node { return p.giveUp(format, args...) }}
 }
 
-const typeIsLost = "Nix would lose the type of a value that only the engine knows"
+// The commonest reasons to give up.
+const (
+	typeIsLost    = "Nix would lose the type of a value that only the engine knows"
+	secretSpreads = "a secret in one part of a late collection would hide all of it"
+)
 
 // inEngine is an expression as a tf.expr.
 func (p *pass) inEngine(e hclsyntax.Expression, reason string) value {
 	t := fromEngine
-	for _, traversal := range e.Variables() {
-		root, _ := p.reference(traversal, &scope{})
-		t.secret = t.secret || root.hasSecret()
-	}
+	t.secret = p.readsSecret(e)
 	return value{typ: t, nix: func(need) layout.Node {
 		p.exposeLocals(e)
 		p.left[e.Range()] = reason

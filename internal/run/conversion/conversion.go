@@ -168,7 +168,7 @@ func inputOf(ctx context.Context, f *folder.Folder) (convert.Input, *config.Conf
 }
 
 // Describer makes convert.Input.Schema.
-func Describer(schemas *schema.Set, sourceOf func(provider string) string, module func(name string) *config.EngineModule) func(addr.Block, string) *schema.Block {
+func Describer(schemas config.Schemas, sourceOf func(provider string) string, module func(name string) *config.EngineModule) func(addr.Block, string) *schema.Block {
 	return func(b addr.Block, provider string) (described *schema.Block) {
 		// A schema that cannot be read has been reported by the check.
 		if kind, ok := schema.KindOf(string(b.Kind)); ok {
