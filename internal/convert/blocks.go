@@ -23,16 +23,21 @@ func (p *project) obstacle(b *block) string {
 	has := func(nested string) bool {
 		return slices.ContainsFunc(b.Body.Blocks, func(inner *hclsyntax.Block) bool { return inner.Type == nested })
 	}
-	overridden := p.Overridden[b.address]
+	overridden, fixed := p.Overridden[b.address], b.Type != "locals" && p.Fixed[b.address]
+	for name := range b.Body.Attributes {
+		fixed = fixed || b.Type == "locals" && p.Fixed[addr.Block{Kind: addr.Local, Name: name}]
+	}
 	switch {
+	case fixed:
+		return "an override file changes it"
 	case !slices.Contains(namedKinds, b.Type) && !slices.Contains(listedKinds, b.Type):
 		return "firn convert does not translate " + b.Type + " blocks"
 	case b.Type == "terraform" && has("encryption"):
 		return "the names in an encryption block are the engine's own"
 	case b.Type == "check" && has("data"):
 		return "a check's own data source can be read only in that check"
-	case overridden != nil && (isRepeated(b.Body) || slices.Contains(overridden, "count") || slices.Contains(overridden, "for_each")):
-		return "it has instances, and another file overrides it"
+	case overridden != nil && b.Type != "locals" && (isRepeated(b.Body) || slices.Contains(overridden, "count") || slices.Contains(overridden, "for_each")):
+		return "it has instances, and an environment overrides it"
 	}
 	return ""
 }

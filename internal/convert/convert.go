@@ -36,6 +36,8 @@ type Input struct {
 	Schema func(b addr.Block, provider string) *schema.Block
 	// Overridden names the arguments that other files override. A local has one.
 	Overridden map[addr.Block][]string
+	// Fixed are those of them that an override file of the engine's own overrides, which needs them in its language.
+	Fixed map[addr.Block]bool
 	// Exposed are the locals that other files read.
 	Exposed []string
 	// EnvIsWorkspace says that each environment has the workspace of its own name.
@@ -139,9 +141,9 @@ func newProject(in Input) *project {
 			if p.blocks[file] = append(p.blocks[file], b); b.address.Name != "" {
 				p.byAddress[b.address] = b
 			}
-			if b.Type == "locals" {
+			if p.kept[b] = p.obstacle(b); b.Type == "locals" && p.kept[b] == "" {
 				maps.Copy(p.locals, b.Body.Attributes)
-			} else if p.kept[b] = p.obstacle(b); b.Type == "terraform" && b.Body.Attributes["required_version"] != nil {
+			} else if b.Type == "terraform" && b.Body.Attributes["required_version"] != nil {
 				if versioned {
 					p.kept[b] = "Nix takes only one required_version"
 				}

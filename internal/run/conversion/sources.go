@@ -1,6 +1,7 @@
 package conversion
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -73,7 +74,7 @@ var overridable = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
 
 // describe tells a translation what the files that stay have to do with it.
 func (s *sources) describe(in *convert.Input) error {
-	in.EnvIsWorkspace, in.Overridden = !s.ownBackends, map[addr.Block][]string{}
+	in.EnvIsWorkspace, in.Overridden, in.Fixed = !s.ownBackends, map[addr.Block][]string{}, map[addr.Block]bool{}
 	for _, path := range slices.Concat(s.declaring, s.overriding) {
 		if path == "" {
 			continue
@@ -93,18 +94,20 @@ func (s *sources) describe(in *convert.Input) error {
 		if problems != nil {
 			return problems
 		}
+		_, _, isEngines := tffiles.SplitName(filepath.Base(path))
+		note := func(address addr.Block, arguments ...string) {
+			in.Overridden[address] = append(append([]string{}, in.Overridden[address]...), arguments...)
+			in.Fixed[address] = in.Fixed[address] || isEngines
+		}
 		content, rest, _ := body.PartialContent(overridable)
 		for _, b := range append(content.Blocks, &hcl.Block{Type: "locals", Body: rest}) {
 			attributes, _ := b.Body.JustAttributes() // it also gives those that stand beside nested blocks
-			address := convert.AddressOf(b.Type, b.Labels)
-			if in.Overridden[address] == nil {
-				in.Overridden[address] = []string{} // it may override only nested blocks
+			if b.Type != "locals" {
+				note(convert.AddressOf(b.Type, b.Labels), slices.Collect(maps.Keys(attributes))...)
+				continue
 			}
 			for name := range attributes {
-				if b.Type == "locals" {
-					address = addr.Block{Kind: addr.Local, Name: name}
-				}
-				in.Overridden[address] = append(in.Overridden[address], name)
+				note(addr.Block{Kind: addr.Local, Name: name}, name)
 			}
 		}
 	}
