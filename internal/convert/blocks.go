@@ -34,8 +34,6 @@ func (p *project) obstacle(b *block) string {
 		return "firn convert does not translate " + b.Type + " blocks"
 	case b.Type == "terraform" && has("encryption"):
 		return "the names in an encryption block are the engine's own"
-	case b.Type == "check" && has("data"):
-		return "a check's own data source can be read only in that check"
 	case overridden != nil && b.Type != "locals" && (isRepeated(b.Body) || slices.Contains(overridden, "count") || slices.Contains(overridden, "for_each")):
 		return "it has instances, and an environment overrides it"
 	}

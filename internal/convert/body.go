@@ -118,6 +118,8 @@ func (p *pass) body(body *hclsyntax.Body, at place) *layout.Set {
 		switch {
 		case b.Type == "dynamic" && len(b.Labels) == 1:
 			p.dynamic(&all, b, body, at)
+		case at.role == "check" && b.Type == "data":
+			all.named(append([]string{b.Type}, b.Labels...), b.Range()).add(p.block(p.byAddress[AddressOf(b.Type, b.Labels)]), b.Range())
 		case inner.role == "provisioner": // they run in their order, whatever their types
 			one := &layout.Set{Members: []*layout.Member{{Path: layout.Path(b.Labels...), Value: p.body(b.Body, inner)}}}
 			all.named([]string{b.Type}, b.Range()).add(one, b.Range())

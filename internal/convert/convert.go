@@ -141,6 +141,11 @@ func newProject(in Input) *project {
 			if p.blocks[file] = append(p.blocks[file], b); b.address.Name != "" {
 				p.byAddress[b.address] = b
 			}
+			for _, inner := range b.Body.Blocks {
+				if address := AddressOf(inner.Type, inner.Labels); b.Type == "check" && address.Kind == addr.Data {
+					p.byAddress[address] = &block{Block: inner, address: address}
+				}
+			}
 			if p.kept[b] = p.obstacle(b); b.Type == "locals" && p.kept[b] == "" {
 				maps.Copy(p.locals, b.Body.Attributes)
 			} else if b.Type == "terraform" && b.Body.Attributes["required_version"] != nil {
