@@ -82,6 +82,7 @@ type eventStream struct {
 	on             func(Event)
 	result         Result
 	exitCode       int
+	peakMemory     uint64
 	summarised     bool
 	drifted        bool            // an object has changed outside the engine
 	invokesActions bool            // Terraform's actions, which change no object

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strconv"
 	"sync"
+	"syscall"
 
 	"firn/internal/nix/heap"
 )
@@ -23,6 +24,27 @@ var relaxedCollector = sync.OnceValue(func() []string {
 	}
 	return []string{"GOGC=400"}
 })
+
+// safeShare is how many times its largest process a plan must fit into the free memory, for its apply to be relaxed.
+const safeShare = 16
+
+// collectorForApply is relaxedCollector if this session's plans have shown that there is ample room for
+// it. Running out of memory in an apply would lose state.
+func (s *Session) collectorForApply() []string {
+	if s.planPeak == 0 || s.planPeak > freeMemory()/safeShare {
+		return nil
+	}
+	return relaxedCollector()
+}
+
+// peakMemory is the most that Linux saw a process or any one of its children use, in bytes.
+func peakMemory(state *os.ProcessState) uint64 {
+	usage, ok := state.SysUsage().(*syscall.Rusage)
+	if !ok {
+		return 0
+	}
+	return uint64(usage.Maxrss) << 10
+}
 
 // freeMemory is what Linux has available, within the container's limit. Elsewhere it is 0.
 func freeMemory() uint64 {

@@ -77,7 +77,7 @@ func (s *Session) Plan(ctx context.Context, o PlanOptions, on func(Event)) (resu
 	if stream == nil {
 		return nil, err
 	}
-	result = &stream.result
+	result, s.planPeak = &stream.result, max(s.planPeak, stream.peakMemory)
 	if err != nil || result.Failed {
 		return result, err
 	}
@@ -95,7 +95,7 @@ func (s *Session) Plan(ctx context.Context, o PlanOptions, on func(Event)) (resu
 // Apply applies a saved plan. When interrupted, it gives what was done as well as ErrInterrupted.
 func (s *Session) Apply(ctx context.Context, planFile string, c Common, on func(Event)) (*Result, error) {
 	args := slices.Concat(flagList{"-json", "-input=false"}, c.flags(), flagList{planFile})
-	stream, err := s.operate(ctx, s.withVariables([]string{"apply"}, args...), nil, on)
+	stream, err := s.operate(ctx, s.withVariables([]string{"apply"}, args...), s.collectorForApply(), on)
 	if stream == nil {
 		return nil, err
 	}
@@ -119,7 +119,7 @@ func (s *Session) operate(ctx context.Context, args, env []string, on func(Event
 		return nil, err
 	}
 	result := &stream.result
-	stream.exitCode = state.ExitCode()
+	stream.exitCode, stream.peakMemory = state.ExitCode(), peakMemory(state)
 	// A Go program that panics exits with 2 as well, and a wrapper may hide a failure. So an operation
 	// has succeeded only if its summary came, and no error did.
 	exitedWell := state.Success() || args[0] == "plan" && stream.exitCode == exitChanges

@@ -28,6 +28,9 @@ type Session struct {
 	Overseer  Overseer       // may be nil
 
 	pool pool.Pool
+	// planPeak is the peakMemory of the largest plan so far. It is the maximum once a provider has run
+	// in the pool, where that does not count it.
+	planPeak uint64
 }
 
 // path resolves a name as the engine does.

@@ -99,18 +99,23 @@ func (ev *Evaluator) Range(pos syntax.Pos) diag.Range {
 	return diag.Range{}
 }
 
-// Trace prints a line on behalf of the code at pos, unless that code may never really run. Once a
-// secret was read, it prints only the position.
+// Trace prints a line on behalf of the code at pos, if that is heard. Once a secret was read, it prints only the position.
 func (ev *Evaluator) Trace(pos syntax.Pos, message string) {
-	k := ev.innermost
-	ev.sketcher.forgetFromHere()
-	if ev.config.Trace == nil || ev.speculating > 0 || k != nil && k.Quiet {
+	if !ev.Speaks() || ev.config.Trace == nil {
 		return
 	}
 	if ev.HasReadSecret() {
 		message = "trace: (sensitive) at " + ev.Range(pos).String()
 	}
 	ev.config.Trace(message)
+}
+
+// Speaks is called by code that has something to say. It reports whether to say it, which is not so if
+// that code may never really run.
+func (ev *Evaluator) Speaks() bool {
+	k := ev.innermost
+	ev.sketcher.forgetFromHere()
+	return ev.speculating == 0 && (k == nil || !k.Quiet)
 }
 
 // HasReadSecret reports whether the Resolve in progress has read a sensitive value.

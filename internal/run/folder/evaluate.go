@@ -163,6 +163,7 @@ func (f *Folder) input(ctx context.Context, r Request, state func() *stored) (co
 	in, err := f.Input(ctx, r.OpenVariables)
 	in.Targets, in.Untyped, in.EngineModule, in.LocalModule = r.Targets, r.Untyped, f.engineModule, f.localModule
 	in.Output = f.around.Output
+	in.WarnLate = f.WarnUnlessGuessed
 	in.Stored = func() []addr.Block { return state().blocks }
 	in.StoredFact = func(c *config.Config, ref graph.Reference) (graph.Fact, bool) { return state().fact(c, ref) }
 	sourceArgs := in.Args

@@ -90,6 +90,8 @@ type Input struct {
 	Realise func(*eval.String, syntax.Pos) error
 	// StoredFact is Guess for what is no shape, and also where nothing is guessed. It may be nil.
 	StoredFact func(*Config, graph.Reference) (graph.Fact, bool)
+	// WarnLate gives a warning that was decided while the engine runs. It may be nil.
+	WarnLate func(*diag.Diagnostic)
 	// Stored lists the root blocks that the state has objects of.
 	Stored func() []addr.Block
 

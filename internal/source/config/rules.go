@@ -42,8 +42,7 @@ func (s *Scope) loadRules() {
 		known, _ := c.Ev.Peek(entry)
 		text, err := c.Ev.ForceString(d.pos, entry)
 		if _, late := known.(*eval.Unknown); err == nil && (late || !d.certain()) {
-			// The engine is running by now. A trace gets out at once, and hides what a secret gave.
-			c.Ev.Trace(d.pos, "evaluation warning: "+c.Ev.Range(d.pos).String()+": "+text.Text())
+			c.warnLate(d.pos, text.Text())
 		} else if err == nil {
 			c.Report(diag.Warnf(c.Ev.Range(d.pos), "%s", text.Text()))
 		}
@@ -51,6 +50,16 @@ func (s *Scope) loadRules() {
 	}, c.sketchWarning)
 	c.Report(s.checkPerResource())
 	c.Report(s.loadMaxTier())
+}
+
+func (c *Config) warnLate(pos syntax.Pos, text string) {
+	warning := diag.Warnf(c.Ev.Range(pos), "%s", text)
+	if c.Ev.HasReadSecret() {
+		warning.Summary, warning.Detail = "a warning applies here", eval.Hidden
+	}
+	if c.Ev.Speaks() && c.WarnLate != nil {
+		c.WarnLate(warning)
+	}
 }
 
 func (c *Config) sketchWarning(d *eval.Draft, entry eval.Value, pos syntax.Pos) {

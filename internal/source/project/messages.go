@@ -15,7 +15,7 @@ type Messages struct {
 	said map[string]bool
 	// While an evaluation is only a guess, its traces are kept back.
 	keeping bool
-	kept    []string
+	kept    []func()
 }
 
 func newMessages(notify func(string), warn func(*diag.Diagnostic)) *Messages {
@@ -30,13 +30,24 @@ func (m *Messages) isNew(key string) bool {
 	return !said
 }
 
-func (m *Messages) trace(line string) {
+func (m *Messages) unlessGuessed(say func()) {
 	if m.keeping {
-		m.kept = append(m.kept, line)
-	} else if m.isNew(line) {
-		m.notify(line)
+		m.kept = append(m.kept, say)
+	} else {
+		say()
 	}
 }
+
+func (m *Messages) trace(line string) {
+	m.unlessGuessed(func() {
+		if m.isNew(line) {
+			m.notify(line)
+		}
+	})
+}
+
+// WarnUnlessGuessed is WarnOnce for a warning that is kept back with the traces.
+func (m *Messages) WarnUnlessGuessed(d *diag.Diagnostic) { m.unlessGuessed(func() { m.WarnOnce(d) }) }
 
 // KeepTraces keeps the traces that follow back, until they are released or dropped.
 func (m *Messages) KeepTraces() { m.keeping = true }
@@ -46,10 +57,10 @@ func (m *Messages) DropTraces() { m.keeping, m.kept = false, nil }
 
 // ReleaseTraces prints the traces that were kept back.
 func (m *Messages) ReleaseTraces() {
-	lines := m.kept
+	kept := m.kept
 	m.DropTraces()
-	for _, line := range lines {
-		m.trace(line)
+	for _, say := range kept {
+		say()
 	}
 }
 

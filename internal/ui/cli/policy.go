@@ -3,6 +3,7 @@ package cli
 import (
 	"bytes"
 	"context"
+	"os"
 	"os/exec"
 	"time"
 
@@ -34,8 +35,12 @@ func (u *humanUI) Vet(ctx context.Context, round *run.Round) error {
 		// Standard output is firn's own, which may be JSON.
 		process.Stdin, process.Stdout, process.Stderr = bytes.NewReader(text.Bytes()), u.app.view.Err, u.app.view.Err
 		process.Dir, process.WaitDelay = u.app.dir, 5*time.Second
+		process.Env = append(os.Environ(), "FIRN_ENV="+u.project.Env.Name)
 		if err := process.Run(); ctx.Err() != nil {
 			return ctx.Err()
+		} else if code := process.ProcessState.ExitCode(); code == 126 || code == 127 { // the shell's own
+			return diag.Errorf(diag.Range{}, "the policy command cannot be run").
+				WithDetail("`%s` ended with: %v. Round %d was not applied.", command, err, round.Number).WithFix("Install it, or correct its path.")
 		} else if err != nil {
 			return diag.Errorf(diag.Range{}, "the policy command refuses round %d", round.Number).
 				WithDetail("`%s` ended with: %v. The round was not applied.", command, err)
