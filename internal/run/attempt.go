@@ -20,6 +20,9 @@ type attempt struct {
 	// guess is the attempt behind Guess.
 	guess *attempt
 
+	// excludesSome says that its plan has the user's -exclude flags.
+	excludesSome bool
+
 	files    *folder.Files
 	planFile string
 	// contents is nil until a policy needs them.
@@ -104,11 +107,11 @@ func (a *attempt) readDetails(ctx context.Context, f *folder.Folder) error {
 }
 
 // locate restates the engine's diagnostics at the user's own lines. Its warnings about targeting are
-// the user's business only if the user gave a target. Of undeclared variables firn has warned already,
+// the user's business only if the user left something out. Of undeclared variables firn has warned already,
 // and the engine would also count the data of sops in an encrypted file.
 func (a *attempt) locate(reported []engine.Diagnostic) diag.List {
 	reported = slices.DeleteFunc(slices.Clone(reported), engine.OfKind(engine.UndeclaredValue))
-	if len(a.Targets) == 0 {
+	if len(a.Targets) == 0 && !a.excludesSome {
 		reported = slices.DeleteFunc(reported, engine.OfKind(engine.Targeting))
 	}
 	return a.files.Locate(reported...)

@@ -50,6 +50,9 @@ var failsAnyway = engine.OfKind(engine.StateLocked, engine.DestroyPrevented)
 // which half of a project may not allow. The plan is then made without that, and a warning says so.
 func (l *Loop) runDestroyPlan(ctx context.Context, a *attempt) (warnings diag.List, err error) {
 	options := a.DestroyFlags()
+	if err := l.addExcludes(ctx, a, &options); err != nil {
+		return nil, err
+	}
 	if err := l.runPlan(ctx, a, options); err != nil || !a.Result.Failed {
 		return nil, err
 	}

@@ -22,7 +22,7 @@ const maxRounds = 100
 // Request is what to plan.
 type Request struct {
 	Destroy, RefreshOnly, NoRefresh bool
-	Targets, Replace                []string
+	Targets, Excludes, Replace      []string
 	Common                          engine.Common
 	// AllowDestroy matches what a later round may delete or replace under the approval of the forecast.
 	AllowDestroy forecast.Allowed

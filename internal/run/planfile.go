@@ -58,6 +58,7 @@ type record struct {
 
 	// These came with format 2.
 	Time           time.Time `json:"time,omitzero"`
+	Excludes       []string  `json:"excludes,omitempty"`
 	ReplaceLater   []string  `json:"replace_later,omitempty"`
 	AllowDestroy   []string  `json:"allow_destroy,omitempty"`
 	MayDestroy     []string  `json:"may_destroy,omitempty"`

@@ -116,6 +116,9 @@ func (p *planner) try(ctx context.Context, a *attempt) error {
 		return err
 	}
 	options := a.Flags(p.folder.Session().Engine.Can(engine.Exclude))
+	if err := p.addExcludes(ctx, a, &options); err != nil {
+		return err
+	}
 	options.RefreshOnly = p.request.RefreshOnly
 	for _, address := range p.replace {
 		flat, err := a.flatten(address)
@@ -196,7 +199,9 @@ func (p *planner) amend(ctx context.Context, a *attempt) (*rounds.Amendments, er
 func (p *planner) finish(a *attempt) (*Round, error) {
 	p.folder.WarnOf(a.evaluation)
 	round := &Round{Number: p.number, PlanFile: a.planFile, Result: a.Result, Deferred: a.Deferred(), GoFirst: a.GoFirst, attempt: a}
-	if !round.Complete() && len(a.Result.Changes) == 0 && !p.request.RefreshOnly {
+	if !round.Complete() && len(p.request.Excludes) > 0 {
+		return nil, cannotExclude(round.Deferred)
+	} else if !round.Complete() && len(a.Result.Changes) == 0 && !p.request.RefreshOnly {
 		return nil, a.Stuck("this plan has no change that could make it known", round.Deferred)
 	}
 	round.Warnings = append(slices.DeleteFunc(a.locate(a.Result.Diagnostics), func(d *diag.Diagnostic) bool { return !p.folder.IsNew(d) }), a.Cautions()...)

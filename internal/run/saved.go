@@ -35,7 +35,7 @@ func (l *Loop) save(round *Round, out string) error {
 		Format: formatVersion, Env: f.Env.Name, IsTofu: f.Session().Engine.IsTofu,
 		LibDir: f.Portable(f.LibDir), Terranix: f.PortableTerranix(), Reads: f.Reads(a.Layout.Graph.ModuleSources()), Time: f.Time,
 		Destroy: l.request.Destroy, RefreshOnly: l.request.RefreshOnly, NoRefresh: l.request.NoRefresh,
-		Targets: l.request.Targets, Replace: l.replace, PolicyCommands: l.request.PolicyCommands,
+		Targets: l.request.Targets, Excludes: l.request.Excludes, Replace: l.replace, PolicyCommands: l.request.PolicyCommands,
 		Facts: factsOf(a), Missed: map[string][]savedLeaf{}, Forced: map[string][]string{}, GoFirst: a.GoFirst, ReplaceLater: a.ReplaceLater,
 		AllowDestroy: round.AllowDestroy, MayDestroy: round.MayDestroy, NixOS: round.NixOS,
 		Result: savedResultOf(round.Result), Variables: map[string]savedValue{},
@@ -222,7 +222,7 @@ func ApplySaved(ctx context.Context, f *folder.Folder, s *Saved, reach Reach, co
 	for _, warning := range warnOfGap(round) {
 		ui.Warn(warning)
 	}
-	l := NewLoop(f, Request{AllowDestroy: s.AllowDestroy, Destroy: s.Destroy, RefreshOnly: s.RefreshOnly, NoRefresh: s.NoRefresh, Targets: s.Targets, Replace: s.Replace, Common: common}, ui)
+	l := NewLoop(f, Request{AllowDestroy: s.AllowDestroy, Destroy: s.Destroy, RefreshOnly: s.RefreshOnly, NoRefresh: s.NoRefresh, Targets: s.Targets, Excludes: s.Excludes, Replace: s.Replace, Common: common}, ui)
 	l.number, l.missed = round.Number, round.attempt.evaluation.Request.Missed
 	if s.Destroy {
 		f.Server().SetMode(provider.Destroy)

@@ -22,7 +22,7 @@ type planFlags struct {
 }
 
 // shapingFlags decide what a plan holds, so a saved plan cannot take them.
-var shapingFlags = []string{"destroy", "refresh-only", "refresh", "target", "replace", "allow-destroy"}
+var shapingFlags = []string{"destroy", "refresh-only", "refresh", "target", "exclude", "replace", "allow-destroy"}
 
 func (f *planFlags) bind(cmd *cobra.Command, a *app) {
 	flags, r := cmd.Flags(), &f.request
@@ -35,6 +35,7 @@ func (f *planFlags) bind(cmd *cobra.Command, a *app) {
 		flags.StringArrayVar((*[]string)(&r.AllowDestroy), "allow-destroy", nil, "let the forecast cover deleting or replacing the objects that match `PATTERN`")
 	}
 	flags.StringArrayVar(&r.Targets, "target", nil, "act only on `ADDRESS` and on what it needs")
+	flags.StringArrayVar(&r.Excludes, "exclude", nil, "leave out `ADDRESS` and what depends on it")
 	flags.BoolVar(&f.refresh, "refresh", true, "read the real objects first")
 	flags.IntVar(&r.Common.Parallelism, "parallelism", 10, "run at most `N` operations at once")
 	flags.BoolVar(&f.lock, "lock", true, "lock the state")
@@ -56,6 +57,7 @@ func (f *planFlags) finish() error {
 		both bool
 		text string
 	}{
+		{len(r.Targets) > 0 && len(r.Excludes) > 0, "-target and -exclude"},
 		{r.Destroy && r.RefreshOnly, "-destroy and -refresh-only"},
 		{r.Destroy && len(r.Replace) > 0, "-destroy and -replace"},
 		{r.RefreshOnly && len(r.Replace) > 0, "-refresh-only and -replace"},
