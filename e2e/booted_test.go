@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"firn/internal/testenv"
 )
@@ -22,12 +23,12 @@ const bootedProject = `{ var, nix, ... }: {
 func TestBootedHost(t *testing.T) {
 	host := testenv.Booted(t)
 	c := newCheckout(t, testenv.Tool(t, "tofu"), map[string]string{"system.nix": testenv.BootedSystem})
-	c.env = append(c.env, "HOME="+testenv.SSHHome(t, "ConnectTimeout 30"), "TF_VAR_key="+host.PrivateKey)
+	c.env = append(c.env, "HOME="+testenv.SSHHome(t, "ConnectTimeout 30\nServerAliveInterval 15"), "TF_VAR_key="+host.PrivateKey)
 	apply := func(token, system, arguments string, code int, texts ...string) {
 		t.Helper()
 		c.write("infra.nix", fmt.Sprintf(bootedProject, host.Port, system, arguments))
 		o := c.try("apply", "-auto-approve", "-var=token="+token)
-		if t.Log(system, "\n", o.stderr); o.code != code {
+		if t.Log(time.Now().Format(time.TimeOnly), system, "\n", o.stderr); o.code != code {
 			t.Fatalf("exit code %d, want %d:\n%s", o.code, code, o)
 		}
 		wantText(t, o.String(), texts...)
@@ -68,5 +69,5 @@ func TestBootedHost(t *testing.T) {
 	}
 	c.firn("plan", "-detailed-exitcode", "-var=token=D")
 
-	apply("D", `name = "dead"; onActivate = "sleep infinity";`, `mode = "reboot"; connect_timeout = 45;`, 1, "did not come back")
+	apply("D", `name = "dead"; onActivate = "sleep infinity";`, `mode = "reboot"; connect_timeout = 90;`, 1, "did not come back")
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 )
 
 // BootedHost is a machine under qemu, with a real kernel, systemd, sshd, sudo and Nix. It reaches no
@@ -70,10 +71,10 @@ func Booted(t testing.TB) *BootedHost {
 	if err != nil {
 		t.Fatal(err)
 	}
-	h := &BootedHost{Server: &Server{t: t, Port: FreePort(t), stop: syscall.SIGTERM}, PrivateKey: string(key), image: image}
+	h := &BootedHost{Server: &Server{t: t, Port: FreePort(t), stop: syscall.SIGTERM, patience: 10 * time.Minute}, PrivateKey: string(key), image: image}
 	h.command = func() *exec.Cmd {
 		cmd := exec.Command(qemu, "-accel", "tcg", "-m", "512", "-nodefaults", "-display", "none", "-serial", "stdio",
-			"-kernel", "kernel", "-append", "root=/dev/nvme0n1 rw rootwait init=/boot/init console=ttyS0 quiet mitigations=off",
+			"-kernel", "kernel", "-append", "root=/dev/nvme0n1 rw rootwait init=/boot/init console=ttyS0 quiet mitigations=off no_timer_check",
 			"-drive", "file=disk,format=raw,if=none,id=disk,snapshot=on", "-device", "nvme,drive=disk,serial=disk",
 			"-netdev", fmt.Sprintf("user,id=net,restrict=on,hostfwd=tcp:127.0.0.1:%d-:22", h.Port), "-device", "virtio-net-pci,netdev=net,romfile=")
 		cmd.Dir = image

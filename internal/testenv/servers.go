@@ -1,6 +1,7 @@
 package testenv
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net"
@@ -19,13 +20,14 @@ import (
 type Server struct {
 	Port int
 
-	t       testing.TB
-	command func() *exec.Cmd
-	ready   func() bool
-	stop    syscall.Signal
-	running *exec.Cmd
-	exited  chan struct{}
-	log     string // the file with its output
+	t        testing.TB
+	command  func() *exec.Cmd
+	ready    func() bool
+	patience time.Duration // for its start, if the usual is too short
+	stop     syscall.Signal
+	running  *exec.Cmd
+	exited   chan struct{}
+	log      string // the file with its output
 }
 
 // URL is the server's HTTP address.
@@ -49,7 +51,7 @@ func (s *Server) Start() {
 		close(exited)
 	}()
 	s.running, s.exited, s.log = cmd, exited, log.Name()
-	for deadline := time.After(3 * time.Minute); !s.ready(); {
+	for deadline := time.After(cmp.Or(s.patience, 3*time.Minute)); !s.ready(); {
 		select {
 		case <-time.After(50 * time.Millisecond):
 			continue
