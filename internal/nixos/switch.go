@@ -150,7 +150,7 @@ func (c *Connection) outcome(status string, d Deployment, log string) error {
 		"untouched":  ". Nothing was changed.",
 		"restored":   ". It went back to its last system.",
 		"overtaken":  ". Another switch came in between, and firn left the host to it.",
-		"unbootable": ". Its boot loader could not be put back either: do not restart it until a deployment has succeeded.",
+		"unbootable": ". Nor could its last system, which it was sent back to: do not restart it until a deployment has succeeded.",
 		"stranded":   ". Going back failed too; a restart boots its last system.",
 	}[fate] + "\n" + log))
 }

@@ -158,7 +158,7 @@ go_back() {
     case $? in 0 | 4) ;; *) fate=stranded ;; esac
   fi
   restart_stale_units
-  [ -z "$boot_is_doubtful" ] || fate=unbootable
+  if [ -n "$boot_is_doubtful" ]; then fate=unbootable; fi
   finish "$1 $fate"
 }
 

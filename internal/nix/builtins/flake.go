@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/nix-community/go-nix/pkg/nixhash"
 
@@ -36,6 +37,10 @@ func FlakeInputs(ev *eval.Evaluator, dir string) eval.Value {
 		if flakeDir == "" {
 			return emptySet, nil
 		}
+		h := hostOf(ev)
+		h.store.BuildOptions = sync.OnceValue(func() []string {
+			return flakefile.Read(filepath.Join(flakeDir, "flake.nix")).Options(h.Context, func(message string) { h.notify("Warning: " + message) })
+		})
 		flake, err := localFlake(ev, flakeDir, true)
 		if err != nil {
 			return nil, err

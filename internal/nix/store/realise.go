@@ -125,10 +125,14 @@ func (s *Store) Build(drvPath, output string) error {
 		return err
 	}
 	// A path on disk may be what an interrupted build left, so Nix is asked in any case.
-	if s.OnBuild != nil && !onDisk(made.path(output)) {
+	args, isNew := []string{"--realise", goal}, !onDisk(made.path(output))
+	if isNew && s.OnBuild != nil {
 		s.OnBuild(drvPath)
 	}
-	if _, err := run(s.Context, "build "+filepath.Base(drvPath), "nix-store", "--realise", goal); err != nil {
+	if isNew && s.BuildOptions != nil {
+		args = append(args, s.BuildOptions()...)
+	}
+	if _, err := run(s.Context, "build "+filepath.Base(drvPath), "nix-store", args...); err != nil {
 		return err
 	}
 	s.present[goal] = true

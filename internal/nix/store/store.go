@@ -18,6 +18,8 @@ type Store struct {
 	Context context.Context
 	// OnBuild, if set, is told of each derivation before Nix builds it.
 	OnBuild func(drvPath string)
+	// BuildOptions, if set, gives more flags for such a build.
+	BuildOptions func() []string
 
 	objects map[string]*object
 	present map[string]bool // what Realise has added or built
