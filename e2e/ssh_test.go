@@ -9,17 +9,20 @@ import (
 	"firn/internal/testenv"
 )
 
-func TestSSH(t *testing.T) {
-	c := newNixCheckout(t, testenv.Tool(t, "tofu"), map[string]string{"system.nix": testenv.NixOSSystem})
+func TestBuildOnTheHostAndSSH(t *testing.T) {
+	c := newNixCheckout(t, testenv.Tool(t, "tofu"), map[string]string{
+		"system.nix": testenv.NixOSSystem, "web.nix": `{ specialArgs }: { config.system.build.toplevel = import ./system.nix specialArgs; }`,
+	})
 	first := strings.TrimSpace(c.must("nix-build", "--no-out-link", "system.nix", "--argstr", "name", "first"))
 	host, jump := testenv.NixOS(t, c.store, first), testenv.NixOS(t, c.store, "")
 	jump.Write("client_key", jump.PrivateKey)
 	c.env = append(c.env, "HOME="+testenv.SSHHome(t, "Host bastion\nHostName 127.0.0.1\nIdentityFile "+jump.Dir+"/client_key"))
 	c.write("key", host.PrivateKey)
-	c.write("infra.nix", fmt.Sprintf(`{ nix, ... }: {
+	c.write("infra.nix", fmt.Sprintf(`{ resource, nix, ... }: {
+  resource.terraform_data.name.input = "second";
   resource.firn_nixos.web = {
     host = "127.0.0.1"; port = %d; user = "deploy"; jump_host = "root@bastion:%d"; private_key = builtins.readFile ./key;
-    system = nix.build { file = ./system.nix; attr = "drvPath"; args.name = "second"; };
+    system = (nix.nixos { file = ./web.nix; specialArgs.name = resource.terraform_data.name.output; }).derivation;
   };
 }`, host.Port, jump.Port))
 	wantText(t, c.try("ssh", "web").stderr, "the state has no host web", "firn apply")

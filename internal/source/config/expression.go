@@ -6,6 +6,7 @@ import (
 
 	"firn/internal/addr"
 	"firn/internal/engine/functions"
+	"firn/internal/nix/builtins"
 	"firn/internal/nix/eval"
 	"firn/internal/nix/syntax"
 	"firn/internal/source/hclfile"
@@ -32,6 +33,11 @@ func (s *Scope) expression(code string, pos syntax.Pos, reader *Scope) (*eval.Un
 	}
 	if err := c.checkFunctionsIn(parsed, pos); err != nil {
 		return nil, err
+	}
+	if text := eval.NewString(code); c.Realise != nil && builtins.UsesStore(c.Ev, text) {
+		if err := c.Realise(text, pos); err != nil {
+			return nil, err
+		}
 	}
 	expression, leaf := &Expression{}, &eval.Leaf{Pos: pos, Repeats: func() eval.Value { return valueOfCode(parsed) }}
 	traversals := parsed.Variables()

@@ -55,10 +55,11 @@ func (h helpers) nixos(pos syntax.Pos, arg eval.Value) (eval.Value, error) {
 		return h.leaf(&build{helper: "nix.nixos", system: s, attr: path}, pos, append(slices.Clone(inputs), attr("attr", pos, path))), nil
 	}
 	whole, _ := part(pos, eval.NewString(toplevel))
+	derivation, _ := part(pos, eval.NewString(toplevel+".drvPath"))
 	disko, _ := part(pos, eval.NewString("config.system.build.diskoScript"))
 	return eval.NewAttrs([]eval.Attr{
 		attr("toplevel", pos, whole), attr("diskoScript", pos, disko), attr("build", pos, function("build", part)),
-		attr("config", pos, s.sealed(eval.Suspend(pos, nil, s.config))),
+		attr("derivation", pos, derivation), attr("config", pos, s.sealed(eval.Suspend(pos, nil, s.config))),
 	}), nil
 }
 

@@ -153,7 +153,7 @@ func (f *finder) add(l *eval.Leaf, job *build, r reader) {
 	}
 	wanted := (&describer{Config: f.Config, from: map[string][]string{}}).value(job.attr, partOf(known, cty.StringVal("attr")), "", 0)
 	path, err := attributePath(knownData(wanted))
-	if err == nil && strings.Join(path, ".") == toplevel {
+	if err == nil && strings.TrimSuffix(strings.Join(path, "."), ".drvPath") == toplevel {
 		use.Whole = true
 	} else if err == nil && len(path) > 0 && !slices.ContainsFunc(use.Attrs, func(other []string) bool { return slices.Equal(other, path) }) {
 		use.Attrs = append(use.Attrs, path)
