@@ -1,6 +1,7 @@
 package terranix
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"strings"
@@ -14,19 +15,30 @@ const howToWire = "Give -terranix a file with the arguments of terranixConfigura
 	"`{ inputs, ... }: { modules = [ ./config.nix ]; extraArgs = { … }; }`, or name the flake's attribute: -terranix=.#NAME."
 
 // explainArguments stands in for _module.args. The module system asks that only for what no special
-// argument gives, so a name that it lacks is an argument that nothing gives.
+// argument gives, so a name that it lacks is an argument that nothing gives. nixpkgs' lib selects
+// such a name, and the built-in one calls _missing with it.
 func explainArguments(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval.Value, error) {
 	given, err := ev.ForceAttrs(pos, args[0])
+	if err != nil {
+		return nil, err
+	}
+	given = given.Update(attrs(attr("_missing", 0, eval.NewPrimop("_missing", 1, func(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval.Value, error) {
+		name, err := ev.ForceText(pos, args[0])
+		return nil, cmp.Or(err, missingArgument(ev, name, pos))
+	}))))
 	return &eval.Namespace{
 		All: func(*eval.Evaluator) (eval.Value, error) { return given, nil },
-		Member: func(ev *eval.Evaluator, name string, pos syntax.Pos) (eval.Value, bool, error) {
-			if a, ok := given.Get(name); ok {
-				return a.Value, true, nil
-			}
-			return nil, false, ev.Fail(eval.ThrownError, pos, "a terranix module takes the argument `%s`, and nothing gives it", name).
-				WithFix("Pass it in extraArgs. %s", howToWire)
+		Member: func(_ *eval.Evaluator, name string, _ syntax.Pos) (eval.Value, bool, error) {
+			a, ok := given.Get(name)
+			return a.Value, ok, nil
 		},
-	}, err
+		Missing: missingArgument,
+	}, nil
+}
+
+func missingArgument(ev *eval.Evaluator, name string, pos syntax.Pos) error {
+	return ev.Fail(eval.ThrownError, pos, "a terranix module takes the argument `%s`, and nothing gives it", name).
+		WithFix("Pass it in extraArgs. %s", howToWire)
 }
 
 // explainCaller restates the failure to read a file as modules, if that file is the one that calls terranix.

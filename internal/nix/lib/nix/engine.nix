@@ -51,11 +51,14 @@ let
     };
 
   # Arguments from _module.args are named by the function, so that `config` is not forced early.
+  # A caller that has better advice on a missing one puts it there as _missing.
   call = arguments: module:
+    let
+      inherit (arguments.config._module) args;
+      missing = name: throw "a module takes the argument `${name}`, which neither specialArgs nor _module.args gives";
+    in
     if isFunction module then
-      module (mapAttrs (name: _: arguments.config._module.args.${name}
-        or (throw "a module takes the argument `${name}`, which neither specialArgs nor _module.args gives"))
-        (functionArgs module) // arguments)
+      module (mapAttrs (name: _: args.${name} or (args._missing or missing name)) (functionArgs module) // arguments)
     else module;
 
   load = arguments: file: key: module:
