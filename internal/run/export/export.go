@@ -45,7 +45,7 @@ type exporter struct {
 }
 
 // Export evaluates the project for an engine that runs without firn. Its error lists what needs firn.
-func Export(ctx context.Context, o folder.Options) (_ *Exported, err error) {
+func Export(ctx context.Context, o folder.Options) (*Exported, error) {
 	p, err := project.New(o.Options)
 	if err != nil {
 		return nil, err
@@ -54,6 +54,11 @@ func Export(ctx context.Context, o folder.Options) (_ *Exported, err error) {
 	if text, err := p.TerranixJSON(ctx); text != nil || err != nil {
 		return &Exported{Main: text}, err
 	}
+	return lowered(ctx, o)
+}
+
+// lowered exports the graph that a plan starts from.
+func lowered(ctx context.Context, o folder.Options) (_ *Exported, err error) {
 	o.NoBackend, o.VariablesOptional, o.Decrypt = true, true, true
 	f, err := folder.Open(ctx, o)
 	if err != nil {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"maps"
@@ -19,7 +20,7 @@ import (
 func init() { register(groupInspect, newExportCommand) }
 
 func newExportCommand(a *app) *cobra.Command {
-	var out string
+	var out, compare string
 	cmd := &cobra.Command{
 		Use:   "export",
 		Short: "Print engine JSON that runs without firn",
@@ -29,6 +30,9 @@ func newExportCommand(a *app) *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			heap.Batch()
+			if compare != "" {
+				return a.compareExport(cmd.Context(), compare)
+			}
 			exported, err := export.Export(cmd.Context(), a.options(cmd.Context()))
 			if err != nil {
 				return err
@@ -51,7 +55,29 @@ func newExportCommand(a *app) *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&out, "out", "", "write the JSON, and the override files that it needs, into `DIR`")
+	cmd.Flags().StringVar(&compare, "compare", "", "print only how the project differs from the JSON in `FILE`, and exit with 2 if it does")
+	cmd.MarkFlagsMutuallyExclusive("out", "compare")
 	return cmd
+}
+
+func (a *app) compareExport(ctx context.Context, file string) error {
+	differences, err := export.Compare(ctx, a.options(ctx), hclfile.In(a.dir, file))
+	if err != nil {
+		return err
+	} else if len(differences) == 0 {
+		a.view.Printf("No differences.\n")
+		return nil
+	}
+	a.view.Printf("--- %s\n+++ firn\n", file)
+	for _, d := range differences {
+		if d.Theirs != "" {
+			a.view.Printf("- %s = %s\n", d.Path, d.Theirs)
+		}
+		if d.Ours != "" {
+			a.view.Printf("+ %s = %s\n", d.Path, d.Ours)
+		}
+	}
+	return exitPending
 }
 
 // writeNewFiles writes nothing if any of the files exists.
