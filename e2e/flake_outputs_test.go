@@ -159,10 +159,12 @@ func TestTheFlakesOutputs(t *testing.T) {
 	})
 }
 
-// FIRN_TEST_NIXPKGS, FIRN_TEST_FLAKE_PARTS and FIRN_TEST_NIXPKGS_LIB name checkouts of those projects.
+// FIRN_TEST_NIXPKGS, FIRN_TEST_FLAKE_PARTS, FIRN_TEST_TERRANIX and FIRN_TEST_NIXPKGS_LIB name checkouts of those projects.
 func TestTheFlakeWithARealNixpkgs(t *testing.T) {
 	args := []string{"--eval", "--strict", "--json", "--read-write-mode"}
-	for name, variable := range map[string]string{"nixpkgsDir": "FIRN_TEST_NIXPKGS", "flakePartsDir": "FIRN_TEST_FLAKE_PARTS", "libDir": "FIRN_TEST_NIXPKGS_LIB"} {
+	for name, variable := range map[string]string{
+		"nixpkgsDir": "FIRN_TEST_NIXPKGS", "flakePartsDir": "FIRN_TEST_FLAKE_PARTS", "terranixDir": "FIRN_TEST_TERRANIX", "libDir": "FIRN_TEST_NIXPKGS_LIB",
+	} {
 		if os.Getenv(variable) == "" {
 			t.Skip("set " + variable + " to evaluate the flake with a real nixpkgs")
 		}
@@ -172,6 +174,5 @@ func TestTheFlakeWithARealNixpkgs(t *testing.T) {
 	c := newCheckout(t, "", nil)
 	c.env = append(c.env, testenv.NixStoreEnv(testenv.NixDir(t))...)
 	outputs := c.must(testenv.Tool(t, "nix-instantiate"), append(args, "--argstr", "repository", repository, filepath.Join(repository, "e2e/testdata/flake/outputs.nix"))...)
-	t.Log(outputs)
-	wantText(t, outputs, `"dns-apply"`, `"nickel"`, "-firn-check.drv", "-schema.ncl.drv")
+	wantText(t, outputs, `"dns-apply"`, `"nickel"`, "-firn-check.drv", "-schema.ncl.drv", "states/dns", "export TOKEN=fetched", "-jq-", "-terranix=.#dns")
 }

@@ -15,7 +15,16 @@ firnFor:
 let
   inherit (pkgs) lib;
 
-  engineWithProviders = if providers == null then engine else engine.withPlugins providers;
+  # For an empty list, withPlugins gives the plain engine, which would download what nothing pins.
+  engineAlone = pkgs.runCommand "engine-without-providers" { } ''
+    mkdir -p $out/bin $out/libexec/terraform-providers
+    cp ${pkgs.writeShellScript "engine" ''exec ${lib.getExe engine} "$@"''} $out/bin/${engine.meta.mainProgram}
+  '' // { meta = { inherit (engine.meta) mainProgram; }; };
+
+  engineWithProviders =
+    if providers == null then engine
+    else if providers engine.plugins == [ ] then engineAlone
+    else engine.withPlugins providers;
   tools = [ firn engineWithProviders ] ++ packages;
   FIRN_ENGINE = lib.getExe engineWithProviders;
   command = "${firn}/bin/firn" + lib.optionalString (terranix != null) " ${lib.escapeShellArg "-terranix=${terranix}"}";

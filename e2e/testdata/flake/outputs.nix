@@ -1,5 +1,5 @@
 # Instantiates every output of firn's flake and of its templates with a real nixpkgs, and builds nothing.
-{ repository, nixpkgsDir, flakePartsDir, libDir }:
+{ repository, nixpkgsDir, flakePartsDir, terranixDir, libDir }:
 let
   system = builtins.currentSystem;
   call = dir: inputs:
@@ -22,11 +22,16 @@ let
 
   flakeParts = (import (flakePartsDir + "/flake.nix")).outputs { self = flakeParts; nixpkgs-lib.lib = import libDir; };
   parts = flakeParts.lib.mkFlake { inputs = { inherit nixpkgs; self = parts // removeAttrs (call firn.templates.default.path { inherit nixpkgs firn; }) kinds; }; } {
-    imports = [ firn.flakeModules.default ];
+    imports = [ firn.flakeModules.default (import (terranixDir + "/flake-module.nix") { terranix = null; }) ];
     systems = [ system ];
     perSystem = {
       _module.args = { inherit pkgs; };
-      firn.projects = { default.providers = p: [ (random p) ]; dns = { dir = "dns"; fetchSecrets = "export A=b"; }; };
+      terranix.exportDevShells = false;
+      terranix.terranixConfigurations.dns = {
+        workdir = "states/dns";
+        terraformWrapper = { package = pkgs.opentofu; extraRuntimeInputs = [ pkgs.jq ]; prefixText = "export TOKEN=fetched"; };
+      };
+      firn.projects = { default.providers = p: [ (random p) ]; dns.terranix = ".#dns"; };
     };
   };
 
@@ -41,4 +46,5 @@ in
   schema = (firn.lib.generateSchema.${system} (p: { random = random p; })).drvPath;
   templates = lib.mapAttrs (_: template: outputsOf (call template.path { inherit nixpkgs firn; })) firn.templates;
   flakeParts = outputsOf parts;
+  adoptedApp = builtins.readFile (builtins.head (builtins.attrNames (builtins.getContext parts.apps.${system}.dns-plan.program)));
 }

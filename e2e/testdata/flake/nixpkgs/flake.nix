@@ -10,7 +10,8 @@
         inherit name;
         inherit (machine) system;
         builder = machine.bash;
-        args = [ "-ec" script ];
+        # Nix kills a builder that closes its output, as the last command may if it takes the shell's place.
+        args = [ "-ec" "${script}\nexit" ];
         PATH = lib.makeBinPath variables.nativeBuildInputs or [ ] + ":/usr/bin:/bin";
       });
       writeShellScript = name: text: runCommand name { text = "#!${machine.bash}\n${text}"; } ''printf %s "$text" >$out; chmod +x $out'';
@@ -37,7 +38,7 @@
         stdenv.hostPlatform = { inherit (machine) system; };
         mkShellNoCC = { packages, ... }@variables: runCommand "shell" (variables // { nativeBuildInputs = packages; outputs = [ "out" ]; }) "touch $out";
         buildGo126Module = _: program "firn";
-        opentofu = withPlugins (_: [ ]) // { inherit withPlugins; };
+        opentofu = withPlugins (_: [ ]) // { inherit withPlugins; plugins = providers; };
         gitMinimal = program "git";
         nickel = program "nickel";
         openssh = program "ssh";
