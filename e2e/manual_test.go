@@ -22,6 +22,7 @@ var followedPages = []string{
 	"docs/forecast.md",
 	"docs/functions.md",
 	"docs/guides/from-terragrunt.md",
+	"docs/guides/from-terranix.md",
 	"docs/guides/leaving.md",
 	"docs/keys.md",
 	"docs/late-values.md",
@@ -32,6 +33,7 @@ var followedPages = []string{
 	"docs/rounds.md",
 	"docs/rules.md",
 	"docs/second-day.md",
+	"docs/secrets.md",
 	"docs/tutorial.md",
 	"docs/variables.md",
 }
@@ -48,6 +50,8 @@ func TestManual(t *testing.T) {
 				r.env = append(r.env, testenv.Moto(t).AWSEnv()...)
 			case "docs/nickel.md":
 				testenv.Tool(t, "nickel")
+			case "docs/secrets.md":
+				testenv.Tool(t, "sops")
 			}
 			examples := examplesOf(repositoryFile(t, page))
 			if len(examples) == 0 {
