@@ -154,6 +154,8 @@ func TestTheFlakesOutputs(t *testing.T) {
 		}
 
 		c.must("nix", "flake", "check")
+		c.replace("infra.nix", "Hello,", "Goodbye,")
+		wantText(t, c.mustFail("nix", "flake", "check", "--print-build-logs"), "greets-by-name", "Goodbye, Ada!")
 		c.replace("infra.nix", "random_pet.a = { }", "random_pet.a.lenght = 1") //nolint:misspell // the mistake to be found
 		wantText(t, c.mustFail("nix", "flake", "check", "--print-build-logs"), `Did you mean "length"?`)
 	})

@@ -91,6 +91,9 @@ in
     cd ${lib.escapeShellArg ".${lib.removePrefix repository self.outPath}"}
     ${enterProject}
     ${command} check -all-envs
+    shopt -s nullglob
+    tests=(*.test.nix tests/*.test.nix)
+    if (( ''${#tests[@]} )); then ${command} test; fi
     touch "$out"
   '';
 }

@@ -53,6 +53,7 @@ func Run(ctx context.Context, o Options, report func(Result)) (err error) {
 	o.Project.Environ = slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		return strings.HasPrefix(entry, "TF_VAR_") || strings.HasPrefix(entry, "FIRN_ENV=")
 	})
+	o.Project.SkipEncrypted = true
 	if o.Project.Env == "" {
 		o.Project.Env = envs.Default
 	}

@@ -41,6 +41,8 @@ type Options struct {
 	WereEncrypted []string
 	// Decrypt has sops decrypt the files of variables that need it. Otherwise their values are unknown.
 	Decrypt bool
+	// SkipEncrypted leaves those files out instead.
+	SkipEncrypted bool
 	// VariablesOptional makes a variable with no value unknown.
 	VariablesOptional bool
 	// LateVariables are unknown to Nix even if they have a value, so that the engine can give them another.
@@ -143,7 +145,9 @@ func (p *Project) Read(ctx context.Context, r Reader) error {
 	} else if err := p.readFiles(r.Engine); err != nil {
 		return err
 	}
-	if p.Decrypt {
+	if p.SkipEncrypted {
+		p.inputs.SkipEncrypted()
+	} else if p.Decrypt {
 		if err := p.inputs.Decrypt(ctx); err != nil {
 			return err
 		}

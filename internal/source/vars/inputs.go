@@ -52,7 +52,7 @@ type input struct {
 	attr   *hcl.Attribute // with source, instead of text, if it comes from a file
 	source *hclfile.Source
 	rank   int // the place of its source in the order of precedence
-	// encrypted says that sops has encrypted its file. It has no attr until that is decrypted.
+	// encrypted says that sops has decrypted its file.
 	encrypted bool
 	setting   *Setting
 }
@@ -201,9 +201,6 @@ func (in *Inputs) addFile(source *hclfile.Source, rank int) (*sealedFile, error)
 		return nil, in.addValues(source, isJSON, input{rank: rank})
 	}
 	sealed.rank, in.sealed = rank, append(in.sealed, sealed)
-	for _, name := range sealed.names {
-		in.set(name, input{origin: fromFile, source: source, rank: rank, encrypted: true})
-	}
 	return sealed, nil
 }
 
@@ -242,9 +239,6 @@ func (in *Inputs) Has(d *Declaration) bool {
 	_, pinned := in.pinned[d.Name]
 	return given || pinned || d.HasDefault()
 }
-
-// IsEncrypted reports whether the variable's value comes from a file that sops has encrypted.
-func (in *Inputs) IsEncrypted(name string) bool { return in.given[name].encrypted }
 
 // Value gives the variable's converted value and says where it came from. If it has neither a value
 // nor a default, prompt is asked once; a nil prompt makes that an error. A value that may be in a
@@ -324,8 +318,16 @@ func (in input) parse(d *Declaration) (cty.Value, error) {
 // a -var, a warning for a file, and nothing for the environment.
 func (in *Inputs) Undeclared(declared []string) diag.List {
 	var list diag.List
-	for _, name := range slices.Sorted(maps.Keys(in.given)) {
-		given := in.given[name]
+	all := maps.Clone(in.given)
+	for _, file := range in.sealed {
+		for _, name := range file.names {
+			if file.rank >= all[name].rank {
+				all[name] = input{origin: fromFile, source: file.source, rank: file.rank, encrypted: true}
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		given := all[name]
 		if slices.Contains(declared, name) || given.origin == fromEnvironment || given.origin == fromPrompt {
 			continue
 		}

@@ -91,13 +91,22 @@ func holdsCiphertext(v cty.Value) (found bool) {
 
 // sealedFileFor is a file, not yet decrypted, that may have the last word on a variable.
 func (in *Inputs) sealedFileFor(name string) *sealedFile {
-	for _, file := range in.sealed {
+	for _, file := range slices.Backward(in.sealed) {
 		if file.rank >= in.given[name].rank && (file.whole || slices.Contains(file.names, name)) {
 			return file
 		}
 	}
 	return nil
 }
+
+// IsEncrypted reports whether the variable's value is known to come from a file that sops has encrypted.
+func (in *Inputs) IsEncrypted(name string) bool {
+	file := in.sealedFileFor(name)
+	return in.given[name].encrypted || file != nil && !file.whole
+}
+
+// SkipEncrypted goes on as if the encrypted files were not there.
+func (in *Inputs) SkipEncrypted() { in.sealed = nil }
 
 // Decrypt has the user's sops decrypt the encrypted files. Until then their values are unknown.
 func (in *Inputs) Decrypt(ctx context.Context) error {
