@@ -16,7 +16,7 @@ func exampleCheckout(t testing.TB, engine, folder string) *checkout {
 	if err := os.CopyFS(c.dir, os.DirFS(filepath.Join("..", folder))); err != nil {
 		t.Fatal(err)
 	}
-	if folder == "examples/nixos" { // its inputs would have to be fetched
+	if folder == "examples/nixos" || folder == "templates/default" { // its inputs would have to be fetched
 		c.write("flake.nix", "{ outputs = _: { }; }")
 	}
 	return c
