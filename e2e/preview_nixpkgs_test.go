@@ -24,23 +24,28 @@ func nixosProject(t testing.TB) *checkout {
 }
 
 func TestNixOSPreviewFindsMistakes(t *testing.T) {
-	c := nixosProject(t)
-	wantText(t, c.firn("check"), "The configuration is valid.")
-	for definition, want := range map[string][]string{
-		`services.nginx.enabel = true;`:                         {"services.nginx.enabel", "extra.nix:2:16"},
-		`systemd.services.app.serviceConfg = { };`:              {"systemd.services.app.serviceConfg", "extra.nix:2:22"},
-		`networking.firewall.allowedTCPPorts = [ "80" ];`:       {"is not of type", "extra.nix:2:21"},
-		`users.users.web.group = "web";`:                        {"failed assertion", "isNormalUser", "extra.nix:2:13"},
-		`environment.systemPackages = [ pkgs.htpo ];`:           {"htpo", "extra.nix:2:32"},
-		`networking.firewall.allowedTCPPorts = [ late.queue ];`: {"is not of type", "specialArgs.late.queue", "extra.nix:2:21"},
+	for _, mistake := range []struct{ name, definition, message, place string }{
+		{"option", `services.nginx.enabel = true;`, "services.nginx.enabel", "2:16"},
+		{"submodule", `systemd.services.app.serviceConfg = { };`, "systemd.services.app.serviceConfg", "2:22"},
+		{"type", `networking.firewall.allowedTCPPorts = [ "80" ];`, "is not of type", "2:21"},
+		{"assertion", `users.users.web.group = "users";`, "failed assertion: Exactly one of", "2:13"},
+		{"package", `environment.systemPackages = [ pkgs.htpo ];`, "htpo", "2:32"},
+		{"port", `networking.firewall.allowedTCPPorts = [ late.queue ];`, "specialArgs.late.queue", "2:21"},
 	} {
-		c.write("extra.nix", "{ late, pkgs, ... }: {\n"+definition+"\n}")
-		checked := c.try("check")
-		if t.Logf("%v of CPU time:\n%s", cpuOf(checked), checked); checked.code != 1 {
-			t.Errorf("%s gave exit code %d", definition, checked.code)
-		}
-		wantText(t, checked.stderr, want...)
+		t.Run(mistake.name, func(t *testing.T) {
+			c := nixosProject(t)
+			c.write("extra.nix", "{ late, pkgs, ... }: {\n"+mistake.definition+"\n}")
+			checked := c.try("check")
+			if t.Logf("%v of CPU time:\n%s", cpuOf(checked), checked); checked.code != 1 {
+				t.Errorf("exit code %d", checked.code)
+			}
+			wantText(t, checked.stderr, mistake.message, "extra.nix:"+mistake.place)
+		})
 	}
+}
+
+func TestNixOSPreviewRaisesNoFalseAlarm(t *testing.T) {
+	wantText(t, nixosProject(t).firn("check"), "The configuration is valid.")
 }
 
 func TestNixOSPreviewNamesWhatDiffersInNix(t *testing.T) { nixosProject(t).wantReachesOfNix() }

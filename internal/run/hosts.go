@@ -40,7 +40,7 @@ type Host struct {
 
 // describeNixOS adds previews and comparisons to a round, and refuses it if a system has a certain mistake.
 func (l *Loop) describeNixOS(ctx context.Context, round *Round) error {
-	if l.request.Destroy || l.request.RefreshOnly {
+	if l.request.Destroy || l.request.RefreshOnly || l.folder.NoBuilds { // the last is a test, which touches no host
 		return nil
 	}
 	a := round.attempt
@@ -146,7 +146,7 @@ func (l *Loop) inventoryOnHost(ctx context.Context, d engine.Detail, system stri
 
 // mistakesInSystems are those that may be why a plan failed. They have the user's lines, which Nix's own errors lack.
 func (l *Loop) mistakesInSystems(ctx context.Context, a *attempt) diag.List {
-	if l.request.RefreshOnly {
+	if l.request.RefreshOnly || l.folder.NoBuilds {
 		return nil
 	}
 	_, found, _ := l.folder.Preview(ctx, a.evaluation) // the caller reports an interrupt

@@ -20,7 +20,7 @@ type Previewer struct {
 	// ReadOnly is for an editor: nothing is written or fetched.
 	ReadOnly  bool
 	ShowTrace bool
-	// Notify, if set, hears that an evaluation or a download starts.
+	// Notify, if set, hears that a download starts.
 	Notify func(string)
 
 	made map[string]*Result

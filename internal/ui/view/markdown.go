@@ -55,7 +55,7 @@ func (v *View) Markdown(round *run.Round, environment, diff string) {
 		}
 	}
 	if diff = printable(tidyDiff(diff, round.Complete())); diff != "" {
-		v.Printf("\n<details><summary>Details</summary>\n\n%s\n\n</details>\n", fenced(diff, diffBudget))
+		v.Printf("\n<details><summary>Details</summary>\n\n%s\n\n</details>\n", fenced(diff, diffBudget-min(len(nixosText(round.NixOS)), nixosBudget)))
 	}
 }
 

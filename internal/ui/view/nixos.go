@@ -14,7 +14,7 @@ import (
 
 const (
 	nixosHeading = "NixOS"
-	// nixosBudget is its share of a comment, in bytes.
+	// nixosBudget is the most that it takes from the diff's share of a comment, in bytes.
 	nixosBudget = 6_000
 	listWidth   = 80
 )
