@@ -39,13 +39,13 @@ func (f *form) set(name, value string) {
 	f.env[i].Value = value
 }
 
-// references lists the store paths that the file names as its inputs.
+// references lists the store paths that the file names as its inputs, sorted.
 func (f *form) references() []string {
 	paths := append(make([]string, 0, len(f.sources)+len(f.inputs)), f.sources...)
 	for _, input := range f.inputs {
 		paths = append(paths, input.Derivation)
 	}
-	return paths
+	return sortedSet(paths)
 }
 
 // aterm is the text of a .drv file. go-nix's writer does not escape arguments.

@@ -29,24 +29,25 @@ type Variable struct{ Name, Value string }
 // Input is an output of the derivation with this path.
 type Input struct{ Derivation, Output string }
 
-// outputs is what later derivations need to know of an earlier one.
-type outputs struct {
-	all []output
-	// identity replaces its path when they are hashed, so that only the content of a fixed output
-	// matters, and not how it is fetched.
+// drv is a derivation whose paths are known. It does not keep its text, which would be twice as
+// large: the form shares its strings with the values that it was made from.
+type drv struct {
+	form
+	// identity replaces its path when later derivations are hashed, so that only the content of a
+	// fixed output matters, and not how it is fetched.
 	identity string
 }
 
 // path is "" if there is no such output.
-func (o *outputs) path(name string) string {
-	if i := slices.IndexFunc(o.all, func(o output) bool { return o.name == name }); i >= 0 {
-		return o.all[i].path
+func (d *drv) path(name string) string {
+	if i := slices.IndexFunc(d.outputs, func(o output) bool { return o.name == name }); i >= 0 {
+		return d.outputs[i].path
 	}
 	return ""
 }
 
 // AddDerivation gives the path of the derivation, and those of its outputs in the order of
-// d.Outputs. It changes the other slices of d, and keeps none.
+// d.Outputs. It keeps d.Args, and changes the other slices.
 func (s *Store) AddDerivation(d *Derivation) (drvPath string, outputPaths []string, err error) {
 	if strings.HasSuffix(d.Name, ".drv") {
 		return "", nil, fmt.Errorf("the name of a derivation may not end in .drv, as %q does", d.Name)
@@ -61,14 +62,18 @@ func (s *Store) AddDerivation(d *Derivation) (drvPath string, outputPaths []stri
 	if err != nil {
 		return "", nil, err
 	}
-	head := s.scratch[:0].head(f, f.inputs)
-	s.scratch = head.tail(f)
-	text := string(s.scratch)
-	made := s.summarise(f, inputs, text[len(head):])
-	if drvPath, err = s.AddText(d.Name+".drv", text, f.references()); err != nil {
+	if err := CheckName(d.Name + ".drv"); err != nil {
 		return "", nil, err
 	}
-	s.objects[drvPath].derivation = made
+	head := s.scratch[:0].head(f, f.inputs)
+	text := head.tail(f)
+	s.scratch = text
+	digest, made := hexDigest(text), &drv{form: *f}
+	made.identity = s.identify(f, inputs, text[len(head):])
+	if drvPath = s.textPath(d.Name+".drv", digest, f.references()); s.objects[drvPath] == nil || s.objects[drvPath].derivation == nil {
+		made.inputs, made.sources, made.env = slices.Clone(f.inputs), slices.Clone(f.sources), slices.Clone(f.env)
+		s.objects[drvPath] = &object{name: d.Name + ".drv", derivation: made}
+	}
 	for _, name := range d.Outputs {
 		outputPaths = append(outputPaths, made.path(name))
 	}
@@ -125,18 +130,19 @@ func (s *Store) byIdentity(inputs []Input) ([]Input, error) {
 
 func (f *form) isFixed() bool { return len(f.outputs) == 1 && f.outputs[0].hash != "" }
 
-// summarise takes the inputs by their identity, and the tail of the text, which they do not change.
-func (s *Store) summarise(f *form, inputs []Input, tail string) *outputs {
+// identify takes the inputs by their identity, and the tail of the text, which they do not change.
+func (s *Store) identify(f *form, inputs []Input, tail aterm) string {
 	if f.isFixed() {
 		out := f.outputs[0]
-		return &outputs{f.outputs, hexDigest([]byte("fixed:out:" + out.method + ":" + out.hash + ":" + out.path))}
+		return hexDigest([]byte("fixed:out:" + out.method + ":" + out.hash + ":" + out.path))
 	}
-	s.scratch = append(s.scratch[:0].head(f, inputs), tail...)
-	return &outputs{f.outputs, hexDigest(s.scratch)}
+	start := len(s.scratch) // the tail may lie before it
+	s.scratch = append(s.scratch.head(f, inputs), tail...)
+	return hexDigest(s.scratch[start:])
 }
 
 // outputsOf also reads derivations that only the store on disk has.
-func (s *Store) outputsOf(path string) (*outputs, error) {
+func (s *Store) outputsOf(path string) (*drv, error) {
 	if o := s.objects[path]; o != nil && o.derivation != nil {
 		return o.derivation, nil
 	}
@@ -154,8 +160,8 @@ func (s *Store) outputsOf(path string) (*outputs, error) {
 			return nil, err
 		}
 	}
-	made := s.summarise(f, inputs, string(aterm{}.tail(f)))
-	s.objects[path] = &object{name: path[len(Dir())+digestLength+2:], text: string(text), derivation: made, references: sortedSet(f.references())}
+	made := &drv{*f, s.identify(f, inputs, aterm{}.tail(f))}
+	s.objects[path] = &object{name: path[len(Dir())+digestLength+2:], derivation: made}
 	return made, nil
 }
 
@@ -189,7 +195,7 @@ func (s *Store) AddClosure(d *Derivation, drvPath string) error {
 	for _, path := range s.closure(drvPath) {
 		d.Sources = append(d.Sources, path)
 		if o := s.objects[path]; o != nil && o.derivation != nil {
-			for _, output := range o.derivation.all {
+			for _, output := range o.derivation.outputs {
 				d.Inputs = append(d.Inputs, Input{path, output.name})
 			}
 		}

@@ -64,8 +64,8 @@ func (s *Store) add(purpose string, paths []string) error {
 			err = o.source.refusePrivate()
 			additions[i] = addition{Name: o.name, Root: o.source.root, Recursive: o.source.recursive, Entries: o.source.entries}
 		} else {
-			additions[i] = addition{Name: o.name, File: filepath.Join(dir, strconv.Itoa(i)), References: o.references}
-			err = os.WriteFile(additions[i].File, []byte(o.text), 0o600)
+			additions[i] = addition{Name: o.name, File: filepath.Join(dir, strconv.Itoa(i)), References: s.references(path)}
+			err = os.WriteFile(additions[i].File, []byte(o.content()), 0o600)
 		}
 		if err != nil {
 			return err

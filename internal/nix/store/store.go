@@ -26,13 +26,20 @@ type Store struct {
 	scratch aterm           // for texts that are only hashed
 }
 
-// object is a source, or else a text, which may be a derivation's.
+// object is a source, a derivation, or else a text.
 type object struct {
 	name       string
 	source     *source
+	derivation *drv
 	text       string
 	references []string
-	derivation *outputs
+}
+
+func (o *object) content() string {
+	if d := o.derivation; d != nil {
+		return string(aterm{}.head(&d.form, d.inputs).tail(&d.form))
+	}
+	return o.text
 }
 
 // New makes an empty store.
@@ -46,17 +53,20 @@ func (s *Store) AddText(name, text string, references []string) (string, error) 
 		return "", err
 	}
 	references = sortedSet(references)
-	s.scratch = append(s.scratch[:0], text...)
-	digest := hexDigest(s.scratch)
-	s.scratch = append(s.scratch[:0], "text"...)
-	for _, reference := range references {
-		s.scratch = append(append(s.scratch, ':'), reference...)
-	}
-	path := makePath(s.scratch, digest, name)
+	path := s.textPath(name, hexDigest([]byte(text)), references)
 	if s.objects[path] == nil {
 		s.objects[path] = &object{name: name, text: text, references: references}
 	}
 	return path, nil
+}
+
+// textPath takes the references sorted.
+func (s *Store) textPath(name, digest string, references []string) string {
+	s.scratch = append(s.scratch[:0], "text"...)
+	for _, reference := range references {
+		s.scratch = append(append(s.scratch, ':'), reference...)
+	}
+	return makePath(s.scratch, digest, name)
 }
 
 // Has reports whether this evaluation made the store path, or it is on disk.
@@ -71,6 +81,9 @@ func onDisk(path string) bool {
 
 func (s *Store) references(storePath string) []string {
 	if o := s.objects[storePath]; o != nil {
+		if o.derivation != nil {
+			return o.derivation.references()
+		}
 		return o.references
 	}
 	return nil
@@ -134,7 +147,7 @@ func (s *Store) Locate(path string) (File, error) {
 	case o == nil:
 		return File{Disk: path}, nil
 	case o.source == nil && rest == "":
-		return File{Text: o.text}, nil
+		return File{Text: o.content()}, nil
 	case o.source != nil && o.source.holds(o.source.root+rest):
 		return File{Disk: o.source.root + rest, from: o.source}, nil
 	case o.source != nil:
