@@ -19,9 +19,10 @@ const (
 
 // workspace is the memory that loading a file needs only while it lasts. Compiled code holds no part of it.
 type workspace struct {
-	parser  syntax.Parser
-	merged  heap.Arena[mergedAttrs]
-	defined heap.Arena[definition]
+	parser      syntax.Parser
+	merged      heap.Arena[mergedAttrs]
+	defined     heap.Arena[definition]
+	operandRoom heap.Arena[operand]
 }
 
 func (ev *Evaluator) takeWorkspace() *workspace {
@@ -32,6 +33,7 @@ func (ev *Evaluator) takeWorkspace() *workspace {
 	ev.spare = nil
 	w.merged.Reset()
 	w.defined.Reset()
+	w.operandRoom.Reset()
 	return w
 }
 

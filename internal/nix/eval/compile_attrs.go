@@ -17,20 +17,24 @@ type mergedAttrs struct {
 }
 
 type definition struct {
-	name   syntax.Name
-	value  syntax.Expr // nil if it is inherited
-	source syntax.Expr // of inherit (source)
-
-	interned Symbol // one more than the name's symbol, once that was asked for
+	name     string
+	pos      syntax.Pos
+	interned Symbol      // one more than the name's symbol, once that was asked for
+	value    syntax.Expr // nil if it is inherited
+	source   syntax.Expr // of inherit (source)
 }
 
 // symbol interns the name no earlier than it is needed. The order of symbols is that of a let's
 // slots, and so may be that of a callback's inputs, which saved plans rely on.
 func (d *definition) symbol() Symbol {
 	if d.interned == 0 {
-		d.interned = Intern(d.name.Text) + 1
+		d.interned = Intern(d.name) + 1
 	}
 	return d.interned - 1
+}
+
+func (d *definition) written() syntax.Name {
+	return syntax.Name{Span: syntax.Span{From: d.pos}, Text: d.name}
 }
 
 type dynamicDefinition struct {
@@ -42,7 +46,7 @@ func (m *mergedAttrs) find(name string) *definition {
 	const fewEnoughToSearch = 32
 	if len(m.static) <= fewEnoughToSearch {
 		for _, d := range m.static {
-			if d.name.Text == name {
+			if d.name == name {
 				return d
 			}
 		}
@@ -52,7 +56,7 @@ func (m *mergedAttrs) find(name string) *definition {
 		m.byName = make(map[string]*definition, cap(m.static))
 	}
 	for _, d := range m.static[len(m.byName):] {
-		m.byName[d.name.Text] = d
+		m.byName[d.name] = d
 	}
 	return m.byName[name]
 }
@@ -65,7 +69,7 @@ func (c *compiler) definitions(expr *syntax.Attrs) *mergedAttrs {
 			continue
 		}
 		for _, name := range binding.Path {
-			c.define(m, nil, c.defined.New(definition{name: name, source: binding.Source}))
+			c.define(m, nil, c.defined.New(definition{name: name.Text, pos: name.From, source: binding.Source}))
 		}
 	}
 	return m
@@ -92,7 +96,7 @@ func (c *compiler) definePath(m *mergedAttrs, binding syntax.Binding) {
 		if name.Dynamic != nil {
 			m.dynamic = append(m.dynamic, dynamicDefinition{name: name, value: value})
 		} else {
-			c.define(m, binding.Path[:i:i], c.defined.New(definition{name: name, value: value}))
+			c.define(m, binding.Path[:i:i], c.defined.New(definition{name: name.Text, pos: name.From, value: value}))
 		}
 		m = nested
 	}
@@ -100,17 +104,17 @@ func (c *compiler) definePath(m *mergedAttrs, binding syntax.Binding) {
 
 // define adds a definition. Two of one name merge if both are written as sets.
 func (c *compiler) define(m *mergedAttrs, within []syntax.Name, d *definition) {
-	existing := m.find(d.name.Text)
+	existing := m.find(d.name)
 	if existing == nil {
 		m.static = append(m.static, d)
 		return
 	}
 	into, from := c.asSet(&existing.value), c.asSet(&d.value)
 	if into == nil || from == nil {
-		c.duplicate(within, d.name, existing)
+		c.duplicate(within, d.written(), existing)
 		return
 	}
-	within = append(within, d.name)
+	within = append(within, d.written())
 	for _, member := range from.static {
 		c.define(into, within, member)
 	}
@@ -131,7 +135,7 @@ func (c *compiler) duplicate(within []syntax.Name, name syntax.Name, existing *d
 	for _, step := range within {
 		path.WriteString(syntax.QuoteName(step.Text) + ".")
 	}
-	line, column := c.file.LineColumn(existing.name.From)
+	line, column := c.file.LineColumn(existing.pos)
 	c.fail(c.ev.Fail(SyntaxError, name.From, "attribute '%s%s' already defined at line %d, column %d", &path, syntax.QuoteName(name.Text), line, column).
 		WithFix("Remove or rename one of the two."))
 }
@@ -147,7 +151,7 @@ func (c *compiler) members(m *mergedAttrs, s *scope, recursive bool) (inner *sco
 	if recursive {
 		inner.names = make([]string, len(m.static))
 		for i, d := range m.static {
-			inner.names[i] = d.name.Text
+			inner.names[i] = d.name
 		}
 	}
 	outer := s // where a plain inherit looks
@@ -155,14 +159,18 @@ func (c *compiler) members(m *mergedAttrs, s *scope, recursive bool) (inner *sco
 		outer = &scope{up: s}
 	}
 	var sourceSlots map[syntax.Expr]int
-	values = make([]operand, len(m.static))
+	if recursive {
+		values = make([]operand, len(m.static))
+	} else {
+		values = c.operandRoom.Make(len(m.static)) // attrs copies them
+	}
 	for i, d := range m.static {
 		switch {
 		case d.value != nil:
 			values[i] = c.operand(d.value, inner)
-			nameFunction(values[i].node, d.name.Text)
+			nameFunction(values[i].node, d.name)
 		case d.source == nil:
-			values[i].code = code{node: c.variable(d.name.Text, d.name.From, outer), pos: d.name.From}
+			values[i].code = code{node: c.variable(d.name, d.pos, outer), pos: d.pos}
 		default:
 			slot, ok := sourceSlots[d.source]
 			if !ok {
@@ -171,8 +179,8 @@ func (c *compiler) members(m *mergedAttrs, s *scope, recursive bool) (inner *sco
 				}
 				sourceSlots[d.source], sources = slot, append(sources, c.operand(d.source, inner))
 			}
-			selection := &selectNode{set: newVarNode(address{0, slot}), path: c.attrPath([]syntax.Name{d.name}, inner), pos: d.name.From}
-			values[i].code = code{node: selection, pos: d.name.From}
+			selection := &selectNode{set: newVarNode(address{0, slot}), path: c.attrPath([]syntax.Name{d.written()}, inner), pos: d.pos}
+			values[i].code = code{node: selection, pos: d.pos}
 		}
 	}
 	return inner, values, sources
@@ -201,7 +209,7 @@ func (c *compiler) attrs(m *mergedAttrs, s *scope) node {
 	inner, values, sources := c.members(m, s, m.rec)
 	set := &attrsNode{members: make([]memberNode, len(values))}
 	for i, d := range m.static {
-		set.members[i] = memberNode{name: d.symbol(), pos: d.name.From, value: values[i]}
+		set.members[i] = memberNode{name: d.symbol(), pos: d.pos, value: values[i]}
 		if m.rec {
 			set.members[i].value.node = newVarNode(address{0, i})
 		}

@@ -15,15 +15,16 @@ func (a *Arena[T]) Reset() { a.next, a.free = 0, nil }
 
 // New gives a copy of v.
 func (a *Arena[T]) New(v T) *T {
-	item := &a.room(1)[0]
+	item := &a.Make(1)[0]
 	*item = v
 	return item
 }
 
 // Clone gives a copy of items.
-func (a *Arena[T]) Clone(items []T) []T { return append(a.room(len(items))[:0], items...) }
+func (a *Arena[T]) Clone(items []T) []T { return append(a.Make(len(items))[:0], items...) }
 
-func (a *Arena[T]) room(n int) []T {
+// Make gives n values, which are not zeroed.
+func (a *Arena[T]) Make(n int) []T {
 	if n > len(a.free) {
 		if n > chunkLength {
 			return make([]T, n)

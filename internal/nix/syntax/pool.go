@@ -1,6 +1,10 @@
 package syntax
 
-import "firn/internal/nix/heap"
+import (
+	"slices"
+
+	"firn/internal/nix/heap"
+)
 
 // pools holds the commonest parts of a tree, so that the next tree can take their memory.
 type pools struct {
@@ -39,7 +43,12 @@ func (s *series[T]) Reset() {
 
 func (s *series[T]) mark() int { return len(s.stack) }
 
-func (s *series[T]) push(item T) { s.stack = append(s.stack, item) }
+func (s *series[T]) push(item T) {
+	if len(s.stack) == cap(s.stack) {
+		s.stack = slices.Grow(s.stack, len(s.stack)) // append alone grows in many small steps
+	}
+	s.stack = append(s.stack, item)
+}
 
 // take gives what was pushed since the mark, or nil.
 func (s *series[T]) take(mark int) []T {
