@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -8,6 +9,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -111,4 +113,26 @@ func BenchmarkNixpkgs(b *testing.B) {
 			evaluateInTurn(b, firn, "testdata/evaluator/nixpkgs/"+c.name+".nix", "--argstr", "nixpkgs", nixpkgs, "--arg", "n", strconv.Itoa(c.n))
 		})
 	}
+	b.Run("hosts-10", func(b *testing.B) { checkHostsInTurn(b, firn, nixpkgs, 10) })
+}
+
+// checkHostsInTurn sets `firn check` on a project with n hosts, and with no cache, beside nix-instantiate on their systems.
+func checkHostsInTurn(b *testing.B, firn, nixpkgs string, n int) {
+	const folder = "testdata/evaluator/nixpkgs"
+	nix := testenv.Tool(b, "nix-instantiate")
+	var ours, theirs evaluationCost
+	for b.Loop() {
+		dir := b.TempDir()
+		project := fmt.Sprintf(`{ nix, ... }: { resource.terraform_data.hosts.input = builtins.genList (index:
+			(nix.nixos { file = ./systems/system.nix; specialArgs = { inherit index; nixpkgs = %q; }; }).toplevel) %d; }`, nixpkgs, n)
+		if err := errors.Join(os.CopyFS(filepath.Join(dir, "systems"), os.DirFS(folder)), os.WriteFile(filepath.Join(dir, "infra.nix"), []byte(project), 0o600)); err != nil {
+			b.Fatal(err)
+		}
+		verdict := ours.measure(b, []string{firn, "-chdir=" + dir, "check"})
+		if previews, _ := filepath.Glob(filepath.Join(dir, ".*", "previews", "*")); len(previews) != n || strings.TrimSpace(verdict) != "The configuration is valid." {
+			b.Fatalf("firn made %d previews, and said %q", len(previews), verdict)
+		}
+		theirs.measure(b, []string{nix, "--eval", "--strict", folder + "/systems.nix", "--argstr", "nixpkgs", nixpkgs, "--arg", "n", strconv.Itoa(n)})
+	}
+	reportCosts(b, ours, theirs)
 }

@@ -58,6 +58,7 @@ type Evaluator struct {
 	globals map[string]*constNode
 	imports map[string]*Thunk
 	loaded  int        // bytes of source
+	isLarge bool       // see countLoaded
 	spare   *workspace // nil while a file is being loaded
 
 	closed         map[Value]bool // see isClosed

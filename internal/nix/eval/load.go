@@ -82,14 +82,14 @@ func (ev *Evaluator) load(src, name, dir string, variables map[string]Value) (*T
 // NixpkgsHeap is room enough for a NixOS system, or for some hundred packages.
 const NixpkgsHeap = 1 << 30
 
-// countLoaded notices when the code is as large as only nixpkgs is. Its evaluation keeps nine tenths
-// of what it makes, so collecting would take a third of the time and free next to nothing.
+// countLoaded notices an evaluation as large as only those of nixpkgs are. These keep nine tenths of
+// what they make, so further collections would take a third of the time and free next to nothing.
 func (ev *Evaluator) countLoaded(bytes int) {
-	const muchCode = 2 << 20
-	if ev.loaded < muchCode && ev.loaded+bytes >= muchCode {
+	const muchCode, largeHeap = 2 << 20, 64 << 20
+	if ev.loaded += bytes; !ev.isLarge && ev.loaded >= muchCode && heap.Live() >= largeHeap {
+		ev.isLarge = true
 		heap.Postpone(NixpkgsHeap)
 	}
-	ev.loaded += bytes
 }
 
 func (ev *Evaluator) readSource(path string) (file, source string, err error) {

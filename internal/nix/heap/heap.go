@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync"
 	"sync/atomic"
 )
 
@@ -38,32 +39,58 @@ func Batch() {
 	}
 }
 
+// postponement holds until the collection after the one that it has the number of.
+type postponement struct{ bytes, collections uint64 }
+
+var (
+	pacing    sync.Mutex
+	isPaced   bool
+	postponed postponement
+)
+
 // Postpone lets the heap grow by so many bytes before the next collection, for work that is known to
 // keep nearly all that it makes. After that collection, the pace is as before.
 func Postpone(bytes uint64) {
-	if os.Getenv("GOGC") != "" {
-		return
-	}
-	percent := int(100 * bytes / max(Live(), smallestHeap))
-	if before := debug.SetGCPercent(percent); before > percent {
-		debug.SetGCPercent(before)
+	pacing.Lock()
+	defer pacing.Unlock()
+	if isPaced {
+		postponed = postponement{max(bytes, postponed.remaining()), collections()}
+		setGrowth()
 	}
 }
 
+func (p postponement) remaining() uint64 {
+	if p.collections != collections() {
+		return 0
+	}
+	return p.bytes
+}
+
 // Live is the bytes that the last collection found in use, or 0 before the first.
-func Live() uint64 {
-	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+func Live() uint64 { return read("/gc/heap/live:bytes") }
+
+func collections() uint64 { return read("/gc/cycles/total:gc-cycles") }
+
+func read(metric string) uint64 {
+	sample := []metrics.Sample{{Name: metric}}
 	metrics.Read(sample)
 	return sample[0].Value.Uint64()
 }
 
 // adjust runs again after each collection, when the object that it leaves behind is found dead.
 func adjust(struct{}) {
+	pacing.Lock()
+	defer pacing.Unlock()
+	isPaced = true
+	setGrowth()
+	runtime.AddCleanup(new(*byte), adjust, struct{}{})
+}
+
+func setGrowth() {
 	size := max(Live(), smallestHeap)
-	growth := max(size, min(2*size, 2*headroom), headroom)
+	growth := max(size, min(2*size, 2*headroom), headroom, postponed.remaining())
 	if batch.Load() {
 		growth = max(growth, batchHeadroom)
 	}
 	debug.SetGCPercent(int(100 * growth / size))
-	runtime.AddCleanup(new(*byte), adjust, struct{}{})
 }

@@ -23,8 +23,8 @@ func Exhausted() context.Context { return exhausted }
 // reservedSpace is the address space that the program, the runtime and their threads take beside the heap.
 const reservedSpace = 1500 << 20
 
-// allowed is the memory that `ulimit -v` or the container leaves the heap, or math.MaxInt64.
-func allowed() uint64 {
+// Allowed is the memory that `ulimit -v` or the container leaves the heap, or math.MaxInt64.
+func Allowed() uint64 {
 	limit := uint64(math.MaxInt64)
 	var space syscall.Rlimit
 	if syscall.Getrlimit(syscall.RLIMIT_AS, &space) == nil && space.Cur > reservedSpace && space.Cur < limit {
@@ -47,7 +47,7 @@ func ContainerLimit() uint64 {
 
 // Watch starts to watch the heap for Exhausted, unless the user has set GOMEMLIMIT.
 func Watch() {
-	limit := allowed()
+	limit := Allowed()
 	if limit == math.MaxInt64 || os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}

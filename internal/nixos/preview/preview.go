@@ -3,11 +3,11 @@ package preview
 import (
 	"cmp"
 	"context"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"firn/internal/nix/builtins"
 	"firn/internal/nix/eval"
@@ -22,30 +22,37 @@ type Previewer struct {
 	ShowTrace bool
 	// Notify, if set, hears that a download starts.
 	Notify func(string)
+	// SideBySide is how many systems may be evaluated at a time. Zero is one.
+	SideBySide int
 
-	made map[string]*Result
+	notifying sync.Mutex
+	made      map[string]*Result
 }
 
-// Preview gives the result for a request. Its only error is that of ctx.
-func (p *Previewer) Preview(ctx context.Context, r Request) (*Result, error) {
-	key := p.keyOf(r)
+// Preview gives the result for each request. Its only error is that of ctx.
+func (p *Previewer) Preview(ctx context.Context, requests ...Request) ([]*Result, error) {
 	if p.made == nil {
 		p.made = map[string]*Result{}
 	}
-	if p.made[key] == nil {
-		p.made[key] = p.load(key)
-	}
-	if p.made[key] == nil {
-		e := p.newEvaluation(ctx, r)
-		result := e.run()
-		if ctx.Err() != nil {
-			return nil, ctx.Err()
+	var missing []*task
+	keys := make([]string, len(requests))
+	for i, r := range requests {
+		key := p.keyOf(r)
+		if keys[i] = key; p.made[key] != nil || slices.Contains(keys[:i], key) {
+			continue
 		}
-		if p.made[key] = result; !p.ReadOnly && !e.unrepeatable {
-			p.save(key, entry{Result: result, Reads: slices.Collect(maps.Keys(e.reads))})
+		if p.made[key] = p.load(key); p.made[key] == nil {
+			missing = append(missing, &task{key: key, request: r})
 		}
 	}
-	return p.made[key], nil
+	if err := p.runAll(ctx, missing); err != nil {
+		return nil, err
+	}
+	results := make([]*Result, len(keys))
+	for i, key := range keys {
+		results[i] = p.made[key]
+	}
+	return results, nil
 }
 
 // evaluation is the making of one preview. Its worlds share parsed files.
@@ -65,7 +72,7 @@ type evaluation struct {
 func (p *Previewer) newEvaluation(ctx context.Context, r Request) *evaluation {
 	e := &evaluation{marks: &marks{derived: map[string]string{}}, request: r, reads: map[read]bool{}}
 	e.ev = builtins.NewEvaluator(builtins.Options{
-		Context: ctx, Notify: p.Notify, Observe: e.observe, ShowTrace: p.ShowTrace,
+		Context: ctx, Notify: p.notify, Observe: e.observe, ShowTrace: p.ShowTrace,
 		Restriction: builtins.Restriction{NoBuilds: true, NoStore: p.ReadOnly, Wrap: e.wrap, LateDerivation: e.lateDerivation},
 	})
 	builtins.ExplainMissing(e.ev, explainBuiltin)

@@ -33,11 +33,28 @@ func write(t *testing.T, file, text string) {
 
 func mustPreview(t *testing.T, cache string, r Request) *Result {
 	t.Helper()
-	result, err := (&Previewer{Cache: cache}).Preview(t.Context(), r)
+	results, err := (&Previewer{Cache: cache}).Preview(t.Context(), r)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return result
+	return results[0]
+}
+
+func TestSystemsSideBySideGiveWhatEachGivesAlone(t *testing.T) {
+	var requests []Request
+	for _, body := range []string{"servics.x = { };", "services.x.script = a;", "services.y.script = b;", "networking.ports = [ a ];", ""} {
+		requests = append(requests, requestFor(t, body))
+	}
+	requests = append(requests, requests[1])
+	results, err := (&Previewer{Cache: t.TempDir(), SideBySide: 3}).Preview(t.Context(), requests...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, r := range requests {
+		if got, want := fmt.Sprint(results[i]), fmt.Sprint(mustPreview(t, t.TempDir(), r)); got != want {
+			t.Errorf("system %d gives %s, and alone %s", i, got, want)
+		}
+	}
 }
 
 func TestMistakes(t *testing.T) {

@@ -3,10 +3,12 @@ package folder
 import (
 	"context"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
 	"firn/internal/diag"
+	"firn/internal/engine"
 	"firn/internal/nixos/preview"
 	"firn/internal/source/nixarg"
 )
@@ -21,22 +23,36 @@ type System struct {
 }
 
 func (f *Folder) newPreviewer() *preview.Previewer {
-	return &preview.Previewer{Cache: filepath.Join(f.Session().DataDir, "previews"), ShowTrace: f.ShowTrace, Notify: f.Notify}
+	p := &preview.Previewer{Cache: filepath.Join(f.Session().DataDir, "previews"), ShowTrace: f.ShowTrace, Notify: f.Notify}
+	if engine.HasSpareMemory() {
+		const fitInSpareMemory = 4
+		p.SideBySide = min(runtime.GOMAXPROCS(0), fitInSpareMemory)
+	}
+	return p
 }
 
 // Preview evaluates the NixOS systems that an evaluation needs and that no plan of it has built. It gives
 // those that have late values, and the mistakes and warnings of all. The engine must not be running.
 func (f *Folder) Preview(ctx context.Context, e *Evaluation) (systems []System, found diag.List, err error) {
-	for _, use := range f.nixArgument.Uses(e.Config, e.Callbacks.Planned) {
+	uses := f.nixArgument.Uses(e.Config, e.Callbacks.Planned)
+	var requests []preview.Request
+	for _, use := range uses {
+		if !use.Late {
+			requests = append(requests, use.Request)
+		}
+	}
+	results, err := f.nixArgument.Previewer.Preview(ctx, requests...)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, use := range uses {
 		if use.Late {
 			found = append(found, diag.Warnf(use.At, "the system cannot be previewed: its source or its name is not known yet").
 				WithFix("Its mistakes will show when Nix builds it. To do without a preview, set preview = false."))
 			continue
 		}
-		result, err := f.nixArgument.Previewer.Preview(ctx, use.Request)
-		if err != nil {
-			return nil, nil, err
-		}
+		result := results[0]
+		results = results[1:]
 		problems := problemsOf(e, use, result)
 		found = append(found, problems...)
 		if len(result.Reaches) > 0 {

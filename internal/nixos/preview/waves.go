@@ -1,0 +1,61 @@
+package preview
+
+import (
+	"context"
+	"maps"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"sync"
+
+	"firn/internal/nix/eval"
+	"firn/internal/nix/heap"
+)
+
+// task is one preview to make.
+type task struct {
+	key     string
+	request Request
+
+	entry
+	unrepeatable bool
+}
+
+// runAll evaluates systems side by side, in waves. A system keeps nearly all that it makes until it is
+// done, so the heap is collected only between two waves, when next to nothing is left to trace.
+func (p *Previewer) runAll(ctx context.Context, tasks []*task) error {
+	if len(tasks) == 0 {
+		return nil
+	}
+	defer debug.FreeOSMemory() // for the engine and for Nix, which come next
+	fitting := heap.Allowed() / 2 / eval.NixpkgsHeap
+	for wave := range slices.Chunk(tasks, max(int(min(uint64(p.SideBySide), fitting)), 1)) {
+		runtime.GC()
+		heap.Postpone(uint64(len(wave)) * eval.NixpkgsHeap)
+		var running sync.WaitGroup
+		for _, t := range wave {
+			running.Go(func() {
+				e := p.newEvaluation(ctx, t.request)
+				t.Result = e.run()
+				t.Reads, t.unrepeatable = slices.Collect(maps.Keys(e.reads)), e.unrepeatable
+			})
+		}
+		if running.Wait(); ctx.Err() != nil {
+			return ctx.Err()
+		}
+		for _, t := range wave {
+			if p.made[t.key] = t.Result; !p.ReadOnly && !t.unrepeatable {
+				p.save(t.key, t.entry)
+			}
+		}
+	}
+	return nil
+}
+
+func (p *Previewer) notify(message string) {
+	p.notifying.Lock()
+	defer p.notifying.Unlock()
+	if p.Notify != nil {
+		p.Notify(message)
+	}
+}
