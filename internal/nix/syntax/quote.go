@@ -17,7 +17,9 @@ func QuoteName(name string) string {
 
 // IsIdentifier reports whether name can be written as an attribute name without quotes.
 func IsIdentifier(name string) bool {
-	if t := word(name); name == "" || t != identifier && t != keywordOr {
+	if name == "" {
+		return false
+	} else if t := word(name); t != identifier && t != keywordOr {
 		return false
 	}
 	if c := name[0]; c >= '0' && c <= '9' || c == '-' || c == '\'' {
