@@ -12,5 +12,5 @@ func (r *Round) AllWarnings() diag.List {
 	if r.attempt != nil {
 		all = append(all, r.attempt.evaluation.Diagnostics...)
 	}
-	return all
+	return all.Unique()
 }

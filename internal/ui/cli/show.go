@@ -87,6 +87,9 @@ func (a *app) showPlan(ctx context.Context, path string, flags showFlags) error 
 	} else {
 		a.nameEnvironment(p)
 		a.view.Plan(round, diff)
+		for _, warning := range round.AllWarnings() {
+			a.warn(warning)
+		}
 	}
 	return nil
 }

@@ -35,6 +35,12 @@ func (v *View) Markdown(round *run.Round, environment, diff string) {
 		v.Printf("**No changes.** The infrastructure matches the configuration.\n")
 	}
 	v.markdownList(changeItems(round))
+	diffShare := diffBudget - min(len(nixosText(round.NixOS)), nixosBudget)
+	if warnings := v.warningItems(round); len(warnings) > 0 {
+		v.Printf("\n#### Warnings\n")
+		v.markdownList(warnings)
+		diffShare -= listBudget
+	}
 	v.nixosMarkdown(round.NixOS)
 	if !round.Complete() {
 		v.Printf("\n#### %s\n\n%s\n", waitingHeading, waitingReason)
@@ -55,8 +61,19 @@ func (v *View) Markdown(round *run.Round, environment, diff string) {
 		}
 	}
 	if diff = printable(tidyDiff(diff, round.Complete())); diff != "" {
-		v.Printf("\n<details><summary>Details</summary>\n\n%s\n\n</details>\n", fenced(diff, diffBudget-min(len(nixosText(round.NixOS)), nixosBudget)))
+		v.Printf("\n<details><summary>Details</summary>\n\n%s\n\n</details>\n", fenced(diff, diffShare))
 	}
+}
+
+func (v *View) warningItems(round *run.Round) (items []string) {
+	for _, warning := range round.AllWarnings() {
+		item := code(warning.Summary)
+		if !warning.Range.IsZero() {
+			item += " (" + code(v.Place(warning.Range)) + ")"
+		}
+		items = append(items, item)
+	}
+	return items
 }
 
 // fenced is a diff as a block of code, cut to a budget.

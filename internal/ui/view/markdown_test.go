@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"firn/internal/diag"
 	"firn/internal/engine"
 	"firn/internal/rounds"
 	"firn/internal/run"
@@ -34,13 +35,14 @@ func TestAHugePlanFitsACommentAndLeadsWithItsDeletions(t *testing.T) {
 		address := fmt.Sprintf("aws_instance.web[%d]", i)
 		round.Result.Changes = append(round.Result.Changes, engine.Change{Address: address, Action: "create"})
 		round.Deferred = append(round.Deferred, rounds.Deferred{Address: address, WaitsFor: []string{address}, Held: []string{address}})
+		round.Warnings = append(round.Warnings, diag.Warnf(diag.Range{}, "%s is deprecated", address))
 	}
 	round.Result.Changes = append(round.Result.Changes, engine.Change{Address: "aws_db_instance.main", Action: "delete"})
 	got := markdown(round, strings.Repeat("  + a = \"`````\"\n", 100_000))
 	if len(got) > 65_536 {
 		t.Errorf("%d bytes", len(got))
 	}
-	for _, want := range []string{"\n\n- **delete** `aws_db_instance.main`\n", " more\n", "cut here", "\n``````diff\n+   a", "\n``````\n\n</details>\n"} {
+	for _, want := range []string{"\n\n- **delete** `aws_db_instance.main`\n", "#### Warnings\n\n- `aws_instance.web[0] is deprecated`\n", " more\n", "cut here", "\n``````diff\n+   a", "\n``````\n\n</details>\n"} {
 		if !strings.Contains(got, want) {
 			t.Errorf("%q is missing", want)
 		}
