@@ -50,16 +50,21 @@ func (a *Attempt) AwaitAnswers(open []Unanswered) (next *Amendments, hopeless []
 				mayLearn[b] = mayLearn[b] || changed[before]
 			}
 		}
-		waitsFor, resource := []string{"the answer of the policy " + object.Policy}, addr.WithoutKeys(object.Address)
+		answer, resource := "the answer of the policy "+object.Policy, addr.WithoutKeys(object.Address)
 		isIt := func(d Deferred) bool { return d.Address == resource }
 		mayWait := b != nil && a.Layout.Plans(b) && !b.Limit.Bans(graph.RoundTier)
 		switch {
 		case mayWait && mayLearn[b]:
-			amended.Forced[b.Address.String()], next = waitsFor, amended
+			checker := ByPlan
+			if object.Guarded {
+				checker = ByCallback
+			}
+			amended.awaitCheck(b, answer, checker)
+			next = amended
 		case mayWait && b.Address.Kind == addr.Module && answered[b] && !slices.ContainsFunc(a.Inner, isIt):
 			// What it needs may lie in the same engine module.
 			if next, amended.Reachable = amended, certain; !slices.ContainsFunc(amended.Inner, isIt) {
-				amended.Inner = append(amended.Inner, Deferred{Address: resource, Position: b.At, WaitsFor: waitsFor})
+				amended.Inner = append(amended.Inner, Deferred{Address: resource, Position: b.At, WaitsFor: []string{answer}})
 			}
 		case !object.Guarded || actions[object.Address] == "replace":
 			hopeless = append(hopeless, i)

@@ -46,6 +46,8 @@ type Report struct {
 type Amendments struct {
 	// Forced are blocks that must wait for a value, and Postponed those that wait only for the sake of held objects.
 	Forced, Postponed Forced
+	// Unchecked are the forced blocks that wait for a policy or a validation, and not for their instances.
+	Unchecked map[string]Checker
 	// Inner are the resources in engine modules whose for_each or count is not known.
 	Inner []Deferred
 	// Kept are objects that are no longer declared, and are held for the sake of other held objects.
@@ -60,12 +62,28 @@ type Amendments struct {
 	Reachable []engine.Change
 }
 
+// Checker says what gives a check its values. Saved plans hold it.
+type Checker string
+
+// The checkers.
+const (
+	// ByCallback has only the inputs of the block's callbacks.
+	ByCallback Checker = "callback"
+	// ByPlan may read any argument.
+	ByPlan Checker = "plan"
+)
+
 // clone is a copy that may be changed.
 func (m Amendments) clone() *Amendments {
 	return &Amendments{
-		Forced: copyOf(m.Forced), Postponed: copyOf(m.Postponed), Inner: slices.Clone(m.Inner), Kept: copyOf(m.Kept),
+		Forced: copyOf(m.Forced), Postponed: copyOf(m.Postponed), Unchecked: copyOf(m.Unchecked), Inner: slices.Clone(m.Inner), Kept: copyOf(m.Kept),
 		GoFirst: slices.Clone(m.GoFirst), ReplaceLater: slices.Clone(m.ReplaceLater), Unsettled: copyOf(m.Unsettled), Reachable: m.Reachable,
 	}
+}
+
+// awaitCheck makes a block wait for a check that must come before it changes.
+func (m *Amendments) awaitCheck(b *graph.Block, check string, by Checker) {
+	m.Forced[b.Address.String()], m.Unchecked[b.Address.String()] = []string{check}, by
 }
 
 // copyOf is a copy of a map that is never nil.
@@ -77,7 +95,7 @@ func copyOf[M ~map[string]V, V any](original M) M {
 
 // NewAttempt lays a graph out under some amendments.
 func NewAttempt(g *graph.Graph, amendments Amendments) *Attempt {
-	return &Attempt{Layout: newLayout(g, amendments.Forced, amendments.Postponed), Amendments: amendments}
+	return &Attempt{Layout: newLayout(g, amendments), Amendments: amendments}
 }
 
 // NeedsState reports whether the attempt must be given the state before its selection is made.

@@ -34,7 +34,8 @@ func (r *review) awaitConditions() (amended bool) {
 		}
 		for _, b := range l.Graph.Blocks {
 			if !b.IsInternal() && mayCheck(b, condition) && l.ofBlock[b] == nil && anyReplaced(l.Downstream(b)) {
-				r.next.Forced[b.Address.String()], amended = []string{"the validation of " + condition.Display}, true
+				r.next.awaitCheck(b, "the validation of "+condition.Display, ByCallback)
+				amended = true
 			}
 		}
 	}

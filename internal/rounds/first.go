@@ -88,8 +88,8 @@ func (a *Attempt) canGoFirst(object engine.Object, code code) bool {
 		return false
 	}
 	b := l.Graph.Block(address)
-	if b != nil && a.Forced[address.String()] != nil && len(b.RepeatedOver()) == 0 {
-		return false // it waits for a check, which must come before it changes
+	if a.Unchecked[address.String()] != "" || b != nil && a.Forced[address.String()] != nil && a.movesInto(b) {
+		return false // the check or the move must come before it changes
 	}
 	if slices.ContainsFunc(l.Graph.Blocks, func(other *graph.Block) bool { return countsOn(other, address) }) {
 		return false

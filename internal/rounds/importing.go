@@ -20,7 +20,7 @@ func (a *Attempt) SelectForImport(target addr.Block) *graph.Selection {
 		forced[b.Address.String()] = []string{"its instances"}
 	}
 	delete(forced, target.String())
-	s, waiting := newLayout(g, forced, nil).newSelector().addPlanned(), map[*graph.Block]bool{}
+	s, waiting := newLayout(g, Amendments{Forced: forced}).newSelector().addPlanned(), map[*graph.Block]bool{}
 	for _, d := range s.All {
 		if b := d.Block; b != nil && b.Address != target {
 			if waiting[b] = true; !b.InNix && b.HasObjects() && b.IsDeclared() && !b.OwnProviders {

@@ -50,10 +50,11 @@ type Layout struct {
 	// Barrier is set while it is not known which objects an import, moved or removed block concerns.
 	Barrier *Deferral
 
-	forced  Forced
-	ofBlock map[*graph.Block]*Deferral
-	ofWait  map[*graph.Wait]*Deferral
-	readers map[*graph.Block][]*graph.Block
+	forced    Forced
+	unchecked map[string]Checker
+	ofBlock   map[*graph.Block]*Deferral
+	ofWait    map[*graph.Wait]*Deferral
+	readers   map[*graph.Block][]*graph.Block
 	// named holds the blocks that engine code in this round's configuration refers to.
 	named     map[addr.Block]bool
 	movesOnce *moves
@@ -64,11 +65,11 @@ type Layout struct {
 type Forced map[string][]string
 
 // NewLayout works out what the waits of a graph defer.
-func NewLayout(g *graph.Graph) *Layout { return newLayout(g, nil, nil) }
+func NewLayout(g *graph.Graph) *Layout { return newLayout(g, Amendments{}) }
 
-func newLayout(g *graph.Graph, forced, postponed Forced) *Layout {
-	l := &Layout{Graph: g, forced: forced, ofBlock: map[*graph.Block]*Deferral{}, ofWait: map[*graph.Wait]*Deferral{}, readers: map[*graph.Block][]*graph.Block{}}
-	l.deferUnknownShapes(forced, postponed)
+func newLayout(g *graph.Graph, amendments Amendments) *Layout {
+	l := &Layout{Graph: g, forced: amendments.Forced, unchecked: amendments.Unchecked, ofBlock: map[*graph.Block]*Deferral{}, ofWait: map[*graph.Wait]*Deferral{}, readers: map[*graph.Block][]*graph.Block{}}
+	l.deferUnknownShapes(amendments.Forced, amendments.Postponed)
 	for _, b := range g.Blocks {
 		for _, before := range g.Before(b) {
 			l.readers[before] = append(l.readers[before], b)
@@ -204,16 +205,17 @@ func (l *Layout) Needed(deferrals []*Deferral) map[*graph.Block]bool {
 			}
 		}
 		if b := d.Block; b != nil && l.forced[b.Address.String()] != nil {
-			reads = append(reads, awaitedBy(b)...)
+			reads = append(reads, l.awaitedBy(b)...)
 		}
 	}
 	return l.Graph.Upstream(l.Graph.Lookup(reads))
 }
 
 // awaitedBy lists what a block waits for, where only a plan has shown that it must wait: what its
-// for_each or count reads, or else the values that a late validation checks.
-func awaitedBy(b *graph.Block) (reads []addr.Block) {
-	if b.Address.Kind == addr.Module { // any input may decide the instances inside
+// for_each or count reads, and the values that its check needs.
+func (l *Layout) awaitedBy(b *graph.Block) (reads []addr.Block) {
+	// Any input of a module may decide the instances inside.
+	if b.Address.Kind == addr.Module || l.unchecked[b.Address.String()] == ByPlan {
 		return b.ReadBlocks()
 	}
 	for _, leaf := range b.RepeatedOver() {

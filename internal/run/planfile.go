@@ -14,6 +14,7 @@ import (
 	"firn/internal/atomicfile"
 	"firn/internal/diag"
 	"firn/internal/engine"
+	"firn/internal/rounds"
 	"firn/internal/rounds/forecast"
 	"firn/internal/source/project"
 
@@ -50,11 +51,12 @@ type record struct {
 	Targets     []string `json:"targets,omitempty"`
 	Replace     []string `json:"replace,omitempty"`
 
-	Facts        map[string]savedValue  `json:"facts"`
-	GuessedFacts map[string]savedValue  `json:"guessed_facts,omitempty"`
-	Missed       map[string][]savedLeaf `json:"missed,omitempty"`
-	Forced       map[string][]string    `json:"forced,omitempty"`
-	GoFirst      []string               `json:"go_first,omitempty"`
+	Facts        map[string]savedValue     `json:"facts"`
+	GuessedFacts map[string]savedValue     `json:"guessed_facts,omitempty"`
+	Missed       map[string][]savedLeaf    `json:"missed,omitempty"`
+	Forced       map[string][]string       `json:"forced,omitempty"`
+	Unchecked    map[string]rounds.Checker `json:"unchecked,omitempty"`
+	GoFirst      []string                  `json:"go_first,omitempty"`
 
 	// These came with format 2.
 	Time           time.Time `json:"time,omitzero"`

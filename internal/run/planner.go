@@ -179,7 +179,7 @@ func (p *planner) amend(ctx context.Context, a *attempt) (*rounds.Amendments, er
 		if err == nil && state.Serial == a.State.Serial {
 			err = a.Refusal(stranger, "the state that firn read does not have it")
 		}
-		return &rounds.Amendments{Forced: a.Forced, Inner: a.Inner}, err
+		return &rounds.Amendments{Forced: a.Forced, Unchecked: a.Unchecked, Inner: a.Inner}, err
 	}
 	if a.NeedsDetails() {
 		if err := a.readDetails(ctx, p.folder); err != nil {

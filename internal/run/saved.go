@@ -36,7 +36,7 @@ func (l *Loop) save(round *Round, out string) error {
 		LibDir: f.Portable(f.LibDir), Terranix: f.PortableTerranix(), Reads: f.Reads(a.Layout.Graph.ModuleSources()), Time: f.Time,
 		Destroy: l.request.Destroy, RefreshOnly: l.request.RefreshOnly, NoRefresh: l.request.NoRefresh,
 		Targets: l.request.Targets, Excludes: l.request.Excludes, Replace: l.replace, PolicyCommands: l.request.PolicyCommands,
-		Facts: factsOf(a), Missed: map[string][]savedLeaf{}, Forced: map[string][]string{}, GoFirst: a.GoFirst, ReplaceLater: a.ReplaceLater,
+		Facts: factsOf(a), Missed: map[string][]savedLeaf{}, Forced: map[string][]string{}, Unchecked: a.Unchecked, GoFirst: a.GoFirst, ReplaceLater: a.ReplaceLater,
 		AllowDestroy: round.AllowDestroy, MayDestroy: round.MayDestroy, NixOS: round.NixOS,
 		Result: savedResultOf(round.Result), Variables: map[string]savedValue{},
 	}
@@ -162,7 +162,7 @@ func (s *Saved) attempt(ctx context.Context, f *folder.Folder) (*attempt, error)
 	if err != nil {
 		return nil, err
 	}
-	a := newAttempt(e, rounds.Amendments{Forced: s.Forced, GoFirst: s.GoFirst, ReplaceLater: s.ReplaceLater}, guess)
+	a := newAttempt(e, rounds.Amendments{Forced: s.Forced, Unchecked: s.Unchecked, GoFirst: s.GoFirst, ReplaceLater: s.ReplaceLater}, guess)
 	if err := a.aim(s.Targets); err != nil {
 		return nil, err
 	} else if s.Destroy {
