@@ -116,6 +116,11 @@ func (f *Folder) evaluateInstalled(ctx context.Context, r Request) (e *Evaluatio
 		StoredBlocks: c.Stored,
 	})
 	f.passValues(c, g)
+	if !lowered.Diagnostics.HasErrors() {
+		if err := f.ConfirmTerranix(); err != nil {
+			return nil, false, err
+		}
+	}
 	return &Evaluation{
 		Request: r, Config: c, Graph: g, Judge: judge, Callbacks: f.callbacks.NewTable(lowered, g, goal.Dispensable),
 		Diagnostics: slices.Concat(lowered.Diagnostics, g.Mistakes()).Unique(), Uninstalled: lowered.Uninstalled, probeOf: lowered.ProbeOf, TemplatesOf: lowered.TemplatesOf,

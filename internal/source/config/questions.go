@@ -2,7 +2,9 @@ package config
 
 import (
 	"fmt"
+	"slices"
 
+	"firn/internal/addr"
 	"firn/internal/graph"
 	"firn/internal/nix/eval"
 	"firn/internal/source/bridge"
@@ -64,8 +66,14 @@ func canBeObserved(l *eval.Leaf) bool {
 
 // SecretInShape is the error for a shape that asked for a secret.
 func (c *Config) SecretInShape(l *eval.Leaf) error {
+	detail := "Names, instance keys and the like appear in plans and in addresses."
+	if ref, ok := l.Source.(*Reference); ok && ref.Block.Kind == addr.Variable {
+		if slices.ContainsFunc(c.Variables, func(v *Variable) bool { return v.Name == ref.Block.Name && v.Encrypted }) {
+			detail += "\nIt is a secret because its value comes from a file that sops has encrypted."
+		}
+	}
 	return c.Errorf(l.Pos, "a secret, %s, cannot decide which objects exist", l.Source).
-		WithDetail("Names, instance keys and the like appear in plans and in addresses.").
+		WithDetail("%s", detail).
 		WithFix("If that is safe to show, wrap the part that is needed in tf.nonsensitive.")
 }
 

@@ -38,13 +38,16 @@ func (e *Env) Files() []string {
 func (e *Env) slot(extension string) *string {
 	return map[string]*string{
 		".nix": &e.NixFile, ".ncl": &e.NickelFile, ".tfvars": &e.VarFile, ".tfvars.json": &e.VarFile,
-		".tfsecrets": &e.SecretsFile, ".tfsecrets.json": &e.SecretsFile,
+		".tfsecrets": &e.SecretsFile, ".tfsecrets.json": &e.SecretsFile, ".tfsecrets.yaml": &e.SecretsFile, ".tfsecrets.yml": &e.SecretsFile,
 		".tflocals": &e.LocalFile, ".tfoverride": &e.OverrideFile, ".tfbackend": &e.BackendFile,
 	}[extension]
 }
 
 // A name becomes a folder and a workspace of the engine.
 var validName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,89}$`)
+
+// formatSuffix may follow the extension that says what a file is for.
+var formatSuffix = regexp.MustCompile(`\.(json|ya?ml)$`)
 
 // List gives every environment of the project in dir by name, the default one included.
 func List(dir string) ([]*Env, error) {
@@ -58,7 +61,7 @@ func List(dir string) ([]*Env, error) {
 	inNickel := sync.OnceValue(func() bool { return nclfile.IsProject(dir) })
 	for _, entry := range entries {
 		file, path := entry.Name(), filepath.Join(folder, entry.Name())
-		name := strings.TrimSuffix(file, ".json")
+		name := formatSuffix.ReplaceAllString(file, "")
 		name = strings.TrimSuffix(name, filepath.Ext(name))
 		env := found[name]
 		if env == nil {

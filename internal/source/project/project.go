@@ -89,6 +89,8 @@ type Project struct {
 	secrets     []cty.Value
 	reads       map[Read]bool
 	release     engine.Release
+	// outdatedTerranix is the remembered -terranix that this run's own is to replace.
+	outdatedTerranix string
 }
 
 // New finds the project's folder and its environment. It reads none of its configuration yet.
@@ -189,12 +191,12 @@ func (p *Project) CheckIsProject() error {
 			nixFiles = append(nixFiles, entry.Name())
 		}
 	}
-	problem := diag.Errorf(diag.Range{}, "%s is not a project: it has no %s and no *.tf file", p.Dir, MainFile).
+	problem := diag.Errorf(diag.Range{}, "%s is not a project: it has no %s, %s or *.tf file", p.Dir, MainFile, nclfile.Main).
 		WithFix("Run `firn init` to start one here, or name another folder with -chdir.")
 	if slices.Contains(nixFiles, "config.nix") {
 		problem.WithFix("For a terranix project, pass -terranix=config.nix. To start a new one, run `firn init`.")
 	} else if _, err := os.Lstat(filepath.Join(p.Dir, nclfile.Main)); err == nil {
-		problem.Fix = nickel.HowToAdopt
+		problem.Summary, problem.Fix = p.Dir+" is not a project: firn does not evaluate its "+nclfile.Main, nickel.HowToAdopt
 	}
 	return problem
 }

@@ -41,6 +41,11 @@ func (r Read) String() string {
 	case readFileList:
 		return "the list of the project's files"
 	}
+	if r.Name == "." {
+		return "something in the project's folder"
+	} else if filepath.Base(r.Name) == ".." {
+		return "something in the folder " + r.Name
+	}
 	return r.Name
 }
 

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"firn/internal/atomicfile"
 	"firn/internal/diag"
 	"firn/internal/nix/builtins"
 	"firn/internal/nix/eval"
@@ -50,68 +49,6 @@ func (p *Project) PortableTerranix() string {
 // terranixModule is tf.terranix.
 func (p *Project) terranixModule(s *config.Scope, modules eval.Value, pos syntax.Pos) eval.Value {
 	return p.readTerranix(modules, pos).Module(s)
-}
-
-// TerranixSetting is the file that remembers -terranix. Without it, the project's *.tf files alone would
-// pass for the whole configuration, so it is the user's to commit, and not in the cache.
-const (
-	TerranixSetting = ".firn-terranix"
-	terranixHeader  = "# The terranix module that firn reads in place of infra.nix. Commit this file.\n"
-	// formerTerranixSetting is where the first release kept it.
-	formerTerranixSetting = ".firn/.terranix"
-)
-
-func (p *Project) hasMainFile() bool {
-	_, err := os.Lstat(filepath.Join(p.Dir, MainFile))
-	return err == nil
-}
-
-// RememberTerranix lets later commands, and other clones, do without the flag.
-func (p *Project) RememberTerranix() error {
-	if p.Terranix == "" || p.hasMainFile() {
-		return nil
-	}
-	name := p.PortableTerranix()
-	if remembered, _ := p.readTerranixSetting(TerranixSetting); remembered == name {
-		return nil
-	}
-	err := atomicfile.Write(filepath.Join(p.Dir, TerranixSetting), []byte(terranixHeader+name+"\n"), 0o644)
-	if err == nil {
-		p.Notify("Wrote " + TerranixSetting + ", so that -terranix is not needed again. Commit it.")
-		_ = os.Remove(filepath.Join(p.Dir, formerTerranixSetting))
-	}
-	return err
-}
-
-// recallTerranix takes the last -terranix again, as long as the project has no infra.nix.
-func (p *Project) recallTerranix() (err error) {
-	if p.Terranix != "" || p.hasMainFile() {
-		return nil
-	}
-	for _, file := range []string{TerranixSetting, formerTerranixSetting} {
-		if _, missing := os.Lstat(filepath.Join(p.Dir, file)); missing != nil {
-			continue
-		}
-		if p.Terranix, err = p.readTerranixSetting(file); err != nil {
-			return err
-		}
-		_, _, inFlake := p.terranixAttribute()
-		if _, missing := os.Stat(p.Absolute(p.Terranix)); missing != nil && !inFlake {
-			return diag.Errorf(diag.Range{File: filepath.Join(p.Dir, file)}, "the terranix module %q, which %s names, does not exist", p.Terranix, file).
-				WithFix("If it has moved, pass -terranix=FILE once. If the project no longer uses terranix, delete %s.", file)
-		}
-		break
-	}
-	return nil
-}
-
-// readTerranixSetting gives the first line of a file that is no comment.
-func (p *Project) readTerranixSetting(file string) (string, error) {
-	lines, err := hclfile.ReadLines(filepath.Join(p.Dir, file))
-	if len(lines) == 0 {
-		return "", err
-	}
-	return lines[0], nil
 }
 
 // addTerranix makes what -terranix names the root's module.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"firn/internal/diag"
@@ -41,7 +43,23 @@ func missingArgument(ev *eval.Evaluator, name string, pos syntax.Pos) error {
 		WithFix("Pass it in extraArgs. %s", howToWire)
 }
 
-// explainCaller restates the failure to read a file as modules, if that file is the one that calls terranix.
+// checkSettings gives the arguments of terranixConfiguration back, unless one of them is unknown.
+func checkSettings(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval.Value, error) {
+	settings, err := ev.ForceAttrs(pos, args[0])
+	if err != nil {
+		return nil, err
+	}
+	known := []string{"modules", "extraArgs", "pkgs", "system", "strip_nulls"}
+	for _, name := range settings.Names() {
+		if setting, _ := settings.Get(name); !slices.Contains(known, name) {
+			return nil, ev.Fail(eval.ThrownError, cmp.Or(setting.Pos, pos), "tf.terranix has no argument %s: it takes %s", name, strings.Join(known, ", ")).
+				WithFix("%s", cmp.Or(diag.DidYouMean(name, known), "To give the modules an argument, put it into extraArgs."))
+		}
+	}
+	return settings, nil
+}
+
+// explainCaller restates the failure to read a file as modules, if that file is a flake or the one that calls terranix.
 func explainCaller(given eval.Value, err error) error {
 	path, isFile := given.(*eval.Path)
 	if _, failed := errors.AsType[*eval.Error](err); !failed || !isFile || eval.StoppedOn(err) != nil {
@@ -54,6 +72,9 @@ func explainCaller(given eval.Value, err error) error {
 			return diag.Errorf(diag.Range{File: path.Text(), Line: i + 1, Column: column + 1}, "this file calls terranix, and firn needs what it passes there").
 				WithDetail("Read as a module, it fails: %s", diag.From(err)[0].Summary).WithFix("%s", howToWire)
 		}
+	}
+	if filepath.Base(path.Text()) == "flake.nix" {
+		return diag.Errorf(diag.Range{File: path.Text()}, "a flake is no terranix module").WithFix("%s", howToWire)
 	}
 	return err
 }

@@ -1,7 +1,7 @@
 # Evaluates terranix modules to the merged value of each key of the engine. The library's module
 # system collects them and merges the options that they declare. The engine's keys, which are most
 # of a configuration, are merged in Go.
-{ lib, inputs, inputsByName, keys, merge, reference, explainArguments, requireWorkdir }:
+{ lib, inputs, inputsByName, keys, merge, reference, explainArguments, checkSettings, requireWorkdir, takesAnyMember }:
 settingsOf: given:
 let
   fromSearchPath = builtins.tryEval <nixpkgs>;
@@ -30,7 +30,7 @@ let
     { inherit pkgs system; lib = lib.extend (_: _: { inherit tf; tfRef = tf.ref; }); };
 
   fromFlake = removeAttrs inputsByName [ "lib" "config" "options" "pkgs" ] // { inherit inputs; };
-  settings = settingsOf { offered = fromFlake // argumentsFor { }; inherit requireWorkdir; } given;
+  settings = checkSettings (settingsOf { offered = fromFlake // argumentsFor { }; inherit requireWorkdir takesAnyMember; } given);
   arguments = argumentsFor settings;
 
   engineKey = key: lib.mkOption {
@@ -80,14 +80,9 @@ let
       };
     };
 
-  unknownSettings = builtins.attrNames (removeAttrs settings [ "modules" "extraArgs" "pkgs" "system" "strip_nulls" ]);
-
   inherit (arguments.lib.evalModules {
     modules = [ { imports = [ base ]; } ] ++ settings.modules;
     specialArgs = fromFlake // settings.extraArgs or { };
   }) config;
 in
-if unknownSettings != [ ] then
-  throw "tf.terranix has no argument ${builtins.head unknownSettings}: it takes modules, extraArgs, pkgs, system and strip_nulls"
-else
-  builtins.seq config { inherit config; stripNulls = settings.strip_nulls or true; }
+builtins.seq settings (builtins.seq config { inherit config; stripNulls = settings.strip_nulls or true; })

@@ -1,6 +1,6 @@
 # Finds the arguments of terranixConfiguration in whatever a user names: those arguments, a module, a
 # list of modules, or something that terranix has made of them. A file may hold any of these.
-{ offered, requireWorkdir }:
+{ offered, requireWorkdir, takesAnyMember }:
 given:
 let
   inherit (builtins) isAttrs isFunction isList isPath mapAttrs;
@@ -8,10 +8,13 @@ let
   # Only its result tells a module from a function to settings. It gets what a module would get, and
   # counts as one if its outline needs more than is offered.
   unavailable = name: throw "the settings of terranix cannot take the argument `${name}`: they get inputs, each input by its name, lib, pkgs and system";
-  call = function: function (
-    mapAttrs (name: _: unavailable name)
-      (builtins.functionArgs function // { config = null; options = null; specialArgs = null; _class = null; _prefix = null; })
-    // offered);
+  call = function:
+    let
+      named = builtins.functionArgs function;
+      arguments = mapAttrs (name: _: unavailable name) (named // { config = null; options = null; specialArgs = null; _class = null; _prefix = null; })
+        // offered;
+    in
+    function (if takesAnyMember function then arguments else builtins.intersectAttrs named arguments);
   content = if isPath given then import given else given;
   attempt = builtins.tryEval (if isFunction content then call content else content);
   value = if attempt.success then attempt.value else null;

@@ -81,6 +81,12 @@ func (c *Configuration) toolbox() eval.Value {
 	return attrs(
 		attr("lib", 0, c.Lib), attr("inputs", 0, c.Inputs), attr("inputsByName", 0, byName), attr("keys", 0, eval.NewList(keys)),
 		attr("explainArguments", 0, eval.NewBuiltin("_module.args", 1, explainArguments)),
+		attr("checkSettings", 0, eval.NewPrimop("terranixConfiguration", 1, checkSettings)),
+		attr("takesAnyMember", 0, eval.NewPrimop("takesAnyMember", 1, func(ev *eval.Evaluator, _ syntax.Pos, args []eval.Value) (eval.Value, error) {
+			function, err := ev.Force(args[0])
+			lambda, ok := function.(*eval.Lambda)
+			return eval.Bool(!ok || lambda.TakesAnyMember()), err
+		})),
 		attr("requireWorkdir", 0, eval.NewPrimop("workdir", 1, func(ev *eval.Evaluator, pos syntax.Pos, args []eval.Value) (eval.Value, error) {
 			workdir, err := ev.ForceText(pos, args[0])
 			if err != nil {

@@ -182,11 +182,13 @@ func (in *Inputs) addNamedFile(dir string, arg Arg, rank int) error {
 	if err != nil {
 		return err
 	}
-	sealed, err := in.addFile(source, rank)
-	if err == nil && sealed == nil && arg.MustBeEncrypted {
-		return diag.Errorf(diag.Range{}, "%s is not encrypted", source.Path).
-			WithFix("Run `sops encrypt --in-place` on it, or move values that are no secrets to a .tfvars file.")
+	if arg.MustBeEncrypted {
+		if sealed, err := asSealed(source); err == nil && sealed == nil {
+			return diag.Errorf(diag.Range{}, "%s is not encrypted", source.Path).
+				WithFix("Run `sops encrypt --in-place` on it, or move values that are no secrets to a .tfvars file.")
+		}
 	}
+	_, err = in.addFile(source, rank)
 	return err
 }
 

@@ -30,7 +30,7 @@ func newExportCommand(a *app) *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			heap.Batch()
-			if compare != "" {
+			if cmd.Flags().Changed("compare") {
 				return a.compareExport(cmd.Context(), compare)
 			}
 			exported, err := export.Export(cmd.Context(), a.options(cmd.Context()))
@@ -61,6 +61,9 @@ func newExportCommand(a *app) *cobra.Command {
 }
 
 func (a *app) compareExport(ctx context.Context, file string) error {
+	if file == "" {
+		return diag.Errorf(diag.Range{}, "-compare names no file").WithFix("Write -compare=FILE, with the JSON to compare the project with.")
+	}
 	differences, err := export.Compare(ctx, a.options(ctx), hclfile.In(a.dir, file))
 	if err != nil {
 		return err

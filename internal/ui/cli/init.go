@@ -91,7 +91,7 @@ func (a *app) initialise(ctx context.Context, template string, options engine.In
 		a.view.Printf("Added generated files, states and plans to .gitignore.\n")
 	}
 	if starter != nil && starter.NeedsFlake {
-		a.view.Printf("Next: set the input firn in flake.nix, add the files to git, and run `nix flake lock`.\n")
+		a.view.Printf("Next, with the address of firn's flake as URL: nix flake lock --override-flake firn URL\nIn a git repository, add the files first.\n")
 		return nil
 	}
 	p, err := a.open(ctx, withoutVariables, func(o *folder.Options) { o.LockTimeout, o.NoBackend = options.LockTimeout, options.NoBackend })
