@@ -132,6 +132,32 @@ func TestTheFlakesOutputs(t *testing.T) {
 		wantText(t, f.project(t).mustFail("nix", "run", c.dir+"#plan"), "only inside a checkout of its own flake")
 	})
 
+	t.Run("manual", func(t *testing.T) {
+		examples := nixExamples(t, "docs/flakes.md")
+		if len(examples) != 3 {
+			t.Fatalf("the page has %d examples, and this test knows three", len(examples))
+		}
+		providers, ownFlake, partsModule := examples[0].text, examples[1].text, examples[2].text
+		c := f.project(t)
+		c.write("flake.nix", strings.NewReplacer("URL", f.url("firn"), "x86_64-linux", f.machine["system"]).
+			Replace(nixpkgsURL.ReplaceAllLiteralString(ownFlake, f.url("nixpkgs"))))
+		c.write("infra/infra.nix", "{ resource.random_pet.a = { }; }")
+		c.write("module.nix", partsModule)
+		c.must("git", "add", "--all")
+		wantText(t, ownFlake, providers)
+		wantText(t, c.must("nix", "develop", "--command", "firn", "-chdir=infra", "plan"), "1 to add")
+
+		c.write("flake.nix", `{
+			inputs = { nixpkgs.url = "`+f.url("nixpkgs")+`"; flake-parts.url = "`+f.url("flake-parts")+`"; firn.url = "`+f.url("firn")+`"; };
+			outputs = inputs: inputs.flake-parts.lib.mkFlake { inherit inputs; } {
+			  imports = [ (import ./module.nix { inherit inputs; }) ];
+			  systems = [ "`+f.machine["system"]+`" ];
+			};
+		}`)
+		wantText(t, c.must("nix", "run", ".#plan"), "1 to add")
+		wantText(t, c.must("nix", "eval", ".#apps."+f.machine["system"], "--apply", "builtins.attrNames"), `"dns-apply" "dns-destroy" "dns-firn" "dns-plan"`)
+	})
+
 	t.Run("default", func(t *testing.T) {
 		c, applied := f.startFrom(t, "default")
 		wantText(t, applied, "Apply complete! Resources: 1 added")
