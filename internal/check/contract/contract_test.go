@@ -132,6 +132,7 @@ func TestLateValues(t *testing.T) {
 	expect(t, inServer, map[string]string{
 		`cores = up.name; zone = up.cores; ports = up.ports; disk = up.disk; extra = up; rule = up.rule;`: "",
 		`zone = lib.mkIf up.public "z"; password_wo = "x${ephemeral.demo_token.t.value}";`:                "",
+		`zone = tf.call "file" [ "zone.txt" ]; cores = tf.call "jsondecode" [ up.name ];`:                 "",
 		`provisioner.local-exec.command = var.once;`:                                                      "",
 
 		`cores = up.ports;`:                        "must be a number, not demo_server.up.ports, which is a list of numbers",
