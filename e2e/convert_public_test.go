@@ -104,7 +104,7 @@ func TestConvertPublicFolders(t *testing.T) {
 	for _, dir := range filepath.SplitList(os.Getenv("FIRN_TEST_FOLDERS")) {
 		written, err := tffiles.Load(dir, true, nil, nil)
 		mustSucceed(t, err)
-		in := convert.Input{Variables: map[string]*vars.Declaration{}, HasFile: func(string) bool { return false }}
+		in := convert.Input{Variables: map[string]*vars.Declaration{}, IsPublicText: func(string) bool { return false }}
 		for _, v := range written.Variables {
 			in.Variables[v.Name] = v
 		}
@@ -133,7 +133,7 @@ func TestConvertPublicFolders(t *testing.T) {
 
 		converted := &checkout{t: t, dir: t.ArtifactDir()}
 		mustSucceed(t, os.RemoveAll(converted.dir))
-		converted.write(conversion.KeptFile, result.Kept)
+		converted.write(conversion.KeptStem+".tf", result.Kept)
 		for i, name := range append(root.Imports, project.MainFile) {
 			converted.write(name, result.Nix[i])
 		}

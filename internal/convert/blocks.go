@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -27,7 +28,10 @@ func (p *project) obstacle(b *block) string {
 	for name := range b.Body.Attributes {
 		fixed = fixed || b.Type == "locals" && p.Fixed[addr.Block{Kind: addr.Local, Name: name}]
 	}
-	switch {
+	names := slices.Concat(b.Labels, slices.Sorted(maps.Keys(b.Body.Attributes)))
+	switch special := slices.IndexFunc(names, meansMore); {
+	case special >= 0:
+		return "the name " + names[special] + " has a meaning of its own in Nix"
 	case fixed:
 		return "an override file changes it"
 	case !slices.Contains(namedKinds, b.Type) && !slices.Contains(listedKinds, b.Type):
@@ -78,7 +82,7 @@ func (p *pass) schemaOf(b *block) *schema.Block {
 
 // block translates what stands between a block's braces, with its instances.
 func (p *pass) block(b *block) layout.Node {
-	at := place{block: b, role: b.Type, described: p.schemaOf(b), scope: &scope{}}
+	at := place{block: b, role: b.Type, described: p.schemaOf(b), scope: &scope{unstored: b.Type == "provider" || b.Type == "ephemeral"}}
 	count, forEach := b.Body.Attributes["count"], b.Body.Attributes["for_each"]
 	switch {
 	case b.Type == "locals":

@@ -122,6 +122,7 @@ func (p *pass) body(body *hclsyntax.Body, at place) *layout.Set {
 			all.named(append([]string{b.Type}, b.Labels...), b.Range()).add(p.block(p.byAddress[AddressOf(b.Type, b.Labels)]), b.Range())
 		case inner.role == "provisioner": // they run in their order, whatever their types
 			one := &layout.Set{Members: []*layout.Member{{Path: layout.Path(b.Labels...), Value: p.body(b.Body, inner)}}}
+			p.folding[one] = true
 			all.named([]string{b.Type}, b.Range()).add(one, b.Range())
 		default:
 			g := all.named(append([]string{b.Type}, b.Labels...), b.Range())
@@ -129,7 +130,12 @@ func (p *pass) body(body *hclsyntax.Body, at place) *layout.Set {
 			g.isList = at.isArgument(b.Type) || slices.Contains([]string{"validation", "precondition", "postcondition", "assert"}, inner.role)
 		}
 	}
-	return all.set()
+	set := all.set()
+	p.folding[set] = at.role == "output" || at.role == "lifecycle"
+	if body == at.block.Body {
+		p.keepOrder(at.block, set)
+	}
+	return set
 }
 
 // isArgument reports whether blocks of a name stand for an argument that is a list of objects.
@@ -163,7 +169,7 @@ func (at place) inside(b *hclsyntax.Block) place {
 	inner.role, inner.described = b.Type, nil
 	if b.Type == "provisioner" || b.Type == "connection" || b.Type == "postcondition" {
 		s := *at.scope
-		s.self, inner.scope = at.self, &s
+		s.self, s.unstored, inner.scope = at.self, s.unstored || b.Type != "postcondition", &s
 	}
 	if b.Type == "provisioner" {
 		inner.destroying = runsOnDestroy(b)
@@ -216,6 +222,7 @@ func (p *pass) dynamic(all *groups, b *hclsyntax.Block, around *hclsyntax.Body, 
 	body := p.body(content, inner)
 	g := all.named([]string{name}, b.Range())
 	g.isList, g.unsetIfEmpty = true, at.isArgument(name)
+	p.merged[b.Range().Filename] = append(p.merged[b.Range().Filename], anchor{g.member, b.Range().Start.Byte, b.Range().End.Byte})
 	g.pieces = append(g.pieces, p.counted(func() layout.Node {
 		if cond, ok := forEach.Expr.(*hclsyntax.ConditionalExpr); ok && hasLength(cond.TrueResult, 1) && hasLength(cond.FalseResult, 0) &&
 			!l.readsKey(body) && !layout.Reads(body, l.name) {

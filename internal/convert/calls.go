@@ -27,6 +27,7 @@ var (
 // call is a call of a function.
 type call struct {
 	*pass
+	code *hclsyntax.FunctionCallExpr
 	name string
 	args []value
 	// expands says that the last argument holds the remaining ones.
@@ -35,7 +36,7 @@ type call struct {
 }
 
 func (p *pass) call(e *hclsyntax.FunctionCallExpr, s *scope) value {
-	c := call{pass: p, name: functions.Bare(e.Name), expands: e.ExpandFinal, scope: s}
+	c := call{pass: p, code: e, name: functions.Bare(e.Name), expands: e.ExpandFinal, scope: s}
 	if c.name == "convert" || c.name == "templatestring" {
 		return p.unsupported("%s looks at how its argument is written", c.name)
 	}
@@ -70,13 +71,13 @@ func (p *pass) call(e *hclsyntax.FunctionCallExpr, s *scope) value {
 		} else if c.name == "sensitive" && n == typed {
 			return p.giveUp(typeIsLost)
 		}
-		return c.write(e, n)
+		return c.write(n)
 	}
 	return v
 }
 
 // write writes the call for the engine's own function.
-func (c call) write(e *hclsyntax.FunctionCallExpr, n need) layout.Node {
+func (c call) write(n need) layout.Node {
 	list := &layout.List{}
 	for i, arg := range c.args {
 		var written layout.Node
@@ -87,7 +88,7 @@ func (c call) write(e *hclsyntax.FunctionCallExpr, n need) layout.Node {
 		} else {
 			written = arg.argument(c.scope)
 		}
-		list.Members = append(list.Members, placed(&layout.Member{Value: written}, e.Args[i].Range()))
+		list.Members = append(list.Members, placed(&layout.Member{Value: written}, c.code.Args[i].Range()))
 	}
 	var args layout.Node = list
 	if last := len(list.Members) - 1; c.expands && last == 0 {

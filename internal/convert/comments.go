@@ -3,6 +3,7 @@ package convert
 import (
 	"bytes"
 	"cmp"
+	"iter"
 	"slices"
 	"sort"
 	"strings"
@@ -13,8 +14,14 @@ import (
 	"firn/internal/nix/layout"
 )
 
-// anchors are the members of a file's lists and sets that know where they come from, in that order.
-type anchors []*layout.Member
+// anchor is a stretch of a file, and the member of a list or a set that gets its comments.
+type anchor struct {
+	*layout.Member
+	from, to int
+}
+
+// anchors are in the order of the file.
+type anchors []anchor
 
 // gather leaves out strings and attribute paths, which are printed on one line.
 func (all *anchors) gather(n layout.Node) {
@@ -35,7 +42,7 @@ func (all *anchors) gather(n layout.Node) {
 		}
 		for _, m := range members {
 			if m.To > 0 || m.From > 0 {
-				*all = append(*all, m)
+				*all = append(*all, anchor{m, m.From, m.To})
 			}
 			all.gather(m.Value)
 		}
@@ -43,20 +50,20 @@ func (all *anchors) gather(n layout.Node) {
 	})
 }
 
-// around gives the next member after an offset, the innermost one around it, and the outermost one that
+// around gives the next anchor after an offset, the innermost one around it, and the outermost one that
 // ends last before it inside that. Each may be nil.
-func (all anchors) around(offset int) (next, outer, previous *layout.Member) {
-	i := sort.Search(len(all), func(i int) bool { return all[i].From > offset })
-	for _, m := range slices.Backward(all[:i]) {
-		if m.To > offset {
-			outer = m
+func (all anchors) around(offset int) (next, outer, previous *anchor) {
+	i := sort.Search(len(all), func(i int) bool { return all[i].from > offset })
+	for _, a := range slices.Backward(all[:i]) {
+		if a.to > offset {
+			outer = &a
 			break
-		} else if previous == nil || m.To >= previous.To {
-			previous = m
+		} else if previous == nil || a.to >= previous.to {
+			previous = &a
 		}
 	}
-	if i < len(all) && (outer == nil || all[i].From < outer.To) {
-		next = all[i]
+	if i < len(all) && (outer == nil || all[i].from < outer.to) {
+		next = &all[i]
 	}
 	return next, outer, previous
 }
@@ -64,45 +71,72 @@ func (all anchors) around(offset int) (next, outer, previous *layout.Member) {
 // annotate gives a file's comments and blank lines to the members of its translation. It returns the
 // comments that open the file.
 func (p *pass) annotate(file *File, set *layout.Set) (header []string) {
-	var all anchors
+	all := p.merged[file.Path]
 	all.gather(set)
 	if len(set.Members) > 0 && set.Members[0].To == 0 {
-		all = append(all, set.Members[0]) // a list that starts at the first byte
+		all = append(all, anchor{Member: set.Members[0]}) // a list that starts at the first byte
 	}
-	slices.SortStableFunc(all, func(a, b *layout.Member) int {
-		return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(min(a.To-a.From, 1), min(b.To-b.From, 1)))
+	slices.SortStableFunc(all, func(a, b anchor) int {
+		return cmp.Or(cmp.Compare(a.from, b.from), cmp.Compare(min(a.to-a.from, 1), min(b.to-b.from, 1)))
 	})
 	tokens, _ := hclsyntax.LexConfig(file.Text, file.Path, hcl.InitialPos) // it has been parsed
-	opening := openingComments(tokens, file.Text)
+	opening, lifted := openingComments(tokens, file.Text), map[*layout.Member][]string{}
 	for i, token := range tokens {
 		start := token.Range.Start.Byte
 		if token.Type != hclsyntax.TokenComment || slices.ContainsFunc(p.quoted, func(at hcl.Range) bool { return at.Filename == file.Path && at.ContainsOffset(start) }) {
 			continue
 		}
-		comment := commentInNix(token)
-		lines := []string{comment}
+		lines := []string{commentInNix(token)}
 		if followsBlankLine(file.Text, start) {
-			lines = []string{"", comment}
+			lines = []string{"", lines[0]}
 		}
-		switch next, outer, previous := all.around(start); {
-		case i < opening || len(all) == 0:
+		if i < opening || len(all) == 0 {
 			header = append(header, lines...)
-		case previous != nil && previous.Beside == "" && !bytes.Contains(file.Text[previous.To:start], []byte("\n")) && !strings.Contains(comment, "\n"):
-			previous.Beside = comment
-		case next != nil && (outer == nil || startsLine(file.Text, start) || previous != nil):
-			next.Above = append(next.Above, lines...)
-		case previous != nil:
-			previous.Below = append(previous.Below, lines...)
-		default:
-			outer.Above = append(outer.Above, comment)
+		} else if outer := all.place(lines, start, codeFrom(slices.Backward(tokens[:i])), codeFrom(slices.All(tokens[i:])), file.Text); outer != nil {
+			lifted[outer] = append(lifted[outer], lines[len(lines)-1])
 		}
 	}
-	for i, m := range all {
-		if followsBlankLine(file.Text, m.From) && (i == 0 || all[i-1].From != m.From) {
-			m.Above = append(m.Above, "")
+	for i, a := range all {
+		if a.from == a.From && followsBlankLine(file.Text, a.from) && (i == 0 || all[i-1].from != a.from) {
+			a.Above = append(a.Above, "")
 		}
+	}
+	for m, comments := range lifted {
+		m.Above = append(m.Above, comments...)
 	}
 	return header
+}
+
+// place gives a comment to the member that it touches, if there is one. A translation reorders and drops the code
+// between members, so otherwise it returns the member that the comment is in. before and after are the code around it.
+func (all anchors) place(lines []string, offset int, before, after hclsyntax.Token, text []byte) *layout.Member {
+	next, outer, previous := all.around(offset)
+	comment := lines[len(lines)-1]
+	isOnLineOf := func(earlier int) bool { return !bytes.Contains(text[earlier:offset], []byte("\n")) }
+	follows := previous != nil && (outer == nil || previous.to >= before.Range.End.Byte)
+	precedes := next != nil && (outer == nil || next.from <= after.Range.Start.Byte)
+	endsBrackets := slices.Contains([]hclsyntax.TokenType{hclsyntax.TokenCBrace, hclsyntax.TokenCBrack, hclsyntax.TokenCParen}, after.Type)
+	switch {
+	case follows && isOnLineOf(previous.to) && previous.Beside == "" && !strings.Contains(comment, "\n"):
+		previous.Beside = comment
+	case precedes && (outer == nil || previous != nil || !isOnLineOf(outer.from)):
+		next.Above = append(next.Above, lines...)
+	case follows && (outer == nil || endsBrackets):
+		previous.Below = append(previous.Below, lines...)
+	default:
+		return outer.Member
+	}
+	return nil
+}
+
+// codeFrom is the first of some tokens that is neither a comment nor a separator.
+func codeFrom(tokens iter.Seq2[int, hclsyntax.Token]) hclsyntax.Token {
+	for _, token := range tokens {
+		if token.Type != hclsyntax.TokenComment && token.Type != hclsyntax.TokenNewline && token.Type != hclsyntax.TokenComma {
+			return token
+		}
+	}
+	return hclsyntax.Token{}
 }
 
 // openingComments counts the comments at the start of a file, if a blank line sets them apart.
@@ -135,11 +169,6 @@ func commentInNix(token hclsyntax.Token) string {
 		lines[i] = strings.TrimSuffix("# "+line, " ")
 	}
 	return strings.Join(lines, "\n")
-}
-
-func startsLine(text []byte, offset int) bool {
-	before := bytes.TrimRight(text[:offset], " \t")
-	return len(before) == 0 || before[len(before)-1] == '\n'
 }
 
 func followsBlankLine(text []byte, offset int) bool {

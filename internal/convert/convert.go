@@ -42,8 +42,9 @@ type Input struct {
 	Exposed []string
 	// EnvIsWorkspace says that each environment has the workspace of its own name.
 	EnvIsWorkspace bool
-	// HasFile reports whether a path in the project is a file of text.
-	HasFile func(path string) bool
+	// IsPublicText reports whether a path in the project is a file that is no secret, and whose text is the same
+	// to Nix and to the engine.
+	IsPublicText func(path string) bool
 }
 
 // Result is a translation.
@@ -98,14 +99,21 @@ type pass struct {
 	left        map[hcl.Range]string
 	// quoted is the text that is copied as it is, comments included.
 	quoted []hcl.Range
-	result Result
+	// merged are the anchors of each file's blocks that have no member of their own.
+	merged map[string]anchors
+	// folding are the sets that join the path before them if they have one member.
+	folding map[*layout.Set]bool
+	result  Result
 }
 
 // Convert translates files that the engine accepts.
 func Convert(in Input) *Result {
 	whole := newProject(in)
 	for {
-		p := &pass{project: whole, definitions: map[string]value{}, instances: map[*schema.Block]typ{}, left: map[hcl.Range]string{}}
+		p := &pass{
+			project: whole, definitions: map[string]value{}, instances: map[*schema.Block]typ{}, left: map[hcl.Range]string{},
+			merged: map[string]anchors{}, folding: map[*layout.Set]bool{},
+		}
 		for _, name := range in.Exposed {
 			p.demand(name, typed)
 		}
@@ -178,11 +186,7 @@ func (p *project) source(at hcl.Range) string { return string(at.SliceBytes(p.te
 
 func (p *pass) print(file *File, set *layout.Set) string {
 	header := p.annotate(file, set)
-	for _, m := range set.Members {
-		if inner, ok := m.Value.(*layout.Set); ok && m.Path[0] == layout.Text("output") && len(inner.Members) == 1 && !inner.Members[0].HasNotes() {
-			m.Path, m.Value = append(m.Path, inner.Members[0].Path...), inner.Members[0].Value
-		}
-	}
+	layout.Walk(set, p.fold)
 	if len(file.Imports) > 0 {
 		imports := &layout.List{}
 		for _, name := range file.Imports {
@@ -199,6 +203,18 @@ func (p *pass) print(file *File, set *layout.Set) string {
 		set.Members = slices.Insert(set.Members, 0, binding)
 	}
 	return layout.Module(header, moduleArguments, set)
+}
+
+// fold writes a = { b = c; } as a.b = c, in a node that is a set.
+func (p *pass) fold(n layout.Node) bool {
+	if set, ok := n.(*layout.Set); ok {
+		for _, m := range set.Members {
+			if inner, _ := m.Value.(*layout.Set); p.folding[inner] && len(inner.Members) == 1 && !inner.Members[0].HasNotes() {
+				m.Path, m.Value = append(m.Path, inner.Members[0].Path...), inner.Members[0].Value
+			}
+		}
+	}
+	return true
 }
 
 // keep copies a block, with the comments right above it, to the text that stays in the engine's language.

@@ -41,10 +41,16 @@ func translate(t *testing.T, text string) *convert.Result {
 		Schema: func(b addr.Block, _ string) *schema.Block {
 			return map[string]*schema.Block{"firewall": firewall}[b.Type]
 		},
+		IsPublicText: func(path string) bool { return path != "private" },
 	})
 }
 
 func TestBodies(t *testing.T) {
+	const others = `
+resource "firewall" "other" {}
+resource "firewall" "many" { for_each = toset(var.ports) }
+locals { number = length(firewall.many) }
+`
 	dynamic := func(name, over, port string) string {
 		return "dynamic \"" + name + "\" {\nfor_each = " + over + "\ncontent { port = " + port + " }\n}\n"
 	}
@@ -58,8 +64,27 @@ func TestBodies(t *testing.T) {
 		`name = jsonencode({ outPath = "x" })`:                   `tf.call "jsonencode" [ (tf.expr "{ outPath = \"x\" }") ]`,
 		`name = join("", [for größe in var.ports : "${größe}"])`: `name = lib.concatStringsSep "" var.ports;`,
 		"for_each = toset(var.ports)\nname = join(each.key, [for name in var.ports : \"${name}${each.value}\"])": `(name: _: { name = lib.concatStringsSep name (map (name': "${name'}${name}") var.ports); }`,
+
+		// Keys share a set only if they cannot be the same.
+		`name = jsonencode({ a = 1, 2 = 2, "b${var.on}" = 3, bc = 4 })`: `{ a = 1; "2" = 2; "b${lib.boolToString var.on}" = 3; } // { bc = 4; }`,
+
+		// A secret's file is left to the engine.
+		`name = "${file("public")}${file("private")}"`: `"${builtins.readFile ./public}${tf.call "file" [ "private" ]}"`,
+		`connection { private_key = file("public") }`:  `private_key = tf.call "file" [ "public" ];`,
+
+		// A block comes after one whose instances it only counts or names.
+		"for_each = firewall.many\nname = each.key":              `name = key; depends_on = [ "firewall.many" ];`,
+		"count = local.number\ndepends_on = [firewall.other]":    `depends_on = [ resource.firewall.other "firewall.many" ];`,
+		"for_each = firewall.many\nname = each.value.name":       `{ name = value.name; });`,
+		"count = local.number\nname = firewall.many[\"a\"].name": `{ name = resource.firewall.many.a.name; });`,
+
+		// A comment stays with what it touches, or else goes above what it is in.
+		"ports = concat(\n# ours\nvar.ports,\n[\"1\"], # theirs\n)":                                "ports = lib.concatLists [ # ours\n var.ports [ \"1\" ] # theirs\n ];",
+		"ports = [\n# each\nfor p in var.ports : upper(p) # loud\n]":                               "# each\n # loud\n ports = map",
+		"name = 1\n# how many\ncount = 2\nports = []":                                              "# how many\n resource.firewall.it =",
+		"name = 1\n" + dynamic("rule", "[] # none", "1") + "# more\n" + dynamic("rule", "[]", "2"): "name = 1; # more\n # none\n rule =",
 	} {
-		got := translate(t, "resource \"firewall\" \"other\" {}\nresource \"firewall\" \"it\" {\n"+body+"\n}\n").Nix[0]
+		got := translate(t, others+"resource \"firewall\" \"it\" {\n"+body+"\n}\n").Nix[0]
 		if !strings.Contains(strings.Join(strings.Fields(got), ""), strings.Join(strings.Fields(want), "")) {
 			t.Errorf("%s\nbecomes\n%s\nwithout\n%s", body, got, want)
 		}

@@ -46,10 +46,10 @@ func (c call) idiom() func(need) layout.Node {
 	case "values":
 		return when(true, 1, func(n need) layout.Node { return lib("attrValues", first.write(n)) })
 	case "merge":
-		return when(allAre(func(arg value) bool { return arg.notNull && arg.isKeyed() }), 0, c.chain("//"))
+		return when(allAre(func(arg value) bool { return arg.notNull && arg.isKeyed() }), 0, c.chain("//", member("lib", "mergeAttrsList")))
 	case "concat":
 		staysApart := slices.ContainsFunc(c.args, value.isStructure)
-		return when(allAre(value.isIndexed) && (staysApart || c.isUniform()), 0, c.chain("++"))
+		return when(allAre(value.isIndexed) && (staysApart || c.isUniform()), 0, c.chain("++", member("lib", "concatLists")))
 	case "lookup":
 		element := first.element()
 		asItIs := first.isStructure() || first.literal || last.kind == nullKind || last.isEmpty() || last.kind == element.kind && last.isPrimitive()
@@ -92,21 +92,43 @@ func (c call) idiom() func(need) layout.Node {
 		return when(first.notNull && first.isPrimitive(), 1, func(need) layout.Node { return first.text() })
 	case "file":
 		path, _ := first.constantText()
-		return when(barePath.MatchString(path) && c.HasFile(path), 1, func(need) layout.Node {
+		// What Nix has read is written into the engine's configuration, where a key or a password must not be.
+		return when(barePath.MatchString(path) && !c.scope.unstored && c.IsPublicText(path), 1, func(need) layout.Node {
 			return apply(member("builtins", "readFile"), layout.Word("./"+strings.TrimPrefix(path, "./")))
 		})
 	}
 	return nil
 }
 
-func (c call) chain(operator string) func(need) layout.Node {
+// chain joins the arguments by an operator. If they have comments, it gives a list of them to the function
+// that does the same, since only a list has a place for those.
+func (c call) chain(operator string, onList layout.Node) func(need) layout.Node {
 	return func(n need) layout.Node {
+		if c.hasCommentedArgument() {
+			list := &layout.List{}
+			for i, arg := range c.args {
+				list.Members = append(list.Members, placed(&layout.Member{Value: arg.write(max(n, same))}, c.code.Args[i].Range()))
+			}
+			return apply(onList, list)
+		}
 		whole := c.args[0].write(max(n, same))
 		for _, arg := range c.args[1:] {
 			whole = &layout.Binary{Left: whole, Op: operator, Right: arg.write(max(n, same))}
 		}
 		return whole
 	}
+}
+
+func (c call) hasCommentedArgument() bool {
+	gap := c.code.OpenParenRange
+	for _, arg := range c.code.Args {
+		if gap.End = arg.Range().Start; strings.ContainsAny(c.source(gap), "#/") {
+			return true
+		}
+		gap.Start = arg.Range().End
+	}
+	gap.End = c.code.CloseParenRange.End
+	return strings.ContainsAny(c.source(gap), "#/")
 }
 
 // fallbacks writes a try whose arguments, but for the last, are selections.

@@ -31,6 +31,8 @@ type scope struct {
 	strict bool
 	// inCallback says that the code runs for each element of a late collection, and so in firn.
 	inCallback bool
+	// unstored says that no state has the value, as is so for credentials.
+	unstored bool
 	// inEngine are the iterators of the engine's own for_each, count and dynamic.
 	inEngine []string
 }

@@ -23,8 +23,8 @@ func (p *pass) template(e *hclsyntax.TemplateExpr, s *scope) value {
 		v.typ, v.marked = v.from(parts[i]), v.marked || parts[i].marked
 		v.total = v.total && parts[i].total && parts[i].isPrimitive() && parts[i].notNull
 		text, ok := parts[i].constantText()
-		if !ok {
-			constant = nil
+		if !ok && constant != nil {
+			v.prefix, constant = constant.String(), nil
 		} else if constant != nil {
 			constant.WriteString(text)
 		}

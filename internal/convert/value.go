@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -32,6 +33,8 @@ type value struct {
 	asText func() layout.Node
 	// constant is set for a string, number or Boolean that is written out.
 	constant cty.Value
+	// prefix is the literal text that a template starts with.
+	prefix string
 	// typesItself says that nix(typed) reads better than a conversion around nix(same).
 	typesItself bool
 	// total says that it cannot fail. Otherwise failure says what the engine takes it for if it does.
@@ -331,6 +334,9 @@ func (p *pass) object(e *hclsyntax.ObjectConsExpr, s *scope) value {
 		} else {
 			keys[i] = p.value(key.Wrapped, s)
 		}
+		if name, written := keys[i].partName(typ{}); written && keys[i].kind != stringKind {
+			keys[i] = p.literal(cty.StringVal(name))
+		}
 		values[i] = p.value(item.ValueExpr, s)
 		name, constant := keys[i].constantText()
 		if v.total = v.total && constant && values[i].total; meansMore(name) {
@@ -353,15 +359,13 @@ func (p *pass) object(e *hclsyntax.ObjectConsExpr, s *scope) value {
 			return p.giveUp(typeIsLost)
 		}
 		// A later key wins in the engine, and is an error in one set of Nix.
-		set, names, open := &layout.Set{}, map[string]bool{}, false
+		set, first := &layout.Set{}, 0
 		var whole layout.Node = set
 		for i, item := range e.Items {
-			name, constant := keys[i].constantText()
-			if i > 0 && (open || !constant || names[name]) {
-				set, names = &layout.Set{}, map[string]bool{}
+			if slices.ContainsFunc(keys[first:i], keys[i].mayEqual) {
+				set, first = &layout.Set{}, i
 				whole = &layout.Binary{Left: whole, Op: "//", Right: set}
 			}
-			names[name], open = true, !constant
 			binding := &layout.Member{Path: []layout.Node{keys[i].step()}, Value: values[i].write(n)}
 			if !keys[i].notNull { // Nix would leave the member out
 				binding.Path[0] = &layout.String{Parts: []layout.Node{binding.Path[0]}}
@@ -371,6 +375,14 @@ func (p *pass) object(e *hclsyntax.ObjectConsExpr, s *scope) value {
 		return whole
 	}
 	return v
+}
+
+// mayEqual reports whether two keys may be the same, as far as their literal text tells.
+func (v value) mayEqual(other value) bool {
+	a, aIsWhole := v.constantText()
+	b, bIsWhole := other.constantText()
+	a, b = cmp.Or(a, v.prefix), cmp.Or(b, other.prefix)
+	return a == b || !aIsWhole && strings.HasPrefix(b, a) || !bIsWhole && strings.HasPrefix(a, b)
 }
 
 // step writes a value as a step of an attribute path.

@@ -50,10 +50,10 @@ func (n *Apply) hug(used int) (string, bool) {
 			if at == last {
 				opened = n.last(width)
 			} else {
-				opened, rest = text(arg, term, width), " "+joinLines(n.Args[at+1:], term, " ")
+				opened, rest = opening(arg, used+size(before)+1), " "+joinLines(n.Args[at+1:], term, " ")
 			}
-			opening, _, _ := strings.Cut(opened, "\n")
-			if used+size(before)+size(opening) <= width && after(0, opened)+size(rest)+len(";") <= width {
+			first, _, _ := strings.Cut(opened, "\n")
+			if used+size(before)+size(first) <= width && after(0, opened)+size(rest)+len(";") <= width {
 				return before + " " + opened + rest, true
 			}
 		}
@@ -62,6 +62,16 @@ func (n *Apply) hug(used int) (string, bool) {
 		}
 	}
 	return "", false
+}
+
+// opening prints an argument before the last on several lines.
+func opening(arg Node, used int) string {
+	if call, ok := arg.(*Apply); ok && !isSimple(call) {
+		if hugged, ok := call.hug(used + len("(")); ok {
+			return "(" + hugged + ")"
+		}
+	}
+	return text(arg, term, width)
 }
 
 func (n *Apply) lastIsWide() bool {

@@ -29,8 +29,10 @@ func TestStringsReadBack(t *testing.T) {
 				text.Parts, whole = append(text.Parts, layout.Text(piece)), whole+piece
 			}
 		}
-		text.Parts = append(text.Parts, layout.Text("\n"))
-		list.Members, want = append(list.Members, &layout.Member{Value: text}), append(want, whole+"\n")
+		if r.IntN(3) > 0 {
+			text.Parts, whole = append(text.Parts, layout.Text("\n")), whole+"\n"
+		}
+		list.Members, want = append(list.Members, &layout.Member{Value: text}), append(want, whole)
 	}
 	path := filepath.Join(t.TempDir(), "strings.nix")
 	if err := os.WriteFile(path, []byte("("+module(list)+").it"), 0o644); err != nil {
@@ -64,6 +66,8 @@ func TestLayout(t *testing.T) {
 		" a - b - (a - b);":                        op(op(a, "-", b), "-", op(a, "-", b)),
 		" (a == b) == (a || b);":                   op(op(a, "==", b), "==", op(a, "||", b)),
 		" lib.f (-a) (_: b: b);":                   call(&layout.Unary{Op: "-", Operand: a}, &layout.Lambda{Params: []string{"a", "b"}, Body: b}),
+		" { inherit a; };":                         &layout.Set{Members: []*layout.Member{{Path: layout.Path("a"), Value: a}}},
+		" lib.f (lib.f (\n  lib.f LONG a a\n)) b;": call(call(call(long, a, a)), b),
 		" lib.f [ a b ] a;":                        call(layout.ListOf(a, b), a),
 		" lib.f a [\n  a\n  b\n];":                 call(a, layout.ListOf(a, b)),
 		" lib.f (a: {\n  \"in\" = a; # why\n}) b;": call(&layout.Lambda{Params: []string{"a"}, Body: set}, b),

@@ -88,7 +88,18 @@ func Line(n Node) string {
 	panic("layout: Text stands outside a string or a path")
 }
 
-func bindingLine(m *Member) string { return pathText(m.Path) + " = " + Line(m.Value) + ";" }
+func bindingLine(m *Member) string {
+	if m.isInherited() {
+		return "inherit " + Line(m.Value) + ";"
+	}
+	return pathText(m.Path) + " = " + Line(m.Value) + ";"
+}
+
+// isInherited reports whether a binding takes the variable of its own name.
+func (m *Member) isInherited() bool {
+	name, ok := m.Value.(Name)
+	return ok && len(m.Path) == 1 && m.Path[0] == Text(name)
+}
 
 func lineAt(n Node, least int) string {
 	if precedence(n) < least {

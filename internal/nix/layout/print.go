@@ -66,7 +66,8 @@ func spreadsAsValue(n Node) bool {
 		operands, _ := chain.operands()
 		return isFilledSet(operands[0]) || len(operands) == 2 && isFilledSet(operands[1])
 	}
-	return isFilledSet(n)
+	set, ok := n.(*Set)
+	return ok && slices.ContainsFunc(set.Members, func(m *Member) bool { return !m.isInherited() })
 }
 
 func isFilledSet(n Node) bool {
@@ -244,18 +245,19 @@ func (n *Binary) continued() (lines string) {
 		if lines += "\n" + n.Op; ok {
 			lines += " " + line
 		} else {
-			lines += "\n" + indent(broken(operand))
+			lines += "\n" + indent(broken(operand, 0))
 		}
 	}
 	return lines
 }
 
-// broken is a node at the start of a line, which it has because it did not fit where it stood.
-func broken(n Node) string {
+// broken is a node at the start of a line, which it has because it did not fit where it stood. So many
+// characters follow it.
+func broken(n Node, following int) string {
 	if call, ok := n.(*Apply); ok {
 		return call.spread(0)
 	}
-	return text(n, open, 0)
+	return text(n, open, following)
 }
 
 func spreadSet(n *Set) string { return spread("{", n.Members, "}", binding) }
@@ -273,6 +275,9 @@ func spread(opening string, members []*Member, closing string, text func(*Member
 }
 
 func binding(m *Member) string {
+	if m.isInherited() {
+		return bindingLine(m)
+	}
 	head := pathText(m.Path) + " = "
 	used := size(head) + len(";")
 	if line, ok := fitting(m.Value, open, used); ok && !spreadsAsValue(m.Value) {
@@ -301,5 +306,5 @@ func binding(m *Member) string {
 			return head + left + " " + value.Op + " " + text(value.Right, open, width) + ";"
 		}
 	}
-	return strings.TrimSuffix(head, " ") + "\n" + indent(broken(m.Value)) + ";"
+	return strings.TrimSuffix(head, " ") + "\n" + indent(broken(m.Value, len(";"))) + ";"
 }

@@ -101,7 +101,10 @@ func (n *String) isIndented() bool {
 	if len(parts) == 0 {
 		return false
 	}
-	last, _ := parts[len(parts)-1].(Text)
+	last, endsInText := parts[len(parts)-1].(Text)
+	if !endsInText {
+		return slices.ContainsFunc(parts, func(part Node) bool { text, _ := part.(Text); return strings.Contains(string(text), "\n") })
+	}
 	return strings.HasSuffix(string(last), "\n") && (len(parts) > 1 || strings.Trim(string(last), " \n") != "")
 }
 

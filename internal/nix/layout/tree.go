@@ -23,7 +23,7 @@ type Text string
 // String is a string. Its parts that are not Text are interpolated.
 type String struct {
 	Parts []Node
-	// Indented asks for two single quotes, which it gets if it ends a line.
+	// Indented asks for two single quotes, which it gets if it ends a line, or has several and ends in an interpolation.
 	Indented bool
 }
 

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"firn/internal/atomicfile"
 	"firn/internal/diag"
 	"firn/internal/source/project"
 )
@@ -13,22 +14,40 @@ import (
 // backup ends the new name of each original.
 const backup = ".orig"
 
+func (c *Conversion) has(name string) bool {
+	_, err := os.Lstat(filepath.Join(c.dir, name))
+	return !errors.Is(err, os.ErrNotExist)
+}
+
+// newFiles lists all that is to be written, in a safe order: the main file, which imports the others, comes last.
+func (c *Conversion) newFiles() []File {
+	files := slices.Clone(c.Written)
+	if c.Renamed != nil {
+		files = append(files, *c.Renamed)
+	}
+	main := slices.IndexFunc(files, func(file File) bool { return file.Name == project.MainFile })
+	return slices.Concat(files[:main], files[main+1:], files[main:main+1])
+}
+
 func (c *Conversion) refuseOverwriting() error {
-	var paths []string
-	for _, file := range c.Written {
-		paths = append(paths, filepath.Join(c.dir, file.Name))
+	var names []string
+	for _, file := range c.newFiles() {
+		names = append(names, file.Name)
 	}
 	for _, path := range c.Originals {
-		paths = append(paths, path+backup)
+		names = append(names, filepath.Base(path)+backup)
 	}
 	var taken diag.List
-	for _, path := range paths {
-		if _, err := os.Lstat(path); !errors.Is(err, os.ErrNotExist) {
-			problem := diag.Errorf(diag.Range{}, "%s exists already, and firn convert overwrites nothing", filepath.Base(path)).WithFix("Give it another name first.")
-			if filepath.Base(path) == project.MainFile {
-				problem.WithFix("Rename it, convert, and then add it to the imports of the new %s.", project.MainFile)
-			}
-			taken = append(taken, problem)
+	for i, name := range names {
+		exists := diag.Errorf(diag.Range{}, "%s exists already, and firn convert overwrites nothing", name)
+		switch {
+		case slices.Contains(names[:i], name):
+			taken = append(taken, diag.Errorf(diag.Range{}, "two files would get the name %s", name).WithFix("Give one of them another name."))
+		case !c.has(name):
+		case name != project.MainFile:
+			taken = append(taken, exists.WithFix("Give it another name first."))
+		case c.Renamed == nil:
+			taken = append(taken, exists.WithFix("Pass -rename-infra=FILE.nix. It then gets that name, and the new %s imports it.", name))
 		}
 	}
 	return taken.Err()
@@ -37,7 +56,7 @@ func (c *Conversion) refuseOverwriting() error {
 // Commit writes the translation and renames the originals. If any step fails, it undoes the others.
 //
 // A run that is killed leaves each block declared at least once, and so no plan that destroys anything:
-// the main file, which imports the others, comes last of the new files, and the originals go after that.
+// the originals go only once all the new files are there.
 func (c *Conversion) Commit() (err error) {
 	var undo []func() error
 	defer func() {
@@ -48,12 +67,18 @@ func (c *Conversion) Commit() (err error) {
 	if err := c.refuseOverwriting(); err != nil {
 		return err
 	}
-	files := slices.Clone(c.Written)
-	slices.SortStableFunc(files, func(a, b File) int { return rank(a) - rank(b) })
-	for _, file := range files {
+	for _, file := range c.newFiles() {
 		path, mode := filepath.Join(c.dir, file.Name), os.FileMode(0o644)
 		if info, err := os.Stat(filepath.Join(c.dir, file.From)); err == nil && file.From != "" {
 			mode = info.Mode().Perm() | 0o200
+		}
+		if file.Name == project.MainFile && c.Renamed != nil {
+			if err := c.replaceInfra(file.Text, mode); err != nil {
+				return err
+			}
+			// The step before this one wrote the copy, and would remove it.
+			undo[len(undo)-1] = func() error { return os.Rename(filepath.Join(c.dir, c.Renamed.Name), path) }
+			continue
 		}
 		if err := writeNew(path, file.Text, mode); err != nil {
 			return err
@@ -69,11 +94,15 @@ func (c *Conversion) Commit() (err error) {
 	return nil
 }
 
-func rank(file File) int {
-	if file.Name == project.MainFile {
-		return 1
+// replaceInfra replaces the main file in one step, if its copy still has all that it holds.
+func (c *Conversion) replaceInfra(text string, mode os.FileMode) error {
+	path := filepath.Join(c.dir, project.MainFile)
+	if now, err := os.ReadFile(path); err != nil {
+		return err
+	} else if string(now) != c.Renamed.Text {
+		return diag.Errorf(diag.Range{}, "%s has changed while firn convert ran, so no file was changed", project.MainFile).WithFix("Run it again.")
 	}
-	return 0
+	return atomicfile.Write(path, []byte(text), mode)
 }
 
 // writeNew writes a file that does not exist, whole or not at all.

@@ -134,7 +134,8 @@ func (c *comparison) block(b *hclsyntax.Block, address addr.Block) {
 		return
 	}
 	instances, known := c.instances(b.Body)
-	if !known || translated.Wait != nil || translated.Repeat == config.Single && instances[""] == nil {
+	isLeftToEngine := translated.Repeat == config.Single && !translated.Disabled && instances[""] == nil
+	if !known || translated.Wait != nil || isLeftToEngine {
 		return
 	}
 	var keys []string
@@ -174,10 +175,24 @@ func (c *comparison) instances(body *hclsyntax.Body) (instances map[string]map[s
 		for key, element := range over.Elements() {
 			instances[addr.Index(key)] = map[string]cty.Value{"each": pair(key, element)}
 		}
-	} else {
+	} else if enabled := c.enabled(body); !enabled.IsKnown() {
+		return nil, false
+	} else if enabled.True() {
 		instances[""] = map[string]cty.Value{}
 	}
 	return instances, true
+}
+
+func (c *comparison) enabled(body *hclsyntax.Body) cty.Value {
+	for _, b := range body.Blocks {
+		if a := b.Body.Attributes["enabled"]; a != nil && b.Type == "lifecycle" {
+			if enabled, err := ctyconvert.Convert(c.evaluate(a.Expr, nil), cty.Bool); err == nil && !enabled.IsNull() {
+				return enabled
+			}
+			return cty.UnknownVal(cty.Bool)
+		}
+	}
+	return cty.True
 }
 
 func isIterable(v cty.Value) bool { return v.IsWhollyKnown() && !v.IsNull() && v.CanIterateElements() }
@@ -212,6 +227,8 @@ func (c *comparison) body(body *hclsyntax.Body, set *eval.Attrs, described *sche
 	for _, m := range described.Members() {
 		if m.Inner != nil && m.Inner.Nesting != schema.NestingMap && body.Attributes[m.Name] == nil {
 			c.nested(body, set, m, iterators)
+		} else if m.Inner == nil && body.Attributes[m.Name] == nil && !c.inNix(set, m.Name).IsNull() {
+			c.differs(body.Range(), "the translation would get %s from the project's Nix, as by perResource, which passes over *.tf blocks", m.Name)
 		}
 	}
 }

@@ -9,6 +9,7 @@ package conversion
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"golang.org/x/text/unicode/norm"
 
 	"firn/internal/addr"
 	"firn/internal/convert"
@@ -29,8 +31,16 @@ import (
 	"firn/internal/source/vars"
 )
 
-// KeptFile gets the blocks that Nix cannot declare.
-const KeptFile = "unconverted.tf"
+// KeptStem starts the name of the file that gets the blocks which Nix cannot declare.
+const KeptStem = "unconverted"
+
+// Options says what to do with the files that a folder has.
+type Options struct {
+	// Keep names the *.tf files to leave as they are.
+	Keep []string
+	// RenameInfra is the new name of an existing infra.nix, which the new one then imports.
+	RenameInfra string
+}
 
 // Conversion is a translation that has been checked.
 type Conversion struct {
@@ -40,6 +50,10 @@ type Conversion struct {
 	Originals []string
 	// Written has the new files, in the order in which they are to be shown.
 	Written []File
+	// KeptFile is the name of the one with the blocks that stay.
+	KeptFile string
+	// Renamed is the project's earlier infra.nix under its new name, if it had one.
+	Renamed *File
 	// Compared counts the values that were found to be the same before and after.
 	Compared int
 }
@@ -51,14 +65,21 @@ type File struct {
 	From string
 }
 
-// Prepare translates the *.tf files of a folder that was opened without a backend, except for those to
-// keep. It changes none of the project's files.
-func Prepare(ctx context.Context, f *folder.Folder, keep []string) (*Conversion, error) {
-	sources, err := findSources(f, keep)
+// Prepare translates the *.tf files of a folder that was opened without a backend. It changes none of the
+// project's files.
+func Prepare(ctx context.Context, f *folder.Folder, o Options) (*Conversion, error) {
+	if f.Terranix != "" {
+		return nil, diag.Errorf(diag.Range{}, "the %s that firn convert writes would take the place of the terranix configuration %s", project.MainFile, f.Terranix).
+			WithFix("Import that with tf.terranix in an %s of your own, and then convert with -rename-infra=FILE.nix.", project.MainFile)
+	}
+	sources, err := findSources(f, o.Keep)
 	if err != nil {
 		return nil, err
 	}
 	c := &Conversion{dir: f.Dir, Originals: sources.translated}
+	if err := c.readInfra(o.RenameInfra); err != nil {
+		return nil, err
+	}
 	files, err := c.read()
 	if err != nil {
 		return nil, err
@@ -76,12 +97,17 @@ func Prepare(ctx context.Context, f *folder.Folder, keep []string) (*Conversion,
 	if err := sources.describe(&in); err != nil {
 		return nil, err
 	}
+	in.Exposed = append(in.Exposed, wordsInModules(f)...)
 	c.Result = convert.Convert(in)
 	for i, text := range c.Nix {
 		c.Written[i].Text = text
 	}
 	if c.Kept != "" {
-		c.Written = append(c.Written, File{Name: KeptFile, Text: c.Kept})
+		c.KeptFile = KeptStem + ".tf"
+		for n := 2; c.has(c.KeptFile); n++ {
+			c.KeptFile = fmt.Sprintf("%s-%d.tf", KeptStem, n)
+		}
+		c.Written = append(c.Written, File{Name: c.KeptFile, Text: c.Kept})
 	}
 	if err := c.refuseOverwriting(); err != nil {
 		return nil, err
@@ -92,6 +118,24 @@ func Prepare(ctx context.Context, f *folder.Folder, keep []string) (*Conversion,
 	}
 	c.Compared, err = compare(in, after)
 	return c, err
+}
+
+// readInfra reads the project's own infra.nix, if that is to get another name.
+func (c *Conversion) readInfra(name string) error {
+	if name == "" {
+		return nil
+	} else if filepath.Ext(name) != ".nix" || filepath.Base(name) != filepath.Clean(name) {
+		return diag.Errorf(diag.Range{}, "-rename-infra takes the name of a Nix file in the project's own folder, and not %q", name).
+			WithFix("In any other folder, the paths in %s would lead elsewhere. Give a name such as site.nix.", project.MainFile)
+	}
+	path := filepath.Join(c.dir, project.MainFile)
+	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
+		return diag.Errorf(diag.Range{}, "-rename-infra needs an %s that is a plain file", project.MainFile).
+			WithFix("If there is none, drop the flag. If it is a link, replace it by a file that imports its target.")
+	}
+	text, err := os.ReadFile(path)
+	c.Renamed = &File{Name: filepath.Base(name), Text: string(text), From: project.MainFile}
+	return err
 }
 
 // read parses the originals, and names their translations.
@@ -119,6 +163,9 @@ func (c *Conversion) read() (files []*convert.File, err error) {
 		root, files, c.Written = len(files), append(files, &convert.File{Body: &hclsyntax.Body{}}), append(c.Written, File{})
 	}
 	c.Written[root].Name = project.MainFile
+	if c.Renamed != nil {
+		files[root].Imports = []string{c.Renamed.Name}
+	}
 	for i, file := range c.Written {
 		if i != root {
 			files[root].Imports = append(files[root].Imports, file.Name)
@@ -135,10 +182,15 @@ func parse(path string) (*convert.File, error) {
 	} else if _, problems := source.Parse(false); problems != nil {
 		return nil, problems
 	}
-	if source.Text, err = os.ReadFile(path); err != nil {
+	text, err := os.ReadFile(path)
+	if err != nil {
 		return nil, err
 	}
-	source.Text = bytes.TrimPrefix(source.Text, []byte("\ufeff"))
+	return parseText(path, bytes.TrimPrefix(text, []byte("\ufeff")))
+}
+
+func parseText(path string, text []byte) (*convert.File, error) {
+	source := hclfile.Source{Path: path, Text: text}
 	body, problems := source.Parse(false)
 	if problems != nil {
 		return nil, problems
@@ -160,11 +212,18 @@ func inputOf(ctx context.Context, f *folder.Folder) (convert.Input, *config.Conf
 	for _, v := range e.Config.Variables {
 		in.Variables[v.Name] = v.Declaration
 	}
-	in.HasFile = func(path string) bool {
-		text, err := os.ReadFile(filepath.Join(f.Dir, path))
-		return err == nil && utf8.Valid(text) && !bytes.Contains(text, []byte{0})
-	}
+	in.IsPublicText = func(path string) bool { return isPublicText(filepath.Join(f.Dir, path)) }
 	return in, e.Config, nil
+}
+
+// isPublicText takes a file that only its owner may read for a secret. The engine normalizes what it reads, and Nix does not.
+func isPublicText(path string) bool {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() || info.Mode().Perm()&0o044 == 0 {
+		return false
+	}
+	text, err := os.ReadFile(path)
+	return err == nil && utf8.Valid(text) && !bytes.Contains(text, []byte{0}) && norm.NFC.IsNormal(text)
 }
 
 // Describer makes convert.Input.Schema.

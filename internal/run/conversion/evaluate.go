@@ -30,7 +30,7 @@ func (c *Conversion) evaluate(ctx context.Context, f *folder.Folder, before *con
 		return nil, err
 	}
 	reader := project.Reader{Engine: f.Session().Engine.Release, Editing: true, Unsaved: map[string]string{}}
-	for _, file := range c.Written {
+	for _, file := range c.newFiles() {
 		reader.Unsaved[filepath.Join(f.Dir, file.Name)] = file.Text
 	}
 	if err := p.Read(ctx, reader); err != nil {
@@ -43,7 +43,9 @@ func (c *Conversion) evaluate(ctx context.Context, f *folder.Folder, before *con
 	if in.Files, err = c.remaining(f); err != nil {
 		return nil, err
 	}
-	in.Modules = append([]eval.Value{eval.NewPath(filepath.Join(f.Dir, project.MainFile))}, in.Modules...)
+	if c.Renamed == nil { // otherwise the project has found it
+		in.Modules = append([]eval.Value{eval.NewPath(filepath.Join(f.Dir, project.MainFile))}, in.Modules...)
+	}
 	in.Schemas, in.Functions, in.EngineModule, in.LocalModule, in.Stored = before.Schemas, before.Functions, before.EngineModule, before.LocalModule, before.Stored
 	lowered := lower.Lower(in, lower.Options{Terms: folder.ToApply.Terms})
 	found := check.All(lowered.Config, lowered.Graph, slices.Concat(lowered.Diagnostics, lowered.Graph.Mistakes()).Unique())
@@ -65,7 +67,7 @@ func (c *Conversion) remaining(f *folder.Folder) (*tffiles.Files, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = errors.Join(os.Mkdir(dir, 0o700), os.WriteFile(filepath.Join(dir, "firn-"+KeptFile), []byte(c.Kept), 0o600))
+	err = errors.Join(os.Mkdir(dir, 0o700), os.WriteFile(filepath.Join(dir, "firn-"+KeptStem+".tf"), []byte(c.Kept), 0o600))
 	var locals, overrides []string
 	for _, path := range f.Files.Paths {
 		_, _, isEngines := tffiles.SplitName(filepath.Base(path))

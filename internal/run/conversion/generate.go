@@ -39,7 +39,7 @@ func Generate(ctx context.Context, f *folder.Folder, path string, common engine.
 		return 0, err
 	}
 	result := convert.Convert(convert.Input{
-		Files: []*convert.File{file}, Schema: Describer(schemas, prepared.Config.SourceOf, prepared.Config.EngineModule), HasFile: func(string) bool { return false },
+		Files: []*convert.File{file}, Schema: Describer(schemas, prepared.Config.SourceOf, prepared.Config.EngineModule), IsPublicText: func(string) bool { return false },
 	})
 	if len(result.KeptBlocks) > 0 {
 		return 0, diag.Errorf(diag.Range{}, "what the engine has generated has no form in Nix, because %s", result.KeptBlocks[0].Reason).
@@ -70,12 +70,17 @@ func askEngine(ctx context.Context, f *folder.Folder, prepared *run.Prepared, co
 	} else if err != nil {
 		return nil, err
 	}
-	lines := slices.DeleteFunc(strings.SplitAfter(string(text), "\n"), func(line string) bool { return strings.HasPrefix(line, "#") })
-	if err := os.WriteFile(generated, []byte(strings.Join(lines, "")), 0o600); err != nil {
+	file, err := parseText(generated, text)
+	if err != nil {
 		return nil, err
 	}
-	file, err := parse(generated)
-	if err == nil {
+	// The engine writes the blocks in any order, between comments of its own.
+	var blocks []string
+	for _, b := range file.Body.Blocks {
+		blocks = append(blocks, string(b.Range().SliceBytes(file.Text))+"\n\n")
+	}
+	slices.Sort(blocks)
+	if file, err = parseText(generated, []byte(strings.Join(blocks, ""))); err == nil {
 		dropUnset(file, file.Body)
 	}
 	return file, err

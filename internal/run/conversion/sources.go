@@ -1,6 +1,7 @@
 package conversion
 
 import (
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -28,6 +29,9 @@ type sources struct {
 	ownBackends bool
 }
 
+// keptBefore is the stem of a file that an earlier conversion has left.
+var keptBefore = regexp.MustCompile(`^` + KeptStem + `(-\d+)?$`)
+
 func findSources(f *folder.Folder, keep []string) (*sources, error) {
 	for _, name := range keep {
 		if !slices.Contains(f.Files.Paths, hclfile.In(f.Dir, name)) {
@@ -40,7 +44,7 @@ func findSources(f *folder.Folder, keep []string) (*sources, error) {
 		switch {
 		case !ok || stem == "override" || strings.HasSuffix(stem, "_override"):
 			s.overriding = append(s.overriding, path)
-		case strings.HasSuffix(extension, ".json") || slices.ContainsFunc(keep, func(name string) bool { return hclfile.In(f.Dir, name) == path }):
+		case strings.HasSuffix(extension, ".json"), keptBefore.MatchString(stem), slices.ContainsFunc(keep, func(name string) bool { return hclfile.In(f.Dir, name) == path }):
 			s.declaring = append(s.declaring, path)
 		default:
 			s.translated = append(s.translated, path)
@@ -53,7 +57,7 @@ func findSources(f *folder.Folder, keep []string) (*sources, error) {
 		}
 	}
 	if len(s.translated) == 0 {
-		return nil, diag.Errorf(diag.Range{}, "%s has no *.tf file to convert", f.Dir).WithFix("Name the folder with -chdir. Override files and *.tf.json stay as they are.")
+		return nil, diag.Errorf(diag.Range{}, "%s has no *.tf file to convert", f.Dir).WithFix("Name the folder with -chdir. Override files, *.tf.json and %s.tf stay as they are.", KeptStem)
 	}
 	all, err := envs.List(f.Dir)
 	for _, env := range all {
@@ -64,6 +68,27 @@ func findSources(f *folder.Folder, keep []string) (*sources, error) {
 }
 
 var localName = regexp.MustCompile(`\blocal\s*\.\s*([\pL\pN_-]+)`)
+
+var word = regexp.MustCompile(`[\pL\pN_-]+`)
+
+// wordsInModules lists the words of the project's Nix and Nickel files that may read locals, in any
+// environment. Such code can reach a local in many ways, but it has to name it.
+func wordsInModules(f *folder.Folder) (words []string) {
+	paths, _ := fs.Glob(os.DirFS(f.Dir), "envs/*") // the patterns are well formed
+	inNickel, _ := fs.Glob(os.DirFS(f.Dir), "*.ncl")
+	for _, read := range f.Reads(nil) {
+		paths = append(paths, read.Name)
+	}
+	for _, path := range append(paths, inNickel...) {
+		if extension := filepath.Ext(path); extension == ".nix" || extension == ".ncl" {
+			text, _ := os.ReadFile(hclfile.In(f.Dir, path)) // a file that was only looked for has no words
+			if found := word.FindAllString(string(text), -1); slices.Contains(found, "local") {
+				words = append(words, found...)
+			}
+		}
+	}
+	return words
+}
 
 var overridable = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
 	{Type: "resource", LabelNames: []string{"type", "name"}}, {Type: "data", LabelNames: []string{"type", "name"}},

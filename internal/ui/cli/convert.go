@@ -3,6 +3,8 @@ package cli
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 
 	"firn/internal/engine"
 	"firn/internal/run/conversion"
@@ -16,7 +18,7 @@ import (
 func init() { register(groupMain, newConvertCommand) }
 
 func newConvertCommand(a *app) *cobra.Command {
-	var keep []string
+	var options conversion.Options
 	cmd := &cobra.Command{
 		Use:   "convert",
 		Short: "Turn the project's *.tf files into Nix",
@@ -30,7 +32,7 @@ func newConvertCommand(a *app) *cobra.Command {
 				return err
 			}
 			defer p.Close()
-			c, err := conversion.Prepare(cmd.Context(), p, keep)
+			c, err := conversion.Prepare(cmd.Context(), p, options)
 			if err != nil {
 				return err
 			} else if err := c.Commit(); err != nil {
@@ -40,7 +42,8 @@ func newConvertCommand(a *app) *cobra.Command {
 			return nil
 		},
 	}
-	cmd.Flags().StringArrayVar(&keep, "keep", nil, "leave `FILE` as it is")
+	cmd.Flags().StringArrayVar(&options.Keep, "keep", nil, "leave `FILE` as it is")
+	cmd.Flags().StringVar(&options.RenameInfra, "rename-infra", "", "rename an existing infra.nix to `FILE`, which the new one imports")
 	return cmd
 }
 
@@ -54,12 +57,21 @@ func (a *app) generateConfig(ctx context.Context, p *folder.Folder, name string,
 		a.view.Notify(fmt.Sprintf("No import block lacks its resource, so %s was not written.", name))
 		return nil
 	}
+	advice := "Review it, and add it to the imports of " + project.MainFile + "."
+	if main := filepath.Join(p.Dir, project.MainFile); path == main {
+		advice = "Review it."
+	} else if _, err := os.Lstat(main); err != nil {
+		advice = "Review it, and rename it to " + project.MainFile + ", or import it in one."
+	}
 	p.Include(path)
-	a.view.Notify(fmt.Sprintf("Wrote %s, which this plan includes. Review it, and add it to the imports of %s.", name, project.MainFile))
+	a.view.Notify(fmt.Sprintf("Wrote %s, which this plan includes. %s", name, advice))
 	return nil
 }
 
 func (a *app) showConversion(c *conversion.Conversion) {
+	if c.Renamed != nil {
+		a.view.Printf("Renamed %s to %s, which the new one imports.\n", c.Renamed.From, c.Renamed.Name)
+	}
 	for _, file := range c.Written {
 		if file.From == "" {
 			a.view.Printf("Wrote %s.\n", file.Name)
@@ -74,7 +86,7 @@ func (a *app) showConversion(c *conversion.Conversion) {
 		a.view.Printf("  %s: %s\n", conversion.Place(left.Range), left.Reason)
 	}
 	if len(c.KeptBlocks) > 0 {
-		a.view.Printf("\nThese blocks stay as they were, in %s:\n", conversion.KeptFile)
+		a.view.Printf("\nThese blocks stay as they were, in %s:\n", c.KeptFile)
 	}
 	for _, kept := range c.KeptBlocks {
 		a.view.Printf("  %s: %s\n", conversion.Place(kept.Range), kept.Reason)
