@@ -70,10 +70,8 @@ func (d *draft) argument(body *graph.Body, a eval.Attr, described *schema.Block,
 			return nil
 		}
 		return d.errorf(at.pos, "%q cannot be the name of an argument", name).WithFix("Start with a letter, and use only letters, digits, - and _.")
-	case described.HoldsSensitive(name):
-		value = asSecret(value)
 	}
-	body.Arguments = append(body.Arguments, graph.Member{Name: name, Value: value, At: d.origin(at.pos)})
+	body.Arguments = append(body.Arguments, graph.Member{Name: name, Value: withSecrets(value, described, name), At: d.origin(at.pos)})
 	return nil
 }
 
@@ -86,16 +84,6 @@ func (d *draft) escaped(v eval.Value, described *schema.Block, at site) (graph.N
 		return graph.Nested{}, d.errorf(at.pos, "a block has only one escape block").WithFix("Write it as one set.")
 	}
 	return graph.One(graph.EscapeBlock, d.body(sets[0].Sorted(), described, at)), nil
-}
-
-// asSecret marks the known strings and numbers in a value as secrets.
-func asSecret(value graph.Expr) graph.Expr {
-	return graph.Rewrite(value, func(e graph.Expr) graph.Expr {
-		if literal, ok := e.(graph.Literal); ok && !literal.Value.IsNull() && literal.Value.Type() != cty.Bool {
-			return graph.Literal{Value: literal.Value, Secret: true}
-		}
-		return e
-	})
 }
 
 // nested lowers all the nested blocks of one type.
