@@ -40,3 +40,20 @@ func Ignores(ctx context.Context, dir string, names ...string) bool {
 	ignored, err := Run(ctx, dir, append([]string{"check-ignore", "--no-index", "--"}, names...)...)
 	return err == nil && strings.Count(ignored, "\n")+1 == len(names)
 }
+
+// IsDirty reports whether the tracked files of a work tree differ from its commit, or git cannot tell.
+// Submodules count only if asked for, whatever git's settings say.
+func IsDirty(ctx context.Context, root string, withSubmodules bool) bool {
+	ignore := "all"
+	if withSubmodules {
+		ignore = "untracked"
+	}
+	changes, err := Run(ctx, root, "status", "--porcelain", "--untracked-files=no", "--ignore-submodules="+ignore)
+	return err != nil || changes != ""
+}
+
+// Tracks reports whether git tracks a file, or any file in a folder.
+func Tracks(ctx context.Context, path string) bool {
+	names, _ := Run(ctx, filepath.Dir(path), "ls-files", "--", ":(literal)"+filepath.Base(path))
+	return names != ""
+}

@@ -72,6 +72,8 @@ func fileError(path string, err error) error {
 		if left, ok := errors.AsType[*store.LeftOutError](err); ok {
 			if submodule, found := git.SubmoduleOf(context.Background(), left.Root, left.Name); found && !left.HasFilesIn(submodule.Dir) {
 				d.Fix = flakefile.AskForSubmodule(submodule.Dir)
+			} else if advice := flakefile.AskToTrack(context.Background(), left.Root, left.Name); advice != "" {
+				d.Fix = advice
 			}
 		}
 		return eval.AsFault(eval.Absent, d)

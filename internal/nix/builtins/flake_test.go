@@ -108,6 +108,17 @@ func TestFlakeMistakes(t *testing.T) {
 	newSession(t, filepath.Join(dir, "inner"), builtins.Options{}).want("inputs", "{ }")
 }
 
+func TestAFileThatAFlakeLacksGetsAdvice(t *testing.T) {
+	root := folder(t, "flake.nix", "{ outputs = _: { read = name: builtins.readFile (./. + name); }; }", ".gitignore", "*.key\n*.tfvars")
+	commit(t, root)
+	for name, want := range map[string]string{
+		"hosts/new.nix": "Run `git add` on hosts/new.nix", "web.key": "If it holds no secret, run `git add -f`", "prod.tfvars": "may hold secrets",
+	} {
+		write(t, root, name, "")
+		newSession(t, root, builtins.Options{}).wantError(`inputs.self.read "/`+name+`"`, want)
+	}
+}
+
 func TestFlakeSubmodules(t *testing.T) {
 	testenv.NixStore(t)
 	vendor := folder(t, "word.nix", `"ann"`)
@@ -117,6 +128,14 @@ func TestFlakeSubmodules(t *testing.T) {
 	commit(t, root)
 	run(t, root, "git", "-c", "protocol.file.allow=always", "submodule", "add", "-q", vendor, "vendor")
 	newSession(t, root, builtins.Options{}).wantError("inputs.self.word", "submodule vendor")
+
+	// As in Nix, a submodule that is no part of the source does not make it dirty.
+	commit(t, root)
+	write(t, root, "vendor/word.nix", `"bob"`)
+	newSession(t, root, builtins.Options{}).want("inputs.self ? rev", "true")
+	run(t, root, "git", "config", "submodule.vendor.ignore", "all")
+	newSession(t, root, builtins.Options{}).want(`fetchGit { url = ./.; submodules = true; } ? dirtyRev`, "true")
+	write(t, root, "vendor/word.nix", `"ann"`)
 
 	write(t, root, "flake.nix", "{ inputs.self.submodules = true; "+outputs)
 	commit(t, root)

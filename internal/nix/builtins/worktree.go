@@ -96,7 +96,7 @@ func commitInfo(root string, withSubmodules bool) []eval.Attr {
 	}
 	seconds, _ := strconv.ParseInt(timestamp, 10, 64)
 	members = append(members, modifiedAt(seconds)...)
-	if changes, err := git.Run(context.Background(), root, "status", "--porcelain", "--untracked-files=no"); err != nil || changes != "" {
+	if git.IsDirty(context.Background(), root, withSubmodules) {
 		return append(members, member("dirtyRev", eval.NewString(rev+"-dirty")), member("dirtyShortRev", eval.NewString(rev[:7]+"-dirty")))
 	}
 	revCount := eval.Lazy(0, nil, func(*eval.Evaluator) (eval.Value, error) {

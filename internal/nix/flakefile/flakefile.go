@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"strings"
 
-	"firn/internal/diag"
 	"firn/internal/nix/syntax"
 )
 
@@ -89,14 +88,4 @@ func literal(value syntax.Expr) (string, bool) {
 		return strings.Join(words, " "), true
 	}
 	return "", false
-}
-
-// AskForSubmodule is the advice for a file that a flake lacks because it lies in a submodule.
-func AskForSubmodule(name string) string {
-	return "It lies in the git submodule " + name + ". A flake has those only with `inputs.self.submodules = true;` in flake.nix."
-}
-
-// NotCheckedOut is the error for a submodule whose files a flake asks for, and the clone lacks.
-func NotCheckedOut(dir string) *diag.Diagnostic {
-	return diag.Errorf(diag.Range{}, "the git submodule %s is not checked out", dir).WithFix("Run `git submodule update --init --recursive`.")
 }

@@ -48,6 +48,9 @@ func TestSubmodules(t *testing.T) {
 		url := "git+file://" + strings.ReplaceAll(c.dir, " ", "%20")
 		asks, plain := call(c.dir+"/asks", "read", "file", "../my vendor/word.nix"), Request{File: c.dir + "/plain.nix"}
 		c.expect(asks, "edited")
+		if about := c.text(Request{Flake: c.dir, Attr: []string{"about"}}); !strings.Contains(about, rev) {
+			t.Errorf("a flake that does not ask for its changed submodule says %q of itself", about)
+		}
 		c.expect(call(url+"?submodules=1", "read", "file", "my vendor/word.nix"), "edited")
 		c.expect(call(url+"?dir=asks&rev="+rev, "read", "file", "../my vendor/word.nix"), "inner")
 		c.refuse(call(c.dir, "read", "file", "my vendor/word.nix"), "submodule my vendor", "inputs.self.submodules = true")

@@ -92,11 +92,9 @@ func history(ctx context.Context, t tree) (treeInfo, *gitFacts) {
 	}
 	rev, seconds, _ := strings.Cut(line, " ")
 	info.LastModified, _ = strconv.Atoi(seconds)
-	if t.commit == "" {
-		if changes, err := git.Run(ctx, t.root, "status", "--porcelain", "--untracked-files=no"); err != nil || changes != "" {
-			facts.DirtyRev, facts.DirtyShortRev = rev+"-dirty", rev[:7]+"-dirty"
-			return info, facts
-		}
+	if t.commit == "" && git.IsDirty(ctx, t.root, t.submodules) {
+		facts.DirtyRev, facts.DirtyShortRev = rev+"-dirty", rev[:7]+"-dirty"
+		return info, facts
 	}
 	info.Rev = rev
 	if shallow, _ := git.Run(ctx, t.root, "rev-parse", "--is-shallow-repository"); shallow == "false" {
@@ -275,10 +273,10 @@ func (s snapshot) explain(ctx context.Context, err error) error {
 		if _, onDisk := os.Lstat(filepath.Join(s.root, name)); inCopy == nil || onDisk != nil {
 			continue
 		}
-		failure.Fix = fmt.Sprintf("A build sees only the files that git tracks. Run `git add` on %s.", name)
+		failure.Fix = flakefile.AskToTrack(ctx, s.root, name)
 		for _, omitted := range s.omitted {
 			if contains(omitted, name) || contains(name, omitted) {
-				failure.Fix = "No build sees files that may hold secrets, such as " + omitted + ". Pass the values that are needed as arguments."
+				failure.Fix = flakefile.KeepsPrivate(omitted)
 			}
 		}
 	}
