@@ -20,7 +20,7 @@ func TestBuildOnTheHostAndSSH(t *testing.T) {
 	c.write("key", host.PrivateKey)
 	c.write("infra.nix", fmt.Sprintf(`{ resource, nix, ... }: {
   resource.terraform_data.name.input = "second";
-  resource.firn_nixos.web = {
+  module.site.source.resource.firn_nixos.web = {
     host = "127.0.0.1"; port = %d; user = "deploy"; jump_host = "root@bastion:%d"; private_key = builtins.readFile ./key;
     system = (nix.nixos { file = ./web.nix; specialArgs.name = resource.terraform_data.name.output; }).derivation;
   };
@@ -37,19 +37,19 @@ func TestBuildOnTheHostAndSSH(t *testing.T) {
 	// The way to the host is the state's, and the flags after the command are the command's.
 	c.write("key", "lost")
 	before := jump.Logins()
-	if o := c.try("ssh", "firn_nixos.web", "-no-color", "echo", "$USER", "-env=x", "-help", "&& exit 7"); o.code != 7 || o.String() != "deploy -env=x -help\n" {
+	if o := c.try("ssh", "module.site.firn_nixos.web", "-no-color", "echo", "$USER", "-env=x", "-help", "&& exit 7"); o.code != 7 || o.String() != "deploy -env=x -help\n" {
 		t.Errorf("exit code %d:\n%s", o.code, o)
 	}
 	if jump.Logins() != before+1 {
 		t.Error("the jump host was not used")
 	}
 	c.stdin = strings.NewReader("echo from a shell")
-	wantText(t, c.firn("ssh", "-chdir", c.dir, "web", "--"), "from a shell")
-	wantText(t, c.try("ssh", "wbe").stderr, "It has: firn_nixos.web")
+	wantText(t, c.firn("ssh", "-chdir", c.dir, "site--web", "--"), "from a shell")
+	wantText(t, c.try("ssh", "wbe").stderr, "It has: module.site.firn_nixos.web")
 	wantText(t, c.firn("ssh", "-help"), "ADDRESS [COMMAND]")
 
 	host.ChangeHostKey()
-	if o := c.try("ssh", "web", "echo in"); o.code != 255 || o.stdout != "" {
+	if o := c.try("ssh", "module.site", "echo in"); o.code != 255 || o.stdout != "" {
 		t.Errorf("with another host key, exit code %d:\n%s", o.code, o)
 	}
 }

@@ -2,7 +2,6 @@ package nixos
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -48,8 +47,6 @@ func (c *Connection) rebootInto(ctx context.Context, d Deployment) error {
 	return c.checkUnits(ctx, d)
 }
 
-var errStillUp = errors.New("it has not gone down")
-
 // reboot returns once the host has restarted, and lets the user in again.
 func (c *Connection) reboot(ctx context.Context) error {
 	_, err := c.run(ctx, ": >"+rebootMark)
@@ -68,12 +65,14 @@ func (c *Connection) reboot(ctx context.Context) error {
 			return fmt.Errorf("interrupted while %s reboots into the new system", c.target.Host)
 		}
 		mark, err := c.run(ctx, "if [ -e "+rebootMark+" ]; then echo present; fi")
-		if err == nil && mark == "" {
+		switch {
+		case err == nil && mark == "":
 			return nil
-		} else if err == nil {
-			err = errStillUp
-		}
-		if time.Now().After(deadline) {
+		case time.Now().Before(deadline):
+		case err == nil:
+			return fmt.Errorf("%s was told to reboot, but it has not gone down within %s (connect_timeout)\n"+
+				"Its next boot starts the new system. `systemctl list-jobs` there shows what the shutdown waits for", c.target.Host, c.target.ConnectTimeout)
+		default:
 			return fmt.Errorf("%s did not come back within %s (connect_timeout) of the reboot: %w\n"+
 				"The new system is the one that it boots. To get the last one, choose it in the boot menu, on the machine's console", c.target.Host, c.target.ConnectTimeout, err)
 		}

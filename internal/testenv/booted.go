@@ -92,11 +92,11 @@ func (h *BootedHost) ssh(script string) *exec.Cmd {
 }
 
 // Run gives the output of a shell script that root runs there, without firn.
-func (h *BootedHost) Run(script string) string {
-	h.t.Helper()
+func (h *BootedHost) Run(t testing.TB, script string) string {
+	t.Helper()
 	output, err := h.ssh(script).CombinedOutput()
 	if err != nil {
-		h.t.Fatalf("%s: %v\n%s", script, err, output)
+		t.Fatalf("%s: %v\n%s", script, err, output)
 	}
 	return strings.TrimSpace(string(output))
 }

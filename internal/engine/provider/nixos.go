@@ -7,7 +7,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
@@ -101,7 +103,13 @@ func (p *protocol) read(ctx context.Context, state object, private []byte) (obje
 }
 
 func (p *protocol) connect(ctx context.Context, o object) (*nixos.Connection, error) {
-	return nixos.Connect(ctx, o.target(), func(line string) { p.server.report(o.text("host") + ": " + line) })
+	// Hosts behind one address differ only in their ports.
+	target := o.target()
+	name := target.Host
+	if target.Port != 0 && target.Port != 22 {
+		name = net.JoinHostPort(name, strconv.Itoa(target.Port))
+	}
+	return nixos.Connect(ctx, target, func(line string) { p.server.report(name + ": " + line) })
 }
 
 func (p *protocol) PlanResourceChange(_ context.Context, r *tfprotov6.PlanResourceChangeRequest) (*tfprotov6.PlanResourceChangeResponse, error) {

@@ -124,7 +124,8 @@ func TestDeployDriftAndDestroy(t *testing.T) {
 		}
 		d.expectSystem(second)
 		d.expectActions("second test", "second boot")
-		mustContain(t, d.progress(), "::1: copying "+second, "::1: activating second")
+		name := fmt.Sprintf("[::1]:%d", d.host.Port)
+		mustContain(t, d.progress(), name+": copying "+second, name+": activating second")
 		mustContain(t, d.host.Read("run/sudo.log"), "sh\n", "nix-store\n")
 		mustContain(t, strings.ReplaceAll(d.run("state", "pull"), ": ", ":"), `"schema_version":1`, d.host.HostKey)
 		d.expectNoChange()

@@ -153,8 +153,9 @@ func (o object) installs(prior object) bool {
 
 // reboots reports whether going from prior to o may restart the host.
 func (o object) reboots(prior object) bool {
-	return o.mode() == nixos.Reboot &&
-		(!o.same(prior, "system") || !o.same(prior, "mode") || !o.same(prior, "host"))
+	differs := func(name string) bool { return !o.same(prior, name) }
+	// Another host or key may mean another machine, and no plan has read what that has booted.
+	return o.mode() == nixos.Reboot && slices.ContainsFunc([]string{"system", "mode", "host", "host_key"}, differs)
 }
 
 // deployed is the object's private state: what `system` was when it was last applied, and the system

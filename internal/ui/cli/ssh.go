@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"firn/internal/addr"
 	"firn/internal/diag"
 	"firn/internal/engine"
 	"firn/internal/engine/provider"
@@ -22,7 +23,7 @@ func newSSHCommand(a *app) *cobra.Command {
 		Use:   "ssh ADDRESS [COMMAND]",
 		Short: "Log in to the host of a firn_nixos",
 		Long: "Log in to the host of a firn_nixos, with the user, key, jump host and pinned host key in the state.\n\n" +
-			"ADDRESS is firn_nixos.web, or just web. All from COMMAND on goes to the host, and the exit code is the command's.",
+			"ADDRESS is firn_nixos.web, just web, or a module that has one host. All from COMMAND on goes to the host, and the exit code is the command's.",
 		DisableFlagParsing: true,
 		PersistentPreRun:   func(*cobra.Command, []string) {}, // -chdir may be among the arguments
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -74,7 +75,7 @@ func (a *app) ssh(ctx context.Context, address string, command []string) error {
 
 // findHost reads the state and closes the project again, so that a login does not keep it locked.
 func (a *app) findHost(ctx context.Context, address string) (nixos.Target, error) {
-	p, _, err := a.prepare(ctx, withoutVariables)
+	p, prepared, err := a.prepare(ctx, withoutVariables)
 	if err != nil {
 		return nixos.Target{}, err
 	}
@@ -83,23 +84,54 @@ func (a *app) findHost(ctx context.Context, address string) (nixos.Target, error
 	if err != nil {
 		return nixos.Target{}, err
 	}
-	var hosts []string
+	var hosts []storedHost
 	for _, o := range state.Objects {
-		if !isHost(o) {
-			continue
-		} else if o.Address == address || o.Address == o.Type+"."+address {
-			return provider.TargetOf(o.Attributes)
+		if o.Type == provider.HostType && !o.Data && !o.Deposed {
+			hosts = append(hosts, storedHost{o, prepared.Graph.Display(o.Address)})
 		}
-		hosts = append(hosts, shellWord(o.Address))
 	}
-	fix := "It has: " + strings.Join(hosts, ", ") + "."
-	if hosts == nil {
-		fix = "A firn_nixos is there once `firn apply` has deployed it."
+	host, err := chooseHost(hosts, address)
+	if err != nil {
+		return nixos.Target{}, err
 	}
-	if address == "" {
-		return nixos.Target{}, diag.Errorf(diag.Range{}, "firn ssh needs the address of a host in the state").WithFix("%s", fix)
-	}
-	return nixos.Target{}, diag.Errorf(diag.Range{}, "the state has no host %s", address).WithFix("%s", fix)
+	return provider.TargetOf(host.Attributes)
 }
 
-func isHost(o engine.Object) bool { return o.Type == provider.HostType && !o.Data && !o.Deposed }
+type storedHost struct {
+	engine.Object
+	written string // its address through Nix modules
+}
+
+// isAt reports whether the host has this address or lies in it. The address may lack the type, and the
+// quotes of its keys, which a shell removes.
+func (h storedHost) isAt(address string) bool {
+	unquoted := strings.NewReplacer(`"`, "").Replace
+	return slices.ContainsFunc([]string{h.written, h.Address}, func(own string) bool {
+		own, given := unquoted(own), unquoted(address)
+		return addr.Within(own, given) || addr.Within(strings.Replace(own, h.Type+".", "", 1), given)
+	})
+}
+
+func chooseHost(hosts []storedHost, address string) (storedHost, error) {
+	list := func(hosts []storedHost) string {
+		words := make([]string, len(hosts))
+		for i, h := range hosts {
+			words[i] = shellWord(h.written)
+		}
+		return strings.Join(words, ", ")
+	}
+	fix := "It has: " + list(hosts) + "."
+	if len(hosts) == 0 {
+		fix = "A firn_nixos is there once `firn apply` has deployed it."
+	}
+	switch found := slices.DeleteFunc(slices.Clone(hosts), func(h storedHost) bool { return !h.isAt(address) }); {
+	case address == "":
+		return storedHost{}, diag.Errorf(diag.Range{}, "firn ssh needs the address of a host in the state").WithFix("%s", fix)
+	case len(found) == 0:
+		return storedHost{}, diag.Errorf(diag.Range{}, "the state has no host %s", address).WithFix("%s", fix)
+	case len(found) > 1:
+		return storedHost{}, diag.Errorf(diag.Range{}, "%s has %d hosts", address, len(found)).WithFix("Name one of them: %s.", list(found))
+	default:
+		return found[0], nil
+	}
+}
