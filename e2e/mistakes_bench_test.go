@@ -113,6 +113,7 @@ func mistakesIn(source string) (all []planted) {
 			for _, binding := range expr.Bindings {
 				if n := len(binding.Path); n > 0 && binding.Value != nil && slices.Contains(argumentNames, binding.Path[n-1].Text) {
 					misspell(binding.Path[n-1])
+					change("wrong type", binding.Value.Extent(), "[ (@) ]")
 				}
 			}
 		case *syntax.Call:
@@ -128,6 +129,9 @@ func mistakesIn(source string) (all []planted) {
 					change("wrong type", part.Extent(), "builtins.stringLength (@)")
 				}
 			}
+		case *syntax.Binary:
+			change("wrong type", expr.Left.Extent(), "[ (@) ]")
+			change("wrong type", expr.Right.Extent(), "[ (@) ]")
 		case *syntax.If:
 			change("wrong type", expr.Cond.Extent(), "toString (@)")
 		}

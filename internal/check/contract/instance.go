@@ -38,6 +38,8 @@ func (c *checker) instance(instance *config.Instance, provided *schema.Block) {
 		}
 	case addr.Provider:
 		given = append(given, c.fromEnvironment(block, at, given)...)
+	case addr.Check:
+		c.dataOfCheck(body, at)
 	case addr.Import:
 		if !c.partial && !slices.Contains(given, "id") && !slices.Contains(given, "identity") {
 			c.errorf(at, `import needs the argument "id"`).advise("Set id to the provider's name for the object.")
@@ -114,6 +116,24 @@ func (c *checker) eachNested(body *eval.Attrs, name string, at place, visit func
 	}
 	at.stored = false
 	return c.eachBody(a.Value, at.member(a), visit)
+}
+
+// dataOfCheck checks the data source that a check block has for itself.
+func (c *checker) dataOfCheck(body *eval.Attrs, top place) {
+	c.eachNested(body, "data", top, func(types *eval.Attrs, at place) {
+		for _, typeName := range types.Names() {
+			c.eachNested(types, typeName, at, func(sources *eval.Attrs, at place) {
+				for _, name := range sources.Names() {
+					c.eachNested(sources, name, at, func(source *eval.Attrs, at place) {
+						data := c.block.Scope.DataOfCheck(typeName, name, source)
+						if provided, _ := c.cfg.SchemaOf(data.Address, data.Provider); provided != nil {
+							c.body(source, c.schemaFor(addr.Data, provided), place{owner: typePath(data.Local), pos: at.pos, depth: at.depth})
+						}
+					})
+				}
+			})
+		}
+	})
 }
 
 var providerRequirement = &schema.Block{Attributes: map[string]*schema.Attribute{

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -126,10 +127,20 @@ var pure = map[string]function.Function{
 
 // others are the remaining functions that every supported engine has. They read files, the clock or
 // marks, or catch errors. The bytes of base64gzip depend on the compiler that built the engine.
-var others = []string{
-	"abspath", "base64gzip", "bcrypt", "can", "file", "filebase64", "filebase64sha256", "filebase64sha512", "fileexists", "filemd5",
-	"fileset", "filesha1", "filesha256", "filesha512", "issensitive", "nonsensitive", "pathexpand", "plantimestamp", "rsadecrypt",
-	"sensitive", "templatefile", "timestamp", "try", "uuid",
+var others = map[string]arity{
+	"abspath": {1, 1}, "base64gzip": {1, 1}, "bcrypt": {1, 2}, "can": {1, 1}, "file": {1, 1}, "filebase64": {1, 1}, "filebase64sha256": {1, 1},
+	"filebase64sha512": {1, 1}, "fileexists": {1, 1}, "filemd5": {1, 1}, "fileset": {2, 2}, "filesha1": {1, 1}, "filesha256": {1, 1},
+	"filesha512": {1, 1}, "issensitive": {1, 1}, "nonsensitive": {1, 1}, "pathexpand": {1, 1}, "plantimestamp": {0, 0}, "rsadecrypt": {2, 2},
+	"sensitive": {1, 1}, "templatefile": {2, 2}, "timestamp": {0, 0}, "try": {1, math.MaxInt}, "uuid": {0, 0},
+}
+
+// arity is how many arguments a function takes.
+type arity struct{ least, most int }
+
+// Miscounts reports whether a well-known function that is not pure cannot take so many arguments.
+func Miscounts(name string, arguments int) bool {
+	takes, known := others[name]
+	return known && (arguments < takes.least || arguments > takes.most)
 }
 
 // notEverywhere are the pure functions that some supported engine lacks.
@@ -166,7 +177,8 @@ func Bare(name string) string { return strings.TrimPrefix(name, "core::") }
 // IsCommon reports whether name is a well-known function of the engines.
 func IsCommon(name string) bool {
 	_, ok := pure[name]
-	return ok || slices.Contains(others, name)
+	_, other := others[name]
+	return ok || other
 }
 
 // Pure lists the functions that Call computes.

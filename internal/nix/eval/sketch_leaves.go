@@ -1,5 +1,7 @@
 package eval
 
+import "firn/internal/nix/syntax"
+
 // SketchedSource is a source that knows more about its leaf than a type.
 type SketchedSource interface {
 	LeafSource
@@ -15,7 +17,28 @@ func (ev *Evaluator) sketchLeaf(l *Leaf) *Sketch {
 			return ev.draw(func(d *Draft) { d.repeat(v, l.Source) })
 		}
 	}
+	if l.Configured != nil {
+		return &Sketch{forms: l.Forms(), origin: configuredMap{l}}
+	}
 	return &Sketch{forms: l.Forms(), origin: l.Source}
+}
+
+// configuredMap names a leaf that is Configured.
+type configuredMap struct{ *Leaf }
+
+func (m configuredMap) String() string { return m.Source.String() }
+
+// doubtName doubts a name that the program has not given to a map. It is no error, since the host may add names.
+func (d *Draft) doubtName(pos syntax.Pos, s *Sketch, step attrName) {
+	m, ok := s.origin.(configuredMap)
+	if !ok || step.dynamic != nil {
+		return
+	}
+	if v := m.Configured(); v != nil {
+		if set, ok := d.Of(v).Known().(*Attrs); ok && set.Find(step.symbol) == nil {
+			d.doubts = withDoubts(d.doubts, Doubt{Err: d.ev.MissingAttr(pos, set, step.symbol.String())})
+		}
+	}
 }
 
 // Forms are those that a leaf's type allows.

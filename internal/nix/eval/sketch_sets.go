@@ -250,6 +250,8 @@ func (d *Draft) follow(pos syntax.Pos, s *Sketch, path []attrName, e *env, must 
 				d.noMember(pos, s, names)
 			}
 			return nil, true
+		} else if must {
+			d.doubtName(pos, s, step)
 		}
 		found = Either(values...)
 	}

@@ -45,6 +45,8 @@ type Leaf struct {
 	Pos     syntax.Pos
 	// Repeats, if set, gives the value of the program that the leaf repeats, or nil. Only sketching asks.
 	Repeats func() Value
+	// Configured, if set, gives the set of the program whose names the leaf is likely to have, or nil.
+	Configured func() Value
 	// Compute, if set, gives the value from the Args under k, or nil if k is not enough. The look-ahead
 	// lists what the Args need in place of such a leaf, where it cannot name the leaf itself.
 	Compute func(k *Knowledge) (Value, error)

@@ -105,7 +105,9 @@ func (f functionCall) apply(converter *bridge.Converter) (result cty.Value, left
 			return cty.NilVal, nil, err
 		}
 	}
-	if !functions.Computes(f.name, args) {
+	if functions.Miscounts(f.name, len(args)) {
+		return cty.NilVal, nil, f.Ev.Errorf(f.pos, "%s cannot take %d arguments", f.name, len(args)).WithFault(eval.WrongType)
+	} else if !functions.Computes(f.name, args) {
 		return cty.NilVal, nil, errOnlyTheEngine
 	}
 	if result, err = functions.Call(f.name, args); err != nil {

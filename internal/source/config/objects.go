@@ -34,7 +34,9 @@ func (s *Scope) read(local addr.Block, pos syntax.Pos) (eval.Value, error) {
 	switch written := c.written[address]; {
 	case written == nil:
 	case written.Repeat == "for_each" || written.Repeat == "count":
-		return wholeBlock(address, pos), nil
+		leaf := wholeBlock(address, pos)
+		leaf.Leaf().Repeats = func() eval.Value { return c.writtenInstances(address, written.Repeat == "count") }
+		return leaf, nil
 	case written.Repeat == tffiles.Enabled && !c.WholeObjects && !c.writtenEnabled(written).IsKnown():
 		return c.objectOrNull(address, pos)
 	case written.Repeat == tffiles.Enabled && !c.WholeObjects && c.writtenEnabled(written).False():
@@ -192,8 +194,8 @@ func (c *Config) object(block addr.Block, instance string, schemaOf func() (*sch
 		if a := described.Attributes[name]; a != nil && !a.WriteOnly {
 			ref.Type, ref.Secret = a.Type, ref.Secret || a.Sensitive
 			leaf := ref.Leaf(pos, a.Required)
-			if argument := repeatedBy(block, name, a); argument != "" && body != nil && c.written[block] == nil {
-				leaf.Leaf().Repeats = func() eval.Value { return c.appliedArgument(body, argument) }
+			if body != nil && c.written[block] == nil {
+				c.relateToArgument(leaf.Leaf(), ref, a, body)
 			}
 			return leaf, true, nil
 		}

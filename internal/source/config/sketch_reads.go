@@ -16,17 +16,34 @@ import (
 
 // This file sketches what reading a block gives, where its schema alone does not tell.
 
-// repeatedBy names the argument whose value an attribute without a type has, or gives "".
-func repeatedBy(block addr.Block, name string, a *schema.Attribute) string {
-	switch {
-	case a.Type != cty.DynamicPseudoType || block.Kind != addr.Resource:
-		return ""
-	case block.Type == "terraform_data" && name == "output":
-		return "input"
-	case !a.Computed:
-		return name
+// relateToArgument ties an attribute to the argument that it comes from, where that tells more than its type.
+func (c *Config) relateToArgument(leaf *eval.Leaf, ref *Reference, a *schema.Attribute, body *Instance) {
+	argument := func(name string) func() eval.Value {
+		return func() eval.Value { return c.appliedArgument(body, name) }
 	}
-	return ""
+	switch {
+	case ref.Block.Kind != addr.Resource:
+	case ref.Block.Type == "terraform_data" && ref.Attribute == "output":
+		leaf.Repeats = argument("input")
+	case a.Computed:
+	case a.Type == cty.DynamicPseudoType:
+		leaf.Repeats = argument(ref.Attribute)
+	case a.Type.IsMapType():
+		leaf.Configured = argument(ref.Attribute)
+	}
+}
+
+// writtenInstances stands for the instances of a block of a *.tf file, or is nil if it has no schema.
+func (c *Config) writtenInstances(address addr.Block, counted bool) eval.Value {
+	described, _ := c.SchemaAt(address) // its own block reports a mistake
+	if described == nil {
+		return nil
+	}
+	all := cty.Map(described.ImpliedType())
+	if counted {
+		all = cty.List(all.ElementType())
+	}
+	return eval.OneOf(eval.ShapeForms(bridge.ShapeOf(all), nil)...)
 }
 
 // appliedArgument is the value of an argument, or nil if the object may keep an older one.
