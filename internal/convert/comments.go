@@ -115,11 +115,12 @@ func (all anchors) place(lines []string, offset int, before, after hclsyntax.Tok
 	isOnLineOf := func(earlier int) bool { return !bytes.Contains(text[earlier:offset], []byte("\n")) }
 	follows := previous != nil && (outer == nil || previous.to >= before.Range.End.Byte)
 	precedes := next != nil && (outer == nil || next.from <= after.Range.Start.Byte)
+	startsBrackets := slices.Contains([]hclsyntax.TokenType{hclsyntax.TokenOBrace, hclsyntax.TokenOBrack, hclsyntax.TokenOParen}, before.Type)
 	endsBrackets := slices.Contains([]hclsyntax.TokenType{hclsyntax.TokenCBrace, hclsyntax.TokenCBrack, hclsyntax.TokenCParen}, after.Type)
 	switch {
 	case follows && isOnLineOf(previous.to) && previous.Beside == "" && !strings.Contains(comment, "\n"):
 		previous.Beside = comment
-	case precedes && (outer == nil || previous != nil || !isOnLineOf(outer.from)):
+	case precedes && (outer == nil || !isOnLineOf(before.Range.End.Byte) || startsBrackets && !isOnLineOf(outer.from)):
 		next.Above = append(next.Above, lines...)
 	case follows && (outer == nil || endsBrackets):
 		previous.Below = append(previous.Below, lines...)

@@ -81,6 +81,7 @@ locals { number = length(firewall.many) }
 		// A comment stays with what it touches, or else goes above what it is in.
 		"ports = concat(\n# ours\nvar.ports,\n[\"1\"], # theirs\n)":                                "ports = lib.concatLists [ # ours\n var.ports [ \"1\" ] # theirs\n ];",
 		"ports = [\n# each\nfor p in var.ports : upper(p) # loud\n]":                               "# each\n # loud\n ports = map",
+		"count = 2 # how many\nname = 1":                                                           "# how many\n resource.firewall.it =",
 		"name = 1\n# how many\ncount = 2\nports = []":                                              "# how many\n resource.firewall.it =",
 		"name = 1\n" + dynamic("rule", "[] # none", "1") + "# more\n" + dynamic("rule", "[]", "2"): "name = 1; # more\n # none\n rule =",
 	} {

@@ -119,7 +119,7 @@ func (l *loop) set(key, body, cond layout.Node) layout.Node {
 
 // forLoop starts the loop of a for expression or directive.
 func (p *pass) forLoop(e *hclsyntax.ForExpr, s *scope) (*loop, *scope) {
-	l, s := p.loop(p.value(e.CollExpr, s), cmp.Or(e.KeyVar, "i"), e.ValVar, s)
+	l, s := p.loop(p.value(e.CollExpr, s), cmp.Or(e.KeyVar, "_"), e.ValVar, s)
 	if e.KeyVar != "" {
 		s = s.withPlain(e.KeyVar, l.key)
 	}

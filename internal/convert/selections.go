@@ -108,7 +108,7 @@ func (p *pass) splat(e *hclsyntax.SplatExpr, s *scope) value {
 			return p.unsupported("the type of a null decides whether this splat fails")
 		}
 	}
-	l, inner := p.loop(over, "i", "x", s)
+	l, inner := p.loop(over, "_", "x", s)
 	inner.item = l.element
 	each := p.value(e.Each, inner)
 	v := value{typ: holding(tupleKind, each.typ), lazy: true}

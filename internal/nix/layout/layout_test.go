@@ -62,19 +62,21 @@ func TestLayout(t *testing.T) {
 		return &layout.Binary{Left: left, Op: sign, Right: right}
 	}
 	set := &layout.Set{Members: []*layout.Member{{Path: layout.Path("in"), Value: a, Notes: layout.Notes{Beside: "# why"}}}}
+	inherited := &layout.Set{Members: []*layout.Member{{Path: layout.Path("a"), Value: a}}}
 	for want, n := range map[string]layout.Node{
-		" a - b - (a - b);":                        op(op(a, "-", b), "-", op(a, "-", b)),
-		" (a == b) == (a || b);":                   op(op(a, "==", b), "==", op(a, "||", b)),
-		" lib.f (-a) (_: b: b);":                   call(&layout.Unary{Op: "-", Operand: a}, &layout.Lambda{Params: []string{"a", "b"}, Body: b}),
-		" { inherit a; };":                         &layout.Set{Members: []*layout.Member{{Path: layout.Path("a"), Value: a}}},
-		" lib.f (lib.f (\n  lib.f LONG a a\n)) b;": call(call(call(long, a, a)), b),
-		" lib.f [ a b ] a;":                        call(layout.ListOf(a, b), a),
-		" lib.f a [\n  a\n  b\n];":                 call(a, layout.ListOf(a, b)),
-		" lib.f (a: {\n  \"in\" = a; # why\n}) b;": call(&layout.Lambda{Params: []string{"a"}, Body: set}, b),
-		" b // {\n  \"in\" = a; # why\n};":         op(b, "//", set),
-		"\n  if a then\n    LONG\n  else\n    b;":  &layout.If{Cond: a, Then: long, Else: b},
-		"\n  LONG\n  && LONG;":                     op(long, "&&", long),
-		"\n  lib.f LONG\n    LONG\n    LONG;":      call(long, long, long),
+		" a - b - (a - b);":                                 op(op(a, "-", b), "-", op(a, "-", b)),
+		" (a == b) == (a || b);":                            op(op(a, "==", b), "==", op(a, "||", b)),
+		" lib.f (-a) (_: b: b);":                            call(&layout.Unary{Op: "-", Operand: a}, &layout.Lambda{Params: []string{"a", "b"}, Body: b}),
+		" { inherit a; };":                                  inherited,
+		" lib.f (lib.f (\n  lib.f LONG a a\n)) b;":          call(call(call(long, a, a)), b),
+		"\n  LONG\n  // LONG\n  // {\n    inherit a;\n  };": op(op(long, "//", long), "//", inherited),
+		" lib.f [ a b ] a;":                                 call(layout.ListOf(a, b), a),
+		" lib.f a [\n  a\n  b\n];":                          call(a, layout.ListOf(a, b)),
+		" lib.f (a: {\n  \"in\" = a; # why\n}) b;":          call(&layout.Lambda{Params: []string{"a"}, Body: set}, b),
+		" b // {\n  \"in\" = a; # why\n};":                  op(b, "//", set),
+		"\n  if a then\n    LONG\n  else\n    b;":           &layout.If{Cond: a, Then: long, Else: b},
+		"\n  LONG\n  && LONG;":                              op(long, "&&", long),
+		"\n  lib.f LONG\n    LONG\n    LONG;":               call(long, long, long),
 	} {
 		_, got, _ := strings.Cut(strings.ReplaceAll(module(n), string(long), "LONG"), "it =")
 		if got = strings.ReplaceAll(strings.TrimSuffix(got, "\n}\n"), "\n  ", "\n"); got != want {

@@ -237,7 +237,9 @@ func (n *Binary) continued() (lines string) {
 		used := len(n.Op) + 1
 		_, isOperation := operand.(*Binary)
 		line, ok := fitting(operand, least, used)
-		if call, isCall := operand.(*Apply); isCall && !ok {
+		if n.Op == "//" && isFilledSet(operand) {
+			line, ok = text(operand, least, width), true
+		} else if call, isCall := operand.(*Apply); isCall && !ok {
 			line, ok = call.hug(used)
 		} else if !ok && (!isOperation || precedence(operand) < least) {
 			line, ok = text(operand, least, used), true

@@ -1,6 +1,7 @@
 package conversion
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"os"
@@ -8,11 +9,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"firn/internal/addr"
 	"firn/internal/convert"
 	"firn/internal/diag"
 	"firn/internal/engine"
+	"firn/internal/engine/schema"
 	"firn/internal/run"
 	"firn/internal/run/folder"
 )
@@ -30,17 +34,20 @@ func Generate(ctx context.Context, f *folder.Folder, path string, common engine.
 	if err != nil {
 		return 0, err
 	}
-	file, err := askEngine(ctx, f, prepared, common)
-	if file == nil {
+	text, err := askEngine(ctx, f, prepared, common)
+	if text == nil {
 		return 0, err
 	}
 	schemas, err := f.Schemas(ctx)
 	if err != nil {
 		return 0, err
 	}
-	result := convert.Convert(convert.Input{
-		Files: []*convert.File{file}, Schema: Describer(schemas, prepared.Config.SourceOf, prepared.Config.EngineModule), IsPublicText: func(string) bool { return false },
-	})
+	describe := Describer(schemas, prepared.Config.SourceOf, prepared.Config.EngineModule)
+	file, err := tidy(text, describe)
+	if err != nil {
+		return 0, err
+	}
+	result := convert.Convert(convert.Input{Files: []*convert.File{file}, Schema: describe, IsPublicText: func(string) bool { return false }})
 	if len(result.KeptBlocks) > 0 {
 		return 0, diag.Errorf(diag.Range{}, "what the engine has generated has no form in Nix, because %s", result.KeptBlocks[0].Reason).
 			WithFix("Run `firn tofu plan -generate-config-out=FILE.tf`.")
@@ -49,7 +56,7 @@ func Generate(ctx context.Context, f *folder.Folder, path string, common engine.
 }
 
 // askEngine gives what the engine generates, or nil if that is nothing. Its plan is thrown away.
-func askEngine(ctx context.Context, f *folder.Folder, prepared *run.Prepared, common engine.Common) (*convert.File, error) {
+func askEngine(ctx context.Context, f *folder.Folder, prepared *run.Prepared, common engine.Common) ([]byte, error) {
 	generated, err := f.TempFile("generated.tf")
 	if err != nil {
 		return nil, err
@@ -67,33 +74,57 @@ func askEngine(ctx context.Context, f *folder.Folder, prepared *run.Prepared, co
 	text, err := os.ReadFile(generated)
 	if errors.Is(err, os.ErrNotExist) {
 		return nil, files.Locate(result.Diagnostics...).Err()
-	} else if err != nil {
-		return nil, err
 	}
-	file, err := parseText(generated, text)
+	return text, err
+}
+
+// tidy parses what the engine has generated. It sorts the blocks, and drops the comments between them and the arguments that are not set.
+func tidy(text []byte, describe func(addr.Block, string) *schema.Block) (*convert.File, error) {
+	const name = "generated.tf"
+	file, err := parseText(name, text)
 	if err != nil {
 		return nil, err
 	}
-	// The engine writes the blocks in any order, between comments of its own.
 	var blocks []string
 	for _, b := range file.Body.Blocks {
-		blocks = append(blocks, string(b.Range().SliceBytes(file.Text))+"\n\n")
+		blocks = append(blocks, string(b.Range().SliceBytes(text)))
 	}
 	slices.Sort(blocks)
-	if file, err = parseText(generated, []byte(strings.Join(blocks, ""))); err == nil {
-		dropUnset(file, file.Body)
+	if file, err = parseText(name, []byte(strings.Join(blocks, "\n\n")+"\n")); err != nil {
+		return nil, err
 	}
-	return file, err
+	for _, b := range file.Body.Blocks {
+		address := convert.AddressOf(b.Type, b.Labels)
+		provider := addr.ImpliedProvider(address.Type)
+		if a := b.Body.Attributes["provider"]; a != nil {
+			if named, problems := hcl.AbsTraversalForExpr(a.Expr); !problems.HasErrors() {
+				provider = named.RootName()
+			}
+		}
+		dropUnset(file, b.Body, describe(address, provider))
+	}
+	return file, nil
 }
 
-// dropUnset takes out the arguments that are null. It leaves those with a comment, which says that the engine has withheld a secret.
-func dropUnset(file *convert.File, body *hclsyntax.Body) {
+// dropUnset takes out the arguments that are null, unless a comment says that the engine has withheld a secret.
+// Many providers report an unset value as "" or 0, and then refuse it as an argument. So those go too, where
+// the provider fills in what is left out. described may be nil.
+func dropUnset(file *convert.File, body *hclsyntax.Body, described *schema.Block) {
+	if described == nil {
+		described = &schema.Block{}
+	}
 	for name, a := range body.Attributes {
-		if at := a.Expr.Range(); strings.HasPrefix(string(file.Text[at.Start.Byte:min(at.End.Byte+1, len(file.Text))]), "null\n") {
+		line, _, _ := bytes.Cut(file.Text[a.Expr.Range().Start.Byte:], []byte("\n"))
+		isFilledIn := described.Attributes[name] != nil && described.Attributes[name].Computed
+		if value := string(line); value == "null" || isFilledIn && (value == `""` || value == "0") {
 			delete(body.Attributes, name)
 		}
 	}
 	for _, b := range body.Blocks {
-		dropUnset(file, b.Body)
+		var inner *schema.Block
+		if nested := described.Blocks[b.Type]; nested != nil {
+			inner = nested.Block
+		}
+		dropUnset(file, b.Body, inner)
 	}
 }
