@@ -258,7 +258,7 @@ func (c *checker) importTarget(text string, at place) {
 	before := len(c.found)
 	address, _ := c.declared(text, at)
 	if len(c.found) > before {
-		c.found[before].Detail = "To have its configuration written for you, run `firn plan -generate-config-out=FILE.nix`."
+		c.found[before].Detail = "To have its configuration written for you, run `firn plan -generate-config-out=FILE.nix`. That takes an id which the plan knows."
 	}
 	b := c.cfg.Loaded(address)
 	target, err := addr.Parse(text)

@@ -43,7 +43,7 @@ func Generate(ctx context.Context, f *folder.Folder, path string, common engine.
 		return 0, err
 	}
 	describe := Describer(schemas, prepared.Config.SourceOf, prepared.Config.EngineModule)
-	file, err := tidy(text, describe)
+	file, err := tidy(text, describe, prepared.Graph.Display)
 	if err != nil {
 		return 0, err
 	}
@@ -79,7 +79,8 @@ func askEngine(ctx context.Context, f *folder.Folder, prepared *run.Prepared, co
 }
 
 // tidy parses what the engine has generated. It sorts the blocks, and drops the comments between them and the arguments that are not set.
-func tidy(text []byte, describe func(addr.Block, string) *schema.Block) (*convert.File, error) {
+// display gives an address as the user writes it.
+func tidy(text []byte, describe func(addr.Block, string) *schema.Block, display func(string) string) (*convert.File, error) {
 	const name = "generated.tf"
 	file, err := parseText(name, text)
 	if err != nil {
@@ -87,7 +88,11 @@ func tidy(text []byte, describe func(addr.Block, string) *schema.Block) (*conver
 	}
 	var blocks []string
 	for _, b := range file.Body.Blocks {
-		blocks = append(blocks, string(b.Range().SliceBytes(text)))
+		block, address := string(b.Range().SliceBytes(text)), convert.AddressOf(b.Type, b.Labels).String()
+		if written := display(address); written != address {
+			block = "# This is " + written + ". It keeps its address if you move it into that module under that name.\n" + block
+		}
+		blocks = append(blocks, block)
 	}
 	slices.Sort(blocks)
 	if file, err = parseText(name, []byte(strings.Join(blocks, "\n\n")+"\n")); err != nil {

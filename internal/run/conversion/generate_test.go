@@ -1,6 +1,7 @@
 package conversion
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/zclconf/go-cty/cty"
@@ -24,12 +25,13 @@ resource "role" "b" {
 }
 
 # __generated__ by OpenTofu from "a"
-resource "role" "a" {
+resource "role" "m--a" {
   name_prefix = ""
 }
 `
 	const want = `{
-  resource.role.a = {
+  # This is module.m.role.a. It keeps its address if you move it into that module under that name.
+  resource.role.m--a = {
     name_prefix = "";
   };
 
@@ -52,7 +54,7 @@ resource "role" "a" {
 	describe := func(_ addr.Block, provider string) *schema.Block {
 		return map[string]*schema.Block{"cloud": role}[provider]
 	}
-	file, err := tidy([]byte(generated), describe)
+	file, err := tidy([]byte(generated), describe, strings.NewReplacer("role.m--a", "module.m.role.a").Replace)
 	if err != nil {
 		t.Fatal(err)
 	}
