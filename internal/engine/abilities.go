@@ -62,6 +62,16 @@ func (r Release) Can(a Ability) bool {
 	return first != never && err == nil && has.Core().GreaterThanOrEqual(version.Must(version.NewVersion(first)))
 }
 
+// Meets reports whether the release is one that a required_version allows. One whose version is not known meets any.
+func (r Release) Meets(constraint string) (bool, error) {
+	allowed, err := version.NewConstraint(constraint)
+	if err != nil {
+		return false, err
+	}
+	has, err := version.NewVersion(r.Version)
+	return err != nil || allowed.Check(has.Core()), nil
+}
+
 // product is what holds for every release of an engine.
 type product struct{ name, registry string }
 

@@ -62,6 +62,8 @@ type Block struct {
 	Triggers []Trigger
 	// Providers are the configurations that it uses, as NAME or NAME.ALIAS.
 	Providers []string
+	// UnknownProviders says that it has no instances, and that its providers may have come from those that it had.
+	UnknownProviders bool
 	// Source is that of the engine module that it calls, if it is known.
 	Source string
 	// Inside has the resources of the engine module that it calls, by their addresses in that module. It
@@ -127,6 +129,8 @@ type Trigger struct {
 	Block addr.Block
 	// Expr is the entry as the engine reads it, with any key and attribute.
 	Expr string
+	// Partial says that the entry is partly late, and Expr is the whole resource in its place.
+	Partial bool
 }
 
 // Helper is a local of firn's own, which does once what the engine would do for each of its readers.

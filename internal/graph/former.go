@@ -46,6 +46,7 @@ func (g *Graph) blockFrom(templates Templates, address addr.Block) (found *Block
 			found = t.Block.Renamed(address)
 		} else {
 			found.Guards, found.Triggers = found.Guards.Or(t.Block.Guards), slices.Concat(found.Triggers, t.Block.Triggers)
+			found.UnknownProviders = found.UnknownProviders || t.Block.UnknownProviders || !slices.Equal(found.Providers, t.Block.Providers)
 		}
 		found.BodyReads = slices.Concat(found.BodyReads, g.matching(t.Reads))
 	}
@@ -53,7 +54,7 @@ func (g *Graph) blockFrom(templates Templates, address addr.Block) (found *Block
 		if found == nil {
 			found = &Block{Address: address, Display: address.String()}
 		}
-		found.Guards.Unseen = true
+		found.Guards.Unseen, found.UnknownProviders = true, true
 	}
 	return found
 }

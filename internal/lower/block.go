@@ -112,6 +112,7 @@ func (d *draft) lowerInstances() error {
 		d.fail(d.guardByPolicies())
 	}
 	d.shareProviders()
+	d.shareTriggers()
 	d.keepFixed(d.Instances[0].Meta)
 	d.Guards = graph.GuardsOf(d.Instances[0].Meta)
 	if d.Failed() || len(d.why.Missing) > 0 {

@@ -1,10 +1,15 @@
 package lower
 
 import (
+	"strings"
+
 	"firn/internal/addr"
 	"firn/internal/graph"
 	"firn/internal/nix/eval"
 	"firn/internal/source/config"
+	"firn/internal/source/hclfile"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
 
 // target is what an entry of depends_on, replace_triggered_by or the like names.
@@ -87,7 +92,25 @@ func (d *draft) targetAt(flatten flattener, scope *config.Scope, text string, at
 			return target{block: expression.Reads[0], address: expression.Parts[0]}, nil
 		}
 	}
+	if err == nil && strings.HasPrefix(text, "module.") {
+		return d.targetWithComputedKey(flatten, scope, text, at)
+	}
 	return target{}, d.errorf(at.pos, "%q is not an address such as TYPE.NAME or module.NAME", text)
+}
+
+// targetWithComputedKey reads an address in a Nix module whose last key the engine computes, as for an import's for_each.
+func (d *draft) targetWithComputedKey(flatten flattener, scope *config.Scope, text string, at site) (target, error) {
+	parsed, _ := hclfile.ParseExpression([]byte(text), "")
+	if index, ok := parsed.(*hclsyntax.IndexExpr); ok {
+		block, blockErr := addr.Parse(string(index.Collection.Range().SliceBytes([]byte(text))))
+		key, keyErr := scope.Expression(string(index.Key.Range().SliceBytes([]byte(text))), at.pos)
+		if blockErr == nil && keyErr == nil && !block.IsModule() && len(key.Leaf().Args) == 0 {
+			address := flatten(block).Address
+			return target{block: addr.BlockOf(address), address: address + "[" + key.Leaf().Source.String() + "]"}, nil
+		}
+	}
+	return target{}, d.errorf(at.pos, "the engine cannot compute %q, since it does not know Nix modules", text).
+		WithFix("Write the address in Nix, with one entry for each key: map (key: { … }) keys.")
 }
 
 // dependencies reads a depends_on.

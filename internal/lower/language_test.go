@@ -54,6 +54,8 @@ resource "terraform_data" "off" {
 		{"an output has a depends_on", `input = module.m.name;`, module, `["n", terraform_data.m--b][0]`},
 		{"depends_on takes one instance", `depends_on = [ module.s.eu ];`, `module.s = tf.forEach [ "eu" "eu--old" ] (_: _: { source.resource.terraform_data.a = { }; });`, "[[terraform_data.s--eu--a]]"},
 		{"a call sets an option", `input = module.m.o;`, `module.m = { a.b = 2; source = { config, ... }: { options.a.b = lib.mkOption { default = 1; }; config.output.o.value = config.a.b; }; };`, "[2]"},
+		{"enabled beside count", `count = 1; lifecycle.enabled = false;`, ``, "has instances, and cannot have lifecycle.enabled too"},
+		{"an import's key in a Nix module", ``, `module.m = tf.count 1 (_: { source = { }; }); import = [ { to = "module.m[each.key].terraform_data.a"; id = ""; } ];`, "cannot compute"},
 		{"a const variable is not late", ``, `resource.terraform_data.b = { }; module.m = { v = d.b.id; source.variable.v.const = true; };`, `"v" must be known while evaluating`},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -65,5 +67,22 @@ resource "terraform_data" "off" {
 				t.Errorf("got %s\nwant %s", got, c.want)
 			}
 		})
+	}
+}
+
+func TestEachInstanceHasItsOwnTrigger(t *testing.T) {
+	const others = `resource.terraform_data.a = tf.forEach [ "p" "q" ] (_: _: { }); resource.terraform_data.b = tf.count 2 (_: { });`
+	for definition, want := range map[string]string{
+		`tf.forEach [ "p" "q" ] (k: _: { lifecycle.replace_triggered_by = [ d.a.${k}.id d.a.p ]; })`: `[terraform_data.a["p"] terraform_data.a[each.key].id]`,
+		`tf.count 2 (i: { lifecycle.replace_triggered_by = [ (lib.elemAt d.b i) ]; })`:               `[terraform_data.b[count.index]]`,
+		`tf.count 2 (i: { lifecycle.replace_triggered_by = [ (lib.elemAt d.b (1 - i)) ]; })`:         `[terraform_data.b[1] terraform_data.b[0]]`,
+	} {
+		var got []string
+		for _, trigger := range lowertest.Graph(t, "{ resource.terraform_data.x = "+definition+"; "+others+" }").Block(addr.BlockOf("terraform_data.x")).Triggers {
+			got = append(got, trigger.Expr)
+		}
+		if fmt.Sprint(got) != want {
+			t.Errorf("%s:\ngot  %s\nwant %s", definition, got, want)
+		}
 	}
 }

@@ -56,10 +56,10 @@ func (d *draft) lifecycle(instance *config.Instance, v eval.Value, at site) (gra
 			group, err = d.actionTriggers(a.Value, name, inner)
 		case "ignore_changes":
 			value, err = d.ignoreChanges(a.Value, inner)
-		case "replace_triggered_by":
+		case triggersArgument:
 			value, err = d.triggers(instance.Block.Scope, a.Value, inner)
 		case "enabled":
-			value, err = d.enabled(a.Value, inner)
+			value, err = d.enabled(instance, a.Value, inner)
 		default:
 			if value, err = d.constant(a.Value, inner); err == nil {
 				_, err = d.keyword(name, graph.LifecycleBlock, inner.pos)
@@ -74,8 +74,12 @@ func (d *draft) lifecycle(instance *config.Instance, v eval.Value, at site) (gra
 }
 
 // enabled lowers the lifecycle.enabled of a block that Nix code has taken for enabled.
-func (d *draft) enabled(v eval.Value, at site) (graph.Expr, error) {
+func (d *draft) enabled(instance *config.Instance, v eval.Value, at site) (graph.Expr, error) {
 	value, err := d.constant(v, at)
+	if value != nil && (d.Repeat != graph.Single || instance.SetsRepetition()) {
+		return nil, d.errorf(at.pos, "%s has instances, and cannot have lifecycle.enabled too", d.Display).
+			WithFix("Decide its instances by that condition. A body of tf.forEach that is null makes none.")
+	}
 	overridden := d.written != nil && d.written.Repeat == tffiles.Enabled
 	if graph.Equal(value, graph.Bool(false)) && d.Repeat == graph.Single && d.Address.Kind != addr.Check && !overridden && !d.config.WholeObjects {
 		return nil, d.errorf(at.pos, "cycle: whether %s is enabled depends on that same block", d.Display).WithFix("Decide it from other objects.")

@@ -23,7 +23,7 @@ var metaArguments = map[addr.Kind][]string{
 	addr.Resource:  {"count", "for_each", "provider", "depends_on", "lifecycle", "provisioner", "connection"},
 	addr.Data:      {"count", "for_each", "provider", "depends_on", "lifecycle"},
 	addr.Ephemeral: {"count", "for_each", "provider", "depends_on", "lifecycle"},
-	addr.Module:    {"count", "for_each", "providers", "depends_on", "source", "version", "lifecycle"},
+	addr.Module:    {"count", "for_each", "providers", "depends_on", "source", "version", "lifecycle", "ignore_nested_deprecations"},
 	addr.Provider:  {"alias", "version", "for_each"},
 	addr.Output:    {"description", "sensitive", "ephemeral", "deprecated", "type", "depends_on", "precondition"},
 }
@@ -49,7 +49,7 @@ func (d *draft) meta(into *graph.Body, instance *config.Instance, a eval.Attr, a
 		}
 	case "providers":
 		value, err = d.providerMap(instance, at)
-	case "sensitive", "ephemeral":
+	case "sensitive", "ephemeral", "ignore_nested_deprecations":
 		value, err = d.constant(a.Value, at)
 	case "type":
 		return d.setKeyword(into, a, at)

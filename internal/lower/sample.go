@@ -32,6 +32,8 @@ func (d *draft) lowerSample(described *schema.Block) {
 			d.keepFixed(fixed)
 		}
 	}
+	_, givesProviders := sample.Arg("providers")
+	d.UnknownProviders = d.FixedValue("providers") == nil && (givesProviders || d.source.Scope.Parent != nil)
 }
 
 // trial makes a draft to lower a part of the sample in, which may fail without harm.

@@ -61,6 +61,7 @@ func fromTemplates(g *graph.Graph, b *graph.Block) {
 		return
 	}
 	overridden := b.Guards
+	b.UnknownProviders = b.UnknownProviders || anyKey.UnknownProviders
 	b.Guards, b.Triggers, b.BodyReads = anyKey.Guards, slices.Concat(b.Triggers, anyKey.Triggers), slices.Concat(b.BodyReads, cmp.Or(foreseen, anyKey).BodyReads)
 	if overridden.At.Range != (diag.Range{}) {
 		b.Guards.PreventDestroy, b.Guards.MayPreventDestroy, b.Guards.At = overridden.PreventDestroy, overridden.MayPreventDestroy, overridden.At

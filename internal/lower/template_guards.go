@@ -23,9 +23,10 @@ func (d *draft) describeTemplate(t *config.Template) {
 	}
 	described, err := d.source.Schema()
 	d.Body, d.Guards, d.Triggers = requiredBody(described), d.templateGuards(t), d.templateTriggers(t)
-	if err != nil || t.Provider == "" || d.chooseProvider() != nil {
+	if err != nil || d.chooseProvider() != nil {
 		d.Guards.Unseen = true
 	}
+	d.UnknownProviders = t.Provider == "" || t.Open || d.source.Scope.HasLateProviders()
 }
 
 func (d *draft) templateGuards(t *config.Template) (guards graph.Guards) {
@@ -55,14 +56,14 @@ func (d *draft) templateGuards(t *config.Template) (guards graph.Guards) {
 // templateTriggers gives the entries of replace_triggered_by. One that is partly late stands for its whole resource.
 func (d *draft) templateTriggers(t *config.Template) []graph.Trigger {
 	scope, trial := t.Body.Block.Scope, d.trial()
-	lists := d.sketchesAt(t.Body.Body(), graph.LifecycleBlock, "replace_triggered_by")
+	lists := d.sketchesAt(t.Body.Body(), graph.LifecycleBlock, triggersArgument)
 	for _, list := range lists.found {
 		_, _ = trial.triggers(scope, list.Value, site{}) // the checks of templates report mistakes
 	}
 	for _, p := range d.namedIn(scope, lists) {
 		b := addr.Block{Kind: p.Kind, Type: p.Type, Name: p.Name}
 		if p.Exact && p.Kind == addr.Resource && !slices.ContainsFunc(trial.Triggers, func(t graph.Trigger) bool { return t.Block == b }) {
-			trial.Triggers = append(trial.Triggers, graph.Trigger{Block: b, Expr: b.String()})
+			trial.Triggers = append(trial.Triggers, graph.Trigger{Block: b, Expr: b.String(), Partial: true})
 		}
 	}
 	return trial.Triggers

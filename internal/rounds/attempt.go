@@ -100,7 +100,8 @@ func NewAttempt(g *graph.Graph, amendments Amendments) *Attempt {
 
 // NeedsState reports whether the attempt must be given the state before its selection is made.
 func (a *Attempt) NeedsState() bool {
-	return len(a.Layout.All)+len(a.Inner)+len(a.Targets) > 0 || hasFormerGuards(a.Layout.Graph)
+	return len(a.Layout.All)+len(a.Inner)+len(a.Targets) > 0 || hasFormerGuards(a.Layout.Graph) ||
+		slices.ContainsFunc(a.Layout.Graph.Blocks, func(b *graph.Block) bool { return b.UnknownProviders && a.Layout.Plans(b) })
 }
 
 // CanLearn reports whether a plan could tell anything that a wait needs.
@@ -122,6 +123,8 @@ func (a *Attempt) Select(state *engine.State) {
 	if a.addFormer(s); a.isPartial() {
 		a.anchorOutputs(s)
 	}
+	a.keepOwnProviders(s)
+	a.useStoredProviders(s)
 	a.Selection = s.addProviders(a.heldProviders()).addCarriers().finish()
 }
 

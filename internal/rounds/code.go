@@ -76,7 +76,7 @@ func codeIn(b *graph.Block, resource string) code {
 		module = strings.Join(slices.Clip(names[:len(names)-2]), ".") + "."
 	}
 	for _, t := range triggers {
-		c.triggers = append(c.triggers, trigger{resource: module + t.Block.String(), expr: t.Expr})
+		c.triggers = append(c.triggers, trigger{resource: module + t.Block.String(), expr: t.Expr, partial: t.Partial})
 	}
 	return c
 }

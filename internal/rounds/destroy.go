@@ -91,6 +91,7 @@ func (a *Attempt) SelectForDestroy(state *engine.State) (unchecked []string, err
 	}
 	a.held = nil // destroying holds nothing
 	a.addFormer(s.addPlanned())
+	a.useStoredProviders(s)
 	a.Selection = s.finish()
 	return unchecked, nil
 }

@@ -10,6 +10,7 @@ import (
 	"firn/internal/diag"
 	"firn/internal/engine"
 	"firn/internal/graph"
+	"firn/internal/pieces"
 )
 
 // The engine takes an object's guards from its block, which an instance that is dropped still has. A
@@ -19,7 +20,8 @@ import (
 func hasFormerGuards(g *graph.Graph) bool {
 	return slices.ContainsFunc(g.Varying, func(v graph.Varying) bool {
 		return v.Repeated && (v.Templates.Partial || slices.ContainsFunc(v.Templates.List, func(t graph.Template) bool {
-			inNixModule := !v.Patterns[0].Exact || len(t.Name) > 1 // a block that is only emptied is written with those that it can have
+			// A block that is only emptied is written with those that it can have.
+			inNixModule := !v.Patterns[0].Exact || !slices.Equal(t.Name, pieces.Text{v.Patterns[0].Name})
 			return !t.Block.Guards.Known() || inNixModule && mayHaveGuards(t.Block)
 		}))
 	})

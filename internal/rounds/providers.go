@@ -94,3 +94,64 @@ func (l *Layout) deferralOfProvider(object engine.Object) *Deferral {
 	}
 	return l.ofWait[l.waitFor(provider)]
 }
+
+// keepOwnProviders adds a stub of each engine module that configures the provider of a held object. The
+// engine refuses a state that has an object whose provider is declared nowhere.
+func (a *Attempt) keepOwnProviders(s *selector) {
+	for _, object := range a.objects() {
+		if a.held[object.Address] == nil || providerOf(a.Layout.Graph, object).Name != "" || s.has[addr.BlockOf(object.Address)] {
+			continue
+		}
+		if call := a.codeOf(object).block; call != nil && call.OwnProviders {
+			s.addStub(call)
+		}
+	}
+}
+
+// useStoredProviders gives each block whose providers are not known those that made its objects. The engine
+// destroys a dropped instance through its block's provider. The default one might not find the object, and forget it.
+func (a *Attempt) useStoredProviders(s *selector) {
+	for i, b := range s.Blocks {
+		if !b.UnknownProviders {
+			continue
+		}
+		stored := a.storedProviders(b.Address)
+		if len(stored) == 0 {
+			continue
+		}
+		fixed, restated := (&graph.Body{Arguments: b.Fixed}).Clone(), *b
+		if b.Address.Kind == addr.Module {
+			fixed.Set("providers", stored)
+		} else {
+			fixed.Set("provider", graph.Keyword(slices.Min(slices.Collect(maps.Values(stored)))))
+		}
+		restated.Fixed, s.Blocks[i] = fixed.Arguments, &restated
+	}
+}
+
+// storedProviders lists the root's configurations that made the objects of a block, by the names of their
+// providers. It is empty if all are default ones.
+func (a *Attempt) storedProviders(block addr.Block) graph.ProviderMap {
+	stored, aliased, moves := graph.ProviderMap{}, false, a.Layout.moves().now
+	for _, object := range a.objects() {
+		if address, _ := graph.Destination(object.Address, moves); addr.BlockOf(address) != block && addr.BlockOf(object.Address) != block {
+			continue
+		}
+		configuration := providerOf(a.Layout.Graph, object).Name
+		name, _, hasAlias := strings.Cut(configuration, ".")
+		if _, key, hasKey := strings.Cut(strings.TrimPrefix(object.Provider, "provider["), "["); hasKey {
+			// Where the keys differ none is right for all, and the engine takes each object's from the state.
+			if earlier := stored[name]; earlier != "" && earlier != configuration+"["+key {
+				key = `"firn--none"]`
+			}
+			configuration += "[" + key
+		}
+		if name != "" && (hasAlias || stored[name] == "") {
+			stored[name], aliased = configuration, aliased || hasAlias
+		}
+	}
+	if !aliased {
+		return nil
+	}
+	return stored
+}

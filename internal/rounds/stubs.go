@@ -20,7 +20,10 @@ func with(name string, value graph.Expr) *graph.Body { return (&graph.Body{}).Se
 // blank is a block with its names, its fixed meta-arguments, and one value in place of all of its own.
 // The engine validates a block even if it has no instances, and an unknown passes every rule.
 func blank(b *graph.Block, unknown graph.Expr, meta *graph.Body) *graph.Block {
-	return &graph.Block{Address: b.Address, Display: b.Display, At: b.At, InNix: true, Fixed: b.Fixed, Body: blankBody(b.Body, unknown), Meta: meta}
+	return &graph.Block{
+		Address: b.Address, Display: b.Display, At: b.At, InNix: true, Fixed: b.Fixed, UnknownProviders: b.UnknownProviders,
+		Body: blankBody(b.Body, unknown), Meta: meta,
+	}
 }
 
 func blankBody(body *graph.Body, unknown graph.Expr) *graph.Body {

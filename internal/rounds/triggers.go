@@ -19,6 +19,8 @@ type trigger struct {
 	resource string
 	// expr is the entry itself, which is relative to the object's module.
 	expr string
+	// partial says that the entry may name only a part of expr.
+	partial bool
 }
 
 // NeedsDetails reports whether Review must be given the plan's values. Reading them takes another run of the engine.
@@ -29,11 +31,15 @@ func (a *Attempt) NeedsDetails() bool {
 	})
 }
 
-// NeedsGuess reports whether the plan replaces something that a held object may go with, and no guess
-// has told whether it would.
+// NeedsGuess reports whether the plan replaces something that a held object may go with, or may set off its
+// trigger, and no guess has told whether it would.
 func (a *Attempt) NeedsGuess() bool {
 	r := a.newReview()
-	return slices.ContainsFunc(r.atStake, func(object engine.Object) bool { return r.fateOf(object, a.codeOf(object)).unknown })
+	mayFire := func(t trigger) bool { return t.partial && r.plan.altered[t.resource] }
+	return slices.ContainsFunc(r.atStake, func(object engine.Object) bool {
+		code := a.codeOf(object)
+		return r.fateOf(object, code).unknown || r.verdict(object) == noVerdict && slices.ContainsFunc(code.triggers, mayFire)
+	})
 }
 
 // fires reports whether a plan sets a trigger off for an object. As in the engine, an update or a

@@ -54,6 +54,10 @@ func PrepareImport(ctx context.Context, f *folder.Folder, address string, ui UI)
 				WithFix("Apply what it waits for with -target first, or write an import block, which waits with it.")
 		}
 	}
+	if g, block := a.Layout.Graph, addr.BlockOf(address); g.Display(address) != address && g.Declared(block) == nil {
+		return diag.Errorf(diag.Range{}, "%s is not declared", g.Display(address)).
+			WithFix("Check the address with `firn explain`, or declare the resource and its module's instance first.")
+	}
 	if rounds.MayWaitUnseen(a.Layout.Graph) {
 		// A plan that fails leaves it to the import to say why, if that fails too.
 		if round, err := NewLoop(f, Request{NoRefresh: true, Common: engine.Common{NoLock: true}}, ui).plan(ctx); err == nil {

@@ -48,6 +48,7 @@ func (c *checker) instance(instance *config.Instance, provided *schema.Block) {
 		c.moduleArguments(instance, at, overridden)
 	case addr.Terraform:
 		c.requiredProviders(body, at)
+		c.requiredVersion(body, at)
 	case addr.Resource:
 		c.ignoredChanges(body, provided, at)
 		c.connections(body, at)
@@ -151,6 +152,26 @@ func (c *checker) requiredProviders(body *eval.Attrs, at place) {
 			}
 		}
 	})
+}
+
+// requiredVersion checks that of a Nix module, whose terraform block the engine never sees.
+func (c *checker) requiredVersion(body *eval.Attrs, top place) {
+	a, stated := body.Get("required_version")
+	if !stated || c.block.ReachesEngine() {
+		return
+	}
+	at := top.member(a)
+	v, _ := c.peek(a.Value, at)
+	text, isText := v.(*eval.String)
+	if !isText {
+		return
+	}
+	if allowed, err := c.cfg.Engine.Meets(text.Text()); err != nil {
+		c.errorf(at, "%q is not a constraint on versions", text.Text()).advise(`Write one such as ">= 1.8, < 2.0".`)
+	} else if !allowed {
+		c.errorf(at, "%s requires the version %s, and this is %s %s", c.block.Scope.Path, text.Text(), c.cfg.Engine.Name(), c.cfg.Engine.Version).
+			advise("Use an engine of that version, or change the module's required_version.")
+	}
 }
 
 // ignoredChanges checks that lifecycle.ignore_changes names arguments of the type.

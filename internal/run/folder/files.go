@@ -91,6 +91,10 @@ func (w *Files) ForgetLines() {
 // Locate restates diagnostics of the engine in terms of the user's own files. Each gives one or more.
 func (w *Files) Locate(reported ...engine.Diagnostic) (located diag.List) {
 	for _, d := range reported {
+		// The engine names no address for a check, and the instances of a Nix module share its place.
+		if b := w.evaluation.Graph.Block(addr.BlockOf(d.Context)); d.Address == "" && b != nil && b.Address.Kind == addr.Check && b.Module != "" {
+			d.Address = b.Display
+		}
 		located = append(located, w.locate(d.Diag(), d.Kind)...)
 	}
 	return located.Unique()

@@ -20,15 +20,38 @@ const maxCallDepth = 32
 // callMeta are the arguments of a module block that are not variables.
 var callMeta = []string{"source", "providers", "depends_on", "lifecycle"}
 
-// callsEngineModule reports whether a module block's source is a string, as far as is known.
-func (c *Config) callsEngineModule(call *Instance) bool {
+// callKind is which kind of module a call has as its source.
+type callKind uint8
+
+const (
+	eitherCall callKind = iota // only a late value can tell
+	engineCall
+	nixCall
+)
+
+// kindOf tells the kind of a call, which may be nil. A source under a late condition counts as it is written.
+func (c *Config) kindOf(call *Instance) callKind {
 	a, ok := call.argIfAny("source")
 	if !ok {
-		return false
+		return eitherCall
 	}
-	v, _ := c.Decide(a.Value, &Decision{}) // decideSources reports a mistake
-	_, isString := v.(*eval.String)
-	return isString
+	kindOf := func(source eval.Value) callKind {
+		v, err := c.Decide(source, &Decision{})
+		if _, isString := v.(*eval.String); isString {
+			return engineCall
+		} else if err != nil || eval.IsUnknown(v) { // decideSources reports a mistake
+			return eitherCall
+		}
+		return nixCall
+	}
+	if kind := kindOf(a.Value); kind != eitherCall {
+		return kind
+	}
+	left, _, _ := c.symbolic().winners(call.args["source"])
+	if len(left) == 0 || slices.ContainsFunc(left, func(d definition) bool { return d.unopened || kindOf(d.value) != kindOf(left[0].value) }) {
+		return eitherCall
+	}
+	return kindOf(left[0].value)
 }
 
 // decideSources checks what the instances of a module block call.

@@ -18,6 +18,7 @@ import (
 
 	"firn/internal/addr"
 	"firn/internal/diag"
+	"firn/internal/engine"
 	"firn/internal/engine/functions"
 	"firn/internal/engine/schema"
 	"firn/internal/graph"
@@ -62,6 +63,8 @@ type Input struct {
 	// Args adds module arguments beyond the standard ones.
 	Args  func(*Scope) map[string]eval.Value
 	Files *tffiles.Files
+	// Engine is the release that will be given the configuration.
+	Engine engine.Release
 	// Terranix is tf.terranix: it makes one module of terranix modules. It may be nil.
 	Terranix func(s *Scope, modules eval.Value, pos syntax.Pos) eval.Value
 	// Nickel gives the module that main.ncl stands for. It may be nil.

@@ -26,7 +26,7 @@ func (c *Config) readEnabled(b *Block, why *Decision) error {
 			return err
 		}
 	}
-	if b.Repeat != Single || !c.maySetEnabled(b.Instances[0]) {
+	if b.Repeat != Single || !c.maySetEnabled(b.Instances[0]) || b.Instances[0].SetsRepetition() { // lowering refuses it beside instances
 		return nil
 	}
 	var own Decision
@@ -44,6 +44,18 @@ func (c *Config) readEnabled(b *Block, why *Decision) error {
 	}
 	*why = why.With(own)
 	return nil
+}
+
+// SetsRepetition reports whether the body has the engine's own for_each or count.
+func (i *Instance) SetsRepetition() bool {
+	return slices.ContainsFunc([]string{"for_each", "count"}, func(name string) bool {
+		a, set := i.Arg(name)
+		if !set {
+			return false
+		}
+		v, _ := i.Block.Scope.config.Ev.Peek(a.Value) // lowering reports a mistake
+		return v != (eval.Null{})
+	})
 }
 
 // maySetEnabled is false if no definition of the lifecycle can hold enabled, whatever its conditions are.

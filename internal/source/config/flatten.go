@@ -42,8 +42,8 @@ func (s *Scope) flatten(a addr.Address, stored bool) Flat {
 			inEngine = true
 		case b != nil && b.Wait == nil:
 			inEngine = !b.IsNixCall
-		case b != nil && b.Sample != nil:
-			inEngine = c.callsEngineModule(b.Sample)
+		case b != nil && c.kindOf(b.Sample) != eitherCall:
+			inEngine = !b.IsNixCall
 		case !inEngine: // it is gone from the configuration, so only the state can tell
 			if inEngine = slices.Contains(c.Stored(), engineName); !inEngine && undeclared == nil {
 				undeclared = path

@@ -120,8 +120,12 @@ func (b *Block) wait() {
 	if b.Repeat != Single {
 		b.Wait.Display += "[*]"
 	}
-	if b.Address.Kind == addr.Module && !c.callsEngineModule(b.Sample) {
-		_, b.IsNixCall = b.Sample.argIfAny("source") // without a sample, it may be either
+	if b.Address.Kind != addr.Module {
+		return
+	}
+	// A call that may be of either kind waits as both, so that the objects of both are held.
+	kind := c.kindOf(b.Sample)
+	if b.IsNixCall = kind == nixCall; kind != engineCall {
 		inside := *b.Wait
 		inside.Pattern = addr.Pattern{Name: b.Scope.Prefix + addr.Step{Name: b.Local.Name}.Prefix()}
 		c.Waits = append(c.Waits, &inside)
@@ -166,7 +170,7 @@ func (c *Config) readMeta(b *Block, why *Decision) error {
 		first = b.Instances[0]
 	}
 	if b.Address.Kind == addr.Module {
-		b.IsNixCall = !c.callsEngineModule(first)
+		b.IsNixCall = c.kindOf(first) != engineCall
 		return c.decideSources(b, why)
 	}
 	if !b.Address.Kind.HasType() {

@@ -43,6 +43,8 @@ type Scope struct {
 	why       Decision // what decided that the instance exists
 	modules   []eval.Value
 	providers map[string]string // the call's providers argument
+	// lateProviders says that this is the scope of a template, in which that argument is not known.
+	lateProviders bool
 
 	blocks    map[addr.Block]*slot // by the names that its modules wrote
 	variables map[string]*Variable
@@ -221,6 +223,11 @@ func (s *Scope) ProviderFor(name string) string {
 		}
 	}
 	return name
+}
+
+// HasLateProviders reports whether ProviderFor may be wrong, because a call on the way here has providers that are not known.
+func (s *Scope) HasLateProviders() bool {
+	return s != nil && (s.lateProviders || s.Parent.HasLateProviders())
 }
 
 // Lookup evaluates an address such as TYPE.NAME or var.NAME as the scope's modules would.

@@ -82,9 +82,10 @@ func (w *templater) nixModule(t *Template, source eval.Attr, odds Odds) {
 	}
 	s := &Scope{config: c, Parent: parent, Call: call, Path: parent.qualify("module." + step.String()), Prefix: parent.Prefix + prefix, modules: []eval.Value{module}}
 	var why Decision
-	if s.providers, err = c.ProviderMap(call, &why); err != nil || why.IsLate() {
+	if s.providers, err = c.ProviderMap(call, &why); err != nil {
 		w.out.Partial = true
 	}
+	s.lateProviders = why.IsLate()
 	s.prepare()
 	if err := s.collect(s.modules, source.Pos); err != nil {
 		c.Report(err)
@@ -122,7 +123,7 @@ func (w *templater) addLoaded(c *Config, odds Odds) {
 		case !hasTemplates(b.Local.Kind, b.Scope):
 		case b.Wait != nil:
 			include(b.Wait.templates)
-		case w.anyKey && b.Repeat != Single:
+		case w.anyKey && (b.Repeat != Single || b.Disabled):
 			include(b.templates)
 		case !b.IsNixCall:
 			for _, instance := range b.Instances {

@@ -162,7 +162,7 @@ func (p *Project) Read(ctx context.Context, r Reader) error {
 func (p *Project) Input(ctx context.Context, open map[string]bool) (config.Input, error) {
 	lib, err := p.libFor()
 	return config.Input{
-		Ev: p.ev, Dir: p.Dir, Env: p.Env.Name, Modules: p.modules, Lib: lib, Files: p.Files,
+		Ev: p.ev, Dir: p.Dir, Env: p.Env.Name, Modules: p.modules, Lib: lib, Files: p.Files, Engine: p.release,
 		Args:     func(*config.Scope) map[string]eval.Value { return map[string]eval.Value{"inputs": p.flake} },
 		Variable: func(d *vars.Declaration) (cty.Value, string, error) { return p.variable(d, open[d.Name]) },
 		Realise:  p.realise, Terranix: p.terranixModule, Nickel: p.nickel.Source(ctx),

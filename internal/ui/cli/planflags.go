@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"firn/internal/diag"
+	"firn/internal/rounds/forecast"
 	"firn/internal/run"
 	"firn/internal/run/folder"
 
@@ -67,8 +68,9 @@ func (f *planFlags) finish() error {
 			return diag.Errorf(diag.Range{}, "%s cannot be used together", conflict.text).WithFix("Leave one of them out.")
 		}
 	}
-	if slices.Contains(r.AllowDestroy, "") {
-		return diag.Errorf(diag.Range{}, "-allow-destroy needs a pattern").WithFix("Give an address in which * stands for any text, such as 'aws_instance.web[*]'.")
+	if i := slices.IndexFunc(r.AllowDestroy, forecast.IsMalformed); i >= 0 {
+		return diag.Errorf(diag.Range{}, "-allow-destroy needs a pattern that an address can match, not %q", r.AllowDestroy[i]).
+			WithFix(`Give one address in which * stands for any text, in single quotes for the shell: 'aws_instance.web["old-*"]'.`)
 	}
 	if slices.ContainsFunc(r.PolicyCommands, func(command string) bool { return strings.TrimSpace(command) == "" }) {
 		return diag.Errorf(diag.Range{}, "-policy-command is empty").WithFix("Name a program, or leave the flag out.")

@@ -8,6 +8,7 @@ import (
 	"firn/internal/diag"
 	"firn/internal/engine"
 	"firn/internal/run"
+	"firn/internal/source/hclfile"
 )
 
 // The engine's flags that take an address, and its others whose value may be the next argument.
@@ -64,6 +65,7 @@ func restateAddresses(ctx context.Context, addresses run.Addresses, args []strin
 // restateFlag restates the flag that args start with, which takes up n of them.
 func restateFlag(ctx context.Context, addresses run.Addresses, args []string) (n int, flags []string, err error) {
 	name, value, attached := strings.Cut(strings.TrimLeft(args[0], "-"), "=")
+	name, inFile := strings.CutSuffix(name, "-file")
 	takesAddress := slices.Contains(addressFlags, name)
 	if n = 1; !attached && len(args) > 1 && (takesAddress || slices.Contains(valueFlags, name)) {
 		n, value = 2, args[1]
@@ -71,14 +73,29 @@ func restateFlag(ctx context.Context, addresses run.Addresses, args []string) (n
 	if !takesAddress {
 		return n, args[:n], nil
 	}
-	found, err := addresses.Declared(ctx, value)
-	if err == nil && name == "replace" {
-		err = checkOneObject(value, found)
+	given := []string{value}
+	if inFile { // -target-file and -exclude-file have an address on each line
+		if given, err = hclfile.ReadLines(value); err != nil {
+			return n, nil, err
+		}
 	}
-	for _, address := range found {
-		flags = append(flags, "-"+name+"="+address)
+	restated := false
+	for _, text := range given {
+		found, err := addresses.Declared(ctx, text)
+		if err == nil && name == "replace" {
+			err = checkOneObject(text, found)
+		}
+		if err != nil {
+			return n, nil, err
+		}
+		for _, address := range found {
+			flags, restated = append(flags, "-"+name+"="+address), restated || address != text
+		}
 	}
-	return n, flags, err
+	if !restated {
+		return n, args[:n], nil
+	}
+	return n, flags, nil
 }
 
 // checkOneObject refuses a whole Nix module, which may have come down to the one block that it has.
