@@ -112,10 +112,15 @@ func TestTestsTouchNothingReal(t *testing.T) {
 			c.write("inner/main.tf.json", `{"resource": {"terraform_data": {"a": {"provisioner": [{"local-exec": {"command": `+command+`}}], "input": 1}}}}`)
 			c.write("a.test.nix", `{ it = { env = "dev"; steps = [ { } { var.n = 0; expr = { changes, ... }: changes; expected."terraform_data.nix[0]" = "delete"; } ]; }; }`)
 		},
-		"real providers": func(_ *testing.T, c *checkout) {
+		"real providers": func(t *testing.T, c *checkout) {
 			c.write("out/kept.txt", "the real one")
+			c.write("out/linked.txt", "the real one")
+			if err := os.Symlink("out", filepath.Join(c.dir, "link")); err != nil {
+				t.Fatal(err)
+			}
 			c.write("infra.nix", `{ resource, ... }: {
 				resource.local_file.inside = { filename = "out/kept.txt"; content = "a"; };
+				resource.local_file.linked = { filename = "link/linked.txt"; content = "a"; };
 				resource.local_file.outside = { filename = "`+c.dir+`/made.txt"; content = resource.random_pet.site.id; lifecycle.prevent_destroy = true; };
 				resource.random_pet.site = { };
 				policy.keep.change = { action, ... }: if action == "delete" then [ "no" ] else [ ];

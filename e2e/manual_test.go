@@ -34,6 +34,7 @@ var followedPages = []string{
 	"docs/rules.md",
 	"docs/second-day.md",
 	"docs/secrets.md",
+	"docs/testing.md",
 	"docs/tutorial.md",
 	"docs/variables.md",
 }

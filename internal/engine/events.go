@@ -60,6 +60,7 @@ type message struct {
 		Resource       jsonAddress
 		Previous       jsonAddress `json:"previous_resource"`
 		Action, Reason string
+		Importing      *struct{}
 	}
 	Changes struct{ Add, Change, Remove, Import, Forget int }
 	Outputs map[string]struct {
@@ -119,6 +120,9 @@ func (s *eventStream) read(line []byte) {
 	case "planned_change":
 		c := Change{m.Change.Resource.Addr, m.Change.Previous.Addr, actionName(m.Change.Action), m.Change.Reason}
 		r.Changes = append(r.Changes, c)
+		if m.Change.Importing != nil {
+			r.Imports = append(r.Imports, c.Address)
+		}
 	case "resource_drift":
 		s.drifted = true
 	case "planned_action_invocation":

@@ -40,6 +40,7 @@ type Result struct {
 	HasChanges    bool // of a plan: also true for moves and outputs, which the counts leave out
 	Changes       []Change
 	OutputChanges []string          // of a plan: the outputs that it changes
+	Imports       []string          // of a plan: the objects that it imports, whatever else it does to them
 	Outputs       map[string]Output `json:"-"` // of an apply; sensitive ones have no value
 	Diagnostics   []Diagnostic
 

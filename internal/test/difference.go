@@ -15,6 +15,7 @@ import (
 
 const (
 	mostDifferences = 20
+	widestValue     = 80
 	hidden          = "«sensitive»"
 	absent          = "«nothing»"
 )
@@ -72,7 +73,11 @@ func (c *comparison) describe(name string, path cty.Path, expected, actual cty.V
 		}
 		name, expected, shown = fmt.Sprintf("%s, line %d", name, i+1), cty.StringVal(want[i]), syntax.Quote(got[i])
 	}
-	c.lines = append(c.lines, name, "  expected: "+show(expected), "  actual:   "+shown)
+	c.lines = append(c.lines, name, labelled("  expected: ", show(expected)), labelled("  actual:   ", shown))
+}
+
+func labelled(label, text string) string {
+	return label + strings.ReplaceAll(text, "\n", "\n"+strings.Repeat(" ", len(label)))
 }
 
 func linesOf(v cty.Value) []string {
@@ -82,13 +87,29 @@ func linesOf(v cty.Value) []string {
 	return strings.SplitAfter(v.AsString(), "\n")
 }
 
-// show writes a value as Nix.
+// show writes a value as Nix. A set or a list that is too wide gets a line for each member.
 func show(v cty.Value) string {
+	var parts []string
+	opening, closing := "[", "]"
 	switch {
 	case v == cty.NilVal:
 		return absent
 	case v.Type() == cty.Number: // Nix would round it to six digits
 		return v.AsBigFloat().Text('f', -1)
+	case v.Type().IsObjectType():
+		opening, closing = "{", "}"
+		for name, member := range v.Elements() {
+			parts = append(parts, syntax.QuoteName(name.AsString())+" = "+show(member)+";")
+		}
+	case v.Type().IsTupleType():
+		for _, item := range v.Elements() {
+			parts = append(parts, show(item))
+		}
+	default:
+		return eval.Show(bridge.FromCty(v, nil))
 	}
-	return eval.Show(bridge.FromCty(v, nil))
+	if line := strings.Join(slices.Concat([]string{opening}, parts, []string{closing}), " "); len(line) <= widestValue {
+		return line
+	}
+	return opening + "\n" + labelled("  ", strings.Join(parts, "\n")) + "\n" + closing
 }

@@ -37,7 +37,7 @@ type storedOutput struct {
 func (o *storedOutput) String() string { return "output." + o.name }
 
 // evaluate gives the value of an expr after an apply.
-func (t *trial) evaluate(ctx context.Context, place *suite.Place, applied *recorder) (*outcome, error) {
+func (t *trial) evaluate(ctx context.Context, place *suite.Place, applied *recorder, warnings eval.Value) (*outcome, error) {
 	c := applied.last.Evaluation().Config
 	expr, err := place.Select(c.Ev, t.folder.Arguments())
 	if err != nil {
@@ -56,7 +56,7 @@ func (t *trial) evaluate(ctx context.Context, place *suite.Place, applied *recor
 		for address, action := range applied.changes {
 			changes = append(changes, eval.Attr{Name: eval.Intern(address), Value: eval.NewString(action)})
 		}
-		o.written = c.Root.Apply(o.written, expr.Pos, map[string]eval.Value{"output": outputs, "changes": eval.NewAttrs(changes)})
+		o.written = c.Root.Apply(o.written, expr.Pos, map[string]eval.Value{"output": outputs, "changes": eval.NewAttrs(changes), "warnings": warnings})
 	}
 	if o.value, err = c.Converter(o.knowledge(&o.anyHides)).ToCty(o.written, expr.Pos); err != nil && o.anyHides {
 		return nil, eval.Redacted(err)
@@ -99,11 +99,11 @@ func (o *outcome) knowledge(secret *bool) (k *eval.Knowledge) {
 		} else if !asked {
 			fact, err = o.folder.Recall(o.ctx, o.config, l)
 		}
-		if *secret = *secret || fact.Secret; err != nil {
-			return nil, err
-		} else if !fact.Value.IsWhollyKnown() {
+		if err == nil && !fact.Value.IsWhollyKnown() { // there is no value to keep secret
 			return nil, o.config.Errorf(o.pos, "expr reads %s, which the state does not have", l.Source).
 				WithFix("Ephemeral values are gone after the apply. Check one with a precondition or a postcondition.")
+		} else if *secret = *secret || fact.Secret; err != nil {
+			return nil, err
 		}
 		o.facts[l] = fact
 		return bridge.FromCty(fact.Value, nil), nil

@@ -3,6 +3,7 @@ package test
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"firn/internal/diag"
 	"firn/internal/engine"
@@ -42,6 +43,9 @@ func (r *recorder) Applied(round *run.Round, _ *engine.Result) {
 			r.names[change.Address] = name
 		}
 		name := cmp.Or(r.names[change.Address], change.Address)
+		if change.Action == "update" && slices.Contains(round.Result.Imports, change.Address) { // a mock imports no arguments, so they all change
+			change.Action = "import"
+		}
 		r.changes[name] = joined(r.changes[name], change.Action)
 	}
 }
@@ -51,7 +55,7 @@ func joined(first, second string) string {
 	switch {
 	case first == "delete" && second == "create":
 		return "replace"
-	case first == "create" && second != "delete", first == "replace" && second == "update":
+	case first == "create" && second != "delete", (first == "replace" || first == "import") && second == "update":
 		return first
 	}
 	return second

@@ -75,6 +75,19 @@ func (t *trial) warn(d *diag.Diagnostic) {
 	t.warnings = append(t.warnings, d)
 }
 
+// warningsSince gives the messages of the warnings after the first n. Those that an expr reads are
+// its own matter, and are no longer shown.
+func (t *trial) warningsSince(n int) eval.Value {
+	var messages []eval.Value
+	for _, d := range t.warnings[n:].Unique() {
+		messages = append(messages, eval.NewString(messageOf(d)))
+	}
+	return eval.Suspend(0, nil, func(*eval.Evaluator) (eval.Value, error) {
+		t.warnings = t.warnings[:n]
+		return eval.NewList(messages), nil
+	})
+}
+
 func askForVariable(d *vars.Declaration) (string, error) {
 	return "", diag.Errorf(d.Range, "no value for the required variable var.%s", d.Name).WithFix("Set var.%s in the test. Tests do not read TF_VAR_ variables.", d.Name)
 }
@@ -98,6 +111,7 @@ func (t *trial) optionsFor(step *suite.Step) (o project.Options, err error) {
 // step applies one step, and gives the reasons for which it fails.
 func (t *trial) step(ctx context.Context, step *suite.Step, isLast bool) diag.List {
 	t.mocks.Add(step.Mock)
+	earlier := len(t.warnings)
 	options, err := t.optionsFor(step)
 	if err == nil {
 		t.folder, err = t.sandbox.Open(ctx, options)
@@ -116,7 +130,7 @@ func (t *trial) step(ctx context.Context, step *suite.Step, isLast bool) diag.Li
 	}
 	var actual *outcome
 	if failure == nil && step.Expr != nil {
-		actual, failure = t.evaluate(ctx, step.Expr, applied)
+		actual, failure = t.evaluate(ctx, step.Expr, applied, t.warningsSince(earlier))
 	}
 	switch errs := errorsIn(failure); {
 	case step.ExpectedError != nil && failure == nil:
@@ -150,55 +164,6 @@ func errorsIn(err error) diag.List {
 
 // messageOf is the text that expectedError is matched with.
 func messageOf(d *diag.Diagnostic) string { return strings.TrimSpace(d.Summary + "\n" + d.Detail) }
-
-// ownMistakes lists those of the test itself. They come first, since they may have caused the
-// apply's failure, and no expectedError matches them.
-func (t *trial) ownMistakes(ctx context.Context, step *suite.Step, failure error, isLast bool) diag.List {
-	if err := cmp.Or(ctx.Err(), t.sandbox.Broken()); err != nil {
-		return diag.From(err)
-	}
-	mistakes := t.mocks.Mistakes()
-	if failure == nil {
-		mistakes = append(mistakes, t.mocks.Unused(step.Mock)...)
-		if isLast {
-			mistakes = slices.Concat(mistakes, t.mocks.Unused(t.Mock), t.unknownProviders())
-		}
-		return mistakes
-	}
-	e, err := t.folder.EvaluateUnchecked(ctx, folder.Request{})
-	if err != nil || e.Config.Partial {
-		return mistakes
-	}
-	for _, d := range errorsIn(t.folder.UndeclaredVariables(e.Config)) {
-		// A variable with a mistake in its block is missing from the list too, and that mistake is the project's.
-		if !slices.ContainsFunc(step.Vars, func(arg vars.Arg) bool { return arg.Set.At == d.Range && e.Config.DeclaresVariable(arg.Set.Name) }) {
-			mistakes = append(mistakes, d)
-		}
-	}
-	declared := mock.Declarations{Schemas: t.sandbox.Schemas(), MayHave: func(b addr.Block) bool {
-		return e.Diagnostics.HasErrors() || e.Graph.Block(b) != nil || e.Graph.WaitFor(b) != nil
-	}}
-	if e.Uninstalled {
-		return mistakes
-	} else if mistakes = append(mistakes, t.mocks.Review(step.Mock, declared)...); len(t.Steps) == 1 {
-		mistakes = append(mistakes, t.mocks.Review(t.Mock, declared)...)
-	}
-	return mistakes.Unique()
-}
-
-func (t *trial) unknownProviders() (found diag.List) {
-	for _, p := range t.Real {
-		if !t.sandbox.Uses(p.Name) {
-			var names []string
-			for _, address := range t.sandbox.Providers() {
-				names = append(names, filepath.Base(address))
-			}
-			found = append(found, diag.Errorf(p.At, "real names %q, which is no provider of this project", p.Name).
-				WithFix("%s", cmp.Or(diag.DidYouMean(p.Name, names), "Its providers are "+strings.Join(names, ", ")+".")))
-		}
-	}
-	return found
-}
 
 // cleanUp destroys what real providers have made. No policy and no prevent_destroy stands in its way.
 func (t *trial) cleanUp(ctx context.Context) diag.List {

@@ -3,6 +3,7 @@ package config
 import (
 	"slices"
 
+	"firn/internal/addr"
 	"firn/internal/nix/eval"
 	"firn/internal/nix/syntax"
 )
@@ -24,4 +25,13 @@ func (s *Scope) Apply(function eval.Value, pos syntax.Pos, more map[string]eval.
 func (c *Config) DeclaresVariable(name string) bool {
 	names, err := c.Root.variableNames()
 	return err != nil || slices.Contains(names, name)
+}
+
+// MayDeclare reports whether the root has a block, even one with a mistake, or may have it in a later round.
+func (c *Config) MayDeclare(b addr.Block) bool {
+	if c.written[b] != nil || b.Kind == addr.Data && len(c.Declared(addr.Check)) > 0 { // a check may have its own
+		return true
+	}
+	names, err := c.Root.nodeOf(b.Kind, b.Type).allNames()
+	return err != nil || slices.Contains(names, b.Name)
 }

@@ -10,5 +10,6 @@
 // instance in every module.
 //
 // A test's mocks are a tree of Nodes, which note what has looked at them. Whatever no object took is
-// a mistake of the test (unused.go).
+// a mistake of the test (unused.go). Where the apply has failed, the declarations stand in for the
+// objects (review.go).
 package mock

@@ -76,6 +76,7 @@ func (p *provider) GetProviderSchema(context.Context, *tfprotov6.GetProviderSche
 	return &tfprotov6.GetProviderSchemaResponse{
 		ServerCapabilities: &tfprotov6.ServerCapabilities{GetProviderSchemaOptional: true, MoveResourceState: true},
 		Provider:           &tfprotov6.Schema{Block: block},
+		Functions:          p.functions(),
 		ResourceSchemas:    byKind[schema.Resource], DataSourceSchemas: byKind[schema.Data], EphemeralResourceSchemas: byKind[schema.Ephemeral],
 	}, nil
 }
@@ -135,10 +136,6 @@ func (p *provider) MoveResourceState(_ context.Context, r *tfprotov6.MoveResourc
 
 func (*provider) GetResourceIdentitySchemas(context.Context, *tfprotov6.GetResourceIdentitySchemasRequest) (*tfprotov6.GetResourceIdentitySchemasResponse, error) {
 	return &tfprotov6.GetResourceIdentitySchemasResponse{}, nil
-}
-
-func (*provider) GetFunctions(context.Context, *tfprotov6.GetFunctionsRequest) (*tfprotov6.GetFunctionsResponse, error) {
-	return &tfprotov6.GetFunctionsResponse{}, nil
 }
 
 func (*provider) ValidateProviderConfig(_ context.Context, r *tfprotov6.ValidateProviderConfigRequest) (*tfprotov6.ValidateProviderConfigResponse, error) {

@@ -114,7 +114,11 @@ func takesSet(described *schema.Block, name string) bool {
 func (t *Table) Output(module []addr.Step, name string) (cty.Value, bool) {
 	t.lock.Lock()
 	defer t.lock.Unlock()
-	nodes := members(inModule(t.layers, module), name)
+	return take(members(inModule(t.layers, module), name))
+}
+
+// take gives the value of the strongest node, and counts them all as used.
+func take(nodes []*Node) (cty.Value, bool) {
 	for _, n := range nodes {
 		n.taken = true
 	}

@@ -14,6 +14,8 @@ import (
 	"firn/internal/engine/schema"
 )
 
+const onlyConfigured = "This is an argument, which only the configuration sets."
+
 // place is a body within an object: the mocks that name it, and the seed of its stable values.
 type place struct {
 	mocks []*Node
@@ -73,7 +75,7 @@ func complete(described *schema.Block, config cty.Value, at place, choose choose
 		case a.Computed:
 			explain(inner.mocks, "The configuration sets this attribute, and a mock gives only what the provider would.")
 		default:
-			explain(inner.mocks, "This is an argument, which only the configuration sets.")
+			explain(inner.mocks, onlyConfigured)
 		}
 	}
 	for name, nested := range described.Blocks {

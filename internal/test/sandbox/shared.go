@@ -53,7 +53,7 @@ func (s *Shared) newTree(project string) (*tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &tree{root: filepath.Join(dir, "root"), project: project}
+	t := &tree{root: filepath.Join(dir, "root"), project: project, scratch: s.dir}
 	if err := t.start(); err != nil {
 		return nil, err
 	}

@@ -26,7 +26,9 @@ const (
 // the real thing until it has to differ, so relative paths mean what they do in the project.
 type tree struct {
 	root, project string
-	copied        bool
+	// scratch holds all shadows of the run. It may lie inside the project, as a pipeline's TMPDIR does.
+	scratch string
+	copied  bool
 }
 
 func (t *tree) shadowOf(path string) string { return filepath.Join(t.root, path) }
@@ -134,28 +136,46 @@ func (t *tree) copyProject() error {
 	t.copied = true
 	var size int64
 	return filepath.WalkDir(t.project, func(path string, entry fs.DirEntry, err error) error {
-		left := path != t.project && (isPrivate(path) || entry.Name() == ".git")
-		switch {
-		case err != nil:
-			return err
-		case entry.IsDir() && left:
-			return fs.SkipDir
-		case entry.IsDir():
-			return t.own(path)
-		case left || !entry.Type().IsRegular():
+		if err == nil {
+			err = t.copyEntry(path, entry, &size)
+		}
+		if errors.Is(err, fs.ErrNotExist) { // it was another process's temporary file
 			return nil
 		}
-		info, err := entry.Info()
-		if err != nil {
-			return err
-		} else if size += info.Size(); size > mostCopied {
-			return diag.Errorf(diag.Range{}, "this test needs a copy of the project, which is larger than %d MiB", mostCopied>>20).
-				WithDetail("Real providers and Nickel write files, so they work in a copy.").WithFix("Move large files, such as %s, out of the project's folder.", path)
-		}
-		content, err := os.ReadFile(path)
-		if err != nil {
-			return err
-		}
-		return errors.Join(t.put(path, content), os.Chmod(t.shadowOf(path), info.Mode().Perm()|0o200))
+		return err
 	})
+}
+
+// copyEntry copies one file or makes one folder, and adds to the size of all that is copied.
+func (t *tree) copyEntry(path string, entry fs.DirEntry, size *int64) error {
+	switch left := path != t.project && (isPrivate(path) || entry.Name() == ".git" || path == t.scratch); {
+	case entry.IsDir() && left:
+		return fs.SkipDir
+	case entry.IsDir():
+		return t.own(path)
+	case !left && entry.Type() == fs.ModeSymlink:
+		return t.copyLink(path)
+	case left || !entry.Type().IsRegular():
+		return nil
+	}
+	info, err := entry.Info()
+	if err != nil {
+		return err
+	} else if *size += info.Size(); *size > mostCopied {
+		return diag.Errorf(diag.Range{}, "this test needs a copy of the project, which is larger than %d MiB", mostCopied>>20).
+			WithDetail("Real providers and Nickel write files, so they work in a copy.").WithFix("Move large files, such as %s, out of the project's folder.", path)
+	}
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(t.put(path, content), os.Chmod(t.shadowOf(path), info.Mode().Perm()|0o200))
+}
+
+// copyLink makes a link that leads into the project lead into its copy.
+func (t *tree) copyLink(path string) error {
+	if target, _ := filepath.EvalSymlinks(path); strings.HasPrefix(target+"/", t.project+"/") {
+		return errors.Join(os.RemoveAll(t.shadowOf(path)), os.Symlink(t.shadowOf(target), t.shadowOf(path)))
+	}
+	return nil
 }

@@ -22,7 +22,7 @@ import (
 var (
 	stepKeys = []string{"var", "mock", "source", "expr", "expected", "expectedError"}
 	testKeys = append([]string{"env", "real", "steps"}, stepKeys...)
-	mockKeys = []string{"resource", "data", "ephemeral", "module", "type"}
+	mockKeys = []string{"resource", "data", "ephemeral", "module", "type", "function"}
 )
 
 // Reader reads the tests of one project.

@@ -5,25 +5,15 @@
 package suite
 
 import (
-	"errors"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"regexp"
-	"slices"
-	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
 	"firn/internal/diag"
 	"firn/internal/nix/eval"
-	"firn/internal/source/hclfile"
 	"firn/internal/source/vars"
 	"firn/internal/test/mock"
 )
-
-// Suffix ends the name of each file of tests.
-const Suffix = ".test.nix"
 
 // Test is one attribute of a file.
 type Test struct {
@@ -88,35 +78,4 @@ func (p *Place) Select(ev *eval.Evaluator, arguments map[string]eval.Value) (eva
 	}
 	a, _ := body.Get(p.key)
 	return a, nil
-}
-
-// Find lists the files of tests: those named, those in the folders named, or else the project's own.
-func Find(dir string, named []string) (files []string, err error) {
-	folders := []string{dir, filepath.Join(dir, "tests")}
-	if len(named) > 0 {
-		folders = nil
-	}
-	for _, name := range named {
-		path := filepath.Clean(hclfile.In(dir, name))
-		if info, err := os.Stat(path); err != nil {
-			return nil, diag.Errorf(diag.Range{}, "there is no file of tests at %s", name).WithFix("Check its name. To pick tests by their own names, use -run=REGEX.")
-		} else if info.IsDir() {
-			folders = append(folders, path)
-		} else {
-			files = append(files, path)
-		}
-	}
-	for _, folder := range folders {
-		entries, err := os.ReadDir(folder)
-		if info, _ := os.Stat(folder); err != nil && !errors.Is(err, fs.ErrNotExist) && (info == nil || info.IsDir()) {
-			return nil, err
-		}
-		for _, entry := range entries {
-			if name := entry.Name(); strings.HasSuffix(name, Suffix) && !strings.HasPrefix(name, ".") && !entry.IsDir() {
-				files = append(files, filepath.Join(folder, name))
-			}
-		}
-	}
-	slices.Sort(files)
-	return slices.Compact(files), nil
 }
