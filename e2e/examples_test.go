@@ -65,6 +65,14 @@ var plantedMistakes = []struct{ example, file, right, wrong string }{
 	{"nixos", "infra.nix", "[ 22 80 ]", "[ 22 80 5432 ]"},
 }
 
+func TestPlantedMistakesFitTheExamples(t *testing.T) {
+	for _, m := range plantedMistakes {
+		if text, _ := os.ReadFile(filepath.Join("../examples", m.example, m.file)); !strings.Contains(string(text), m.right) {
+			t.Errorf("%s/%s no longer has %q", m.example, m.file, m.right)
+		}
+	}
+}
+
 // BenchmarkExampleMutants counts the mistakes that fail a test of their example.
 func BenchmarkExampleMutants(b *testing.B) {
 	testenv.Providers(b, "random", "local", "tls", "aws")
@@ -78,9 +86,6 @@ func BenchmarkExampleMutants(b *testing.B) {
 			c.firn("test")
 		}
 		right := c.read(m.file)
-		if !strings.Contains(right, m.right) {
-			b.Fatalf("%s/%s no longer has %q", m.example, m.file, m.right)
-		}
 		c.write(m.file, strings.Replace(right, m.right, m.wrong, 1))
 		// Only an expectation counts. Any other failure would mean that the edit has broken the example.
 		output := c.try("test").stdout

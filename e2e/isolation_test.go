@@ -51,6 +51,15 @@ func contents(t testing.TB, dir string) map[string]string {
 	return found
 }
 
+// withoutProviders leaves a project no provider to start: none is installed, and there is nowhere to get one.
+func withoutProviders(t testing.TB, c *checkout) {
+	if err := os.RemoveAll(filepath.Join(c.dir, ".firn")); err != nil {
+		t.Fatal(err)
+	}
+	c.write("none.tfrc", "provider_installation {\n  filesystem_mirror { path = \""+t.TempDir()+"\" }\n}\n")
+	c.env = append(c.env, "TF_CLI_CONFIG_FILE="+filepath.Join(c.dir, "none.tfrc"))
+}
+
 // Each project would act on something real if it were applied. Its tests must pass, and leave its
 // folder byte for byte as it was: that is where its provisioners and programs leave their traces.
 func TestTestsTouchNothingReal(t *testing.T) {
@@ -63,6 +72,12 @@ func TestTestsTouchNothingReal(t *testing.T) {
 			c.firn("apply", "-auto-approve")
 			c.write("infra.nix", `{ resource.random_pet.site = { }; resource.local_file.new = { filename = "new"; content = ""; }; }`)
 			c.write("a.test.nix", `{ it = { expr = { changes, ... }: changes; expected = { "random_pet.site" = "create"; "local_file.new" = "create"; }; }; }`)
+		},
+		"a provider whose schema is cached": func(t *testing.T, c *checkout) {
+			c.write("infra.nix", `{ resource.random_pet.site = { }; }`)
+			c.write("a.test.nix", creates)
+			c.firn("init")
+			withoutProviders(t, c)
 		},
 		"backend": func(t *testing.T, c *checkout) {
 			address := fmt.Sprintf(`address = "http://127.0.0.1:%d"`, tripwire(t, "the backend"))

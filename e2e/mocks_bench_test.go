@@ -1,8 +1,6 @@
 package e2e
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -72,12 +70,7 @@ func compareMocks(b *testing.B, own, peer *checkout) {
 	own.firn("test", "one.test.nix")
 	peer.write("one.tftest.hcl", peerTest)
 	peer.must(peer.engine, "init")
-	// From here on firn could not start the provider: it has none installed, and nowhere to get one.
-	if err := os.RemoveAll(filepath.Join(own.dir, ".firn")); err != nil {
-		b.Fatal(err)
-	}
-	own.write("none.tfrc", "provider_installation {\n  filesystem_mirror { path = \""+b.TempDir()+"\" }\n}\n")
-	own.env = append(own.env, "TF_CLI_CONFIG_FILE="+filepath.Join(own.dir, "none.tfrc"))
+	withoutProviders(b, own)
 
 	var wall, cpu [2]time.Duration
 	for b.Loop() {

@@ -17,6 +17,7 @@ const (
 	Unclassified      Kind = iota
 	Targeting              // only warns that -target or -exclude is in use
 	UndeclaredValue        // only warns of a value in a variables file that no variable takes
+	CheckUndecided         // only warns that a check waits for the apply
 	NothingToApply         // Terraform refuses to apply a refresh that found only unknown outputs
 	Halted                 // follows an interrupt
 	StateLocked            // the state's lock could not be taken
@@ -45,6 +46,7 @@ var wordings = []struct {
 }{
 	{Targeting, regexp.MustCompile(`^(?:Resource targeting is in effect|Applied changes may be incomplete)\n`)},
 	{UndeclaredValue, regexp.MustCompile(`^Values? for undeclared variables?\n`)},
+	{CheckUndecided, regexp.MustCompile(`^Check block assertion known after apply\n`)},
 	{NothingToApply, regexp.MustCompile(`^Cannot apply non-applyable plan\n`)},
 	{Halted, regexp.MustCompile(`^execution halted\n`)},
 	{StateLocked, regexp.MustCompile(`^Error (?:acquiring|locking) (?:the )?state`)},
@@ -102,11 +104,13 @@ func oneLine(text string) string { return strings.Join(strings.Fields(text), " "
 
 func (d Diagnostic) text() string { return oneLine(d.Summary) + "\n" + oneLine(d.Detail) }
 
+func (k Kind) onlyWarns() bool { return k == Targeting || k == UndeclaredValue || k == CheckUndecided }
+
 // classified is d with its Kind and Subject.
 func (d Diagnostic) classified() Diagnostic {
 	text := d.text()
 	for _, wording := range wordings {
-		if match := wording.pattern.FindStringSubmatch(text); match != nil && d.Warning == (wording.kind == Targeting || wording.kind == UndeclaredValue) {
+		if match := wording.pattern.FindStringSubmatch(text); match != nil && d.Warning == wording.kind.onlyWarns() {
 			d.Kind, d.Subject = wording.kind, strings.Join(match[1:], "")
 			break
 		}

@@ -28,7 +28,10 @@ func (*recorder) Approve(context.Context, *run.Round) (run.Answer, error) { retu
 func (r *recorder) Planned(_ context.Context, round *run.Round) error {
 	r.last = round
 	for _, d := range round.Warnings {
-		r.warn(d)
+		isUndecided := func(own engine.Diagnostic) bool { return own.Kind == engine.CheckUndecided && own.Summary == d.Summary }
+		if !slices.ContainsFunc(round.Result.Diagnostics, isUndecided) { // the apply decides it
+			r.warn(d)
+		}
 	}
 	return nil
 }

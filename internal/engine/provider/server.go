@@ -44,6 +44,7 @@ type Handler func(ctx context.Context, function, key string, args cty.Value) (ct
 // Server is a running provider. Any number of engine processes may use it.
 type Server struct {
 	grpc     *grpc.Server
+	source   string
 	dir      string
 	attached map[string]json.RawMessage
 
@@ -71,7 +72,7 @@ func StartAs(ctx context.Context, source string, substitute Substitute) (*Server
 	if err != nil {
 		return nil, fmt.Errorf("cannot open a socket for firn's provider: %w", err)
 	}
-	s := &Server{dir: dir}
+	s := &Server{source: source, dir: dir}
 	s.SetForm(CurrentForm)
 	s.calls, s.stopCalls = context.WithCancel(ctx)
 	s.grpc = grpc.NewServer(
@@ -174,7 +175,7 @@ func (s *Server) intercept(ctx context.Context, request any, info *grpc.UnarySer
 			response, err = nil, panicError(cause)
 		}
 	}()
-	if info.FullMethod == callFunctionMethod {
+	if info.FullMethod == callFunctionMethod && s.source == Source {
 		return s.serveWireCall(request), nil
 	}
 	// Without a sink the SDK traces every request to standard error; this one obeys TF_LOG.
