@@ -98,8 +98,8 @@ func (a *Attempt) canGoFirst(object engine.Object, code code) bool {
 		// An engine module has its guards in its own files.
 		return code.block != nil && (code.guards.Known() || address.Kind == addr.Module)
 	}
-	// A plan cannot have a block without all that it reads.
-	return !b.InNix && b.Written.Repeated && !slices.ContainsFunc(b.Written.OtherReads, l.defers)
+	// No override can switch a block off, and a plan cannot have a block without all that it reads.
+	return !b.InNix && b.Written.Repeated && !b.Written.Switched && !slices.ContainsFunc(b.Written.OtherReads, l.defers)
 }
 
 // countsOn reports whether a block of a *.tf file would be invalid if another had no instances. Its

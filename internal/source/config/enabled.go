@@ -134,6 +134,9 @@ func (c *Config) checkCallLifecycle(b *Block) (isMeta bool, err error) {
 // writtenEnabled is the lifecycle.enabled of a block in a *.tf file. It is unknown if only the engine can tell.
 func (c *Config) writtenEnabled(written *tffiles.Block) cty.Value {
 	setting, _ := written.Setting(tffiles.Enabled)
+	if setting.Overrides { // OpenTofu 1.11 accepts it there, and ignores it
+		return cty.UnknownVal(cty.Bool)
+	}
 	if enabled, err := convert.Convert(c.foresee(setting.Expr), cty.Bool); err == nil && !enabled.IsNull() {
 		return enabled
 	}

@@ -43,6 +43,8 @@ type Setting struct {
 	Replaced []diag.Range // the settings that it overrides, weakest first
 	Reads    []string
 	Expr     hcl.Expression // nil for a nested block
+	// Overrides says that it stands in an override file.
+	Overrides bool
 
 	references    []hcl.Traversal
 	triggers      []string // if it is replace_triggered_by

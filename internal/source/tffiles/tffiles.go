@@ -151,6 +151,9 @@ func (f *Files) merge(b *Block, r role) error {
 		f.Blocks = append(f.Blocks, b.summarize())
 		return nil
 	}
+	for i := range b.Settings {
+		b.Settings[i].Overrides = r != declares
+	}
 	base := f.byAddress[b.Address]
 	switch {
 	case base == nil:
