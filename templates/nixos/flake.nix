@@ -6,7 +6,7 @@
 
   outputs = { self, nixpkgs, firn }:
     let
-      eachSystem = output: nixpkgs.lib.genAttrs [ "x86_64-linux" "aarch64-linux" "aarch64-darwin" ] (system: output (project system));
+      eachSystem = output: nixpkgs.lib.genAttrs [ "x86_64-linux" "aarch64-linux" "x86_64-darwin" "aarch64-darwin" ] (system: output (project system));
 
       project = system: firn.lib.mkProject rec {
         inherit self;
