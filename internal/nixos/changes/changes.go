@@ -3,7 +3,7 @@
 // One shell script takes the inventory of a system (inventory.go), so that it can run here or on a host
 // that alone still has the old system. The units are then judged by the rules of NixOS'
 // switch-to-configuration (units.go). That program also asks systemd which units are running, and a
-// comparison does not: it takes every unit to be.
+// comparison does not: it goes by what a boot starts.
 package changes
 
 import (
@@ -21,6 +21,8 @@ type Changes struct {
 	Stop     []string  `json:"stop"`
 	Restart  []string  `json:"restart"`
 	Reload   []string  `json:"reload"`
+	// IfActive are restarted too, but no boot starts them: only a socket, a timer, a bus or a person does.
+	IfActive []string `json:"restart_if_active"`
 	// Kept are changed, but go on running as they were.
 	Kept []string `json:"not_restarted"`
 	// Reboot says that a reboot is needed, for the parts in RebootFor.
@@ -37,7 +39,7 @@ type Package struct {
 
 // Between compares two systems.
 func Between(before, after *Inventory) *Changes {
-	c := &Changes{Packages: []Package{}, Start: []string{}, Stop: []string{}, Restart: []string{}, Reload: []string{}, Kept: []string{}, RebootFor: []string{}}
+	c := &Changes{Packages: []Package{}, Start: []string{}, Stop: []string{}, Restart: []string{}, Reload: []string{}, IfActive: []string{}, Kept: []string{}, RebootFor: []string{}}
 	had, has := before.versions(), after.versions()
 	for _, name := range allKeys(had, has) {
 		if !slices.Equal(had[name], has[name]) {

@@ -13,6 +13,7 @@ func inventory(lines ...string) *Inventory {
 
 func TestUnits(t *testing.T) {
 	const wanted = "link:./multi-user.target.wants/a.service\n"
+	const alias = wanted + "alias:a.service/b.service\n"
 	for _, c := range []struct{ before, after, want string }{
 		{"", wanted + "file:./a.service|[Service]", "start [a.service]"},
 		{"", "file:./a.service|[Service]", ""},
@@ -20,17 +21,19 @@ func TestUnits(t *testing.T) {
 		{"", "link:./timers.target.wants/a@x.timer\nfile:./a@.timer|[Timer]", "start [a@x.timer]"},
 		{"file:./a.service|[Service]", "", "stop [a.service]"},
 		{"file:./a.service|[Unit]|X-StopOnRemoval=false", "", ""},
-		{"file:./a.service|[Service]|ExecStart=1", "file:./a.service|[Service]|ExecStart=2", "restart [a.service]"},
-		{"file:./a.service|[Service]|ExecStart=a \\|1", "file:./a.service|[Service]|ExecStart=a \\|2", "restart [a.service]"},
-		{"file:./a.service|[Service]", "file:./a.service|[Service]\nfile:./a.service.d/overrides.conf|[Service]|Nice=1", "restart [a.service]"},
+		{wanted + "file:./a.service|[Service]|ExecStart=1", wanted + "file:./a.service|[Service]|ExecStart=2", "restart [a.service]"},
+		{wanted + "file:./a.service|[Service]|ExecStart=a \\|1", wanted + "file:./a.service|[Service]|ExecStart=a \\|2", "restart [a.service]"},
+		{wanted + "file:./a.service|[Service]", wanted + "file:./a.service|[Service]\nfile:./a.service.d/overrides.conf|[Service]|Nice=1", "restart [a.service]"},
 		{"file:./a.service|[Service]|Nice=1", "file:./a.service|[Service]|Nice=2\nfile:./a.service.d/o.conf|[Service]|Nice=|Nice=1", ""},
 		{"file:./a.service|[Unit]|Description=1", "file:./a.service|[Unit]|Description=2|[Install]|WantedBy=x", ""},
 		{"file:./a.service|[Unit]|X-Reload-Triggers=1", "file:./a.service|[Unit]|X-Reload-Triggers=2", "reload [a.service]"},
 		{"file:./a.service|[Service]", "file:./a.service|[Service]|X-ReloadIfChanged=true", "reload [a.service]"},
 		{"file:./a.service|[Service]", "file:./a.service|[Service]|X-RestartIfChanged=false", "keep [a.service]"},
+		{"file:./a.service|[Service]", "file:./a.service|[Service]|Nice=1", "if active [a.service]"},
+		{alias + "file:./b.service|[Service]\nfile:./a.service|[Service]", alias + "file:./b.service|[Service]|Nice=1\nfile:./a.service|[Service]|Nice=1", "restart [b.service]"},
 	} {
 		changes, got := Between(inventory(c.before), inventory(c.after)), ""
-		for name, list := range map[string][]string{"start": changes.Start, "stop": changes.Stop, "restart": changes.Restart, "reload": changes.Reload, "keep": changes.Kept} {
+		for name, list := range map[string][]string{"start": changes.Start, "stop": changes.Stop, "restart": changes.Restart, "reload": changes.Reload, "keep": changes.Kept, "if active": changes.IfActive} {
 			if len(list) > 0 {
 				got += fmt.Sprint(name, " ", list)
 			}

@@ -24,6 +24,8 @@ type Inventory struct {
 	files map[string][]string
 	// wantedBy lists the units that pull each unit in by a link.
 	wantedBy map[string][]string
+	// aliases gives the unit for each of its other names.
+	aliases map[string]string
 }
 
 // Local takes the inventory of a system in this machine's store.
@@ -37,7 +39,7 @@ func Local(ctx context.Context, system string) (*Inventory, error) {
 
 // Parse reads the output of Script.
 func Parse(text string) *Inventory {
-	inv := &Inventory{boot: map[string]string{}, files: map[string][]string{}, wantedBy: map[string][]string{}}
+	inv := &Inventory{boot: map[string]string{}, files: map[string][]string{}, wantedBy: map[string][]string{}, aliases: map[string]string{}}
 	file := ""
 	for line := range strings.Lines(text) {
 		switch kind, rest, _ := strings.Cut(strings.TrimSuffix(line, "\n"), ":"); kind {
@@ -50,6 +52,11 @@ func Parse(text string) *Inventory {
 			folder, unit := path.Split(rest)
 			folder = path.Base(folder)
 			inv.wantedBy[unit] = append(inv.wantedBy[unit], strings.TrimSuffix(folder, path.Ext(folder)))
+		case "alias":
+			// A link from an instance to its template is that instance.
+			if name, unit, _ := strings.Cut(rest, "/"); !strings.Contains(unit, "@.") {
+				inv.aliases[name] = unit
+			}
 		case "file":
 			file = path.Clean(rest)
 		case "line":

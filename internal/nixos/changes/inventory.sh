@@ -10,5 +10,6 @@ done
 [ -d etc/systemd/system ] || exit 0
 cd etc/systemd/system
 find -L . -path './*.wants/*' -o -path './*.requires/*' -o -path './*.upholds/*' | sed 's/^/link:/'
+find . -maxdepth 1 -type l ! -lname '*/*' | while IFS= read -r name; do printf 'alias:%s/%s\n' "${name#./}" "$(readlink "$name")"; done
 find -L . -type f ! -path './*.wants/*' ! -path './*.requires/*' ! -path './*.upholds/*' \
   -exec awk 'FNR == 1 { print "file:" FILENAME } { print "line:" $0 }' {} +

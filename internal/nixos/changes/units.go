@@ -66,7 +66,7 @@ func (inv *Inventory) units() map[string]unit {
 	units := map[string]unit{}
 	for _, file := range slices.AppendSeq(slices.Collect(maps.Keys(inv.files)), maps.Keys(inv.wantedBy)) {
 		name, _, _ := strings.Cut(file, ".d/")
-		if u := inv.unit(name); u != nil && !strings.Contains(name, "@.") {
+		if u := inv.unit(name); u != nil && !strings.Contains(name, "@.") && inv.aliases[name] == "" {
 			units[name] = u
 		}
 	}
@@ -80,6 +80,9 @@ func (inv *Inventory) pulledIn(units map[string]unit) map[string]bool {
 		for _, parent := range parents {
 			wants[parent] = append(wants[parent], name)
 		}
+	}
+	for name, unit := range inv.aliases {
+		wants[name] = append(wants[name], unit)
 	}
 	started := map[string]bool{}
 	for queue := []string{"default.target", "multi-user.target", "basic.target", "sysinit.target", "sockets.target", "timers.target", "paths.target"}; len(queue) > 0; queue = queue[1:] {
@@ -106,7 +109,9 @@ func (c *Changes) addUnits(before, after *Inventory) {
 		case isStarted[name] && (old == nil || !wasStarted[name]):
 			list = &c.Start
 		case old != nil:
-			list = c.listFor(name, old, now)
+			if list = c.listFor(name, old, now); list == &c.Restart && !wasStarted[name] {
+				list = &c.IfActive
+			}
 		}
 		if list != nil {
 			*list = append(*list, name)

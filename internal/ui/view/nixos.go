@@ -63,7 +63,8 @@ func hostText(h run.Host) string {
 	}
 	// The packages come last, since a comment may be cut.
 	return text + labelled("reboot", []string{reboot}) + labelled("stop", wrapped(h.Stop)) + labelled("restart", wrapped(h.Restart)) +
-		labelled("reload", wrapped(h.Reload)) + labelled("start", wrapped(h.Start)) + labelled("keep", wrapped(h.Kept)) + labelled("packages", packages)
+		labelled("reload", wrapped(h.Reload)) + labelled("start", wrapped(h.Start)) + labelled("keep", wrapped(h.Kept)) +
+		labelled("if active", wrapped(h.IfActive)) + labelled("packages", packages)
 }
 
 func systemText(s folder.System) string {
