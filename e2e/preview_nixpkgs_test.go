@@ -11,7 +11,7 @@ import (
 	"firn/internal/testenv"
 )
 
-// nixosProject has a real NixOS system, with a late value in each of 25 usual places.
+// nixosProject has a real NixOS system, with a late value in each of 28 usual places.
 func nixosProject(t testing.TB) *checkout {
 	nixpkgs := os.Getenv("FIRN_TEST_NIXPKGS")
 	if nixpkgs == "" {

@@ -104,7 +104,7 @@ func TestPreviewNamesWhatDiffersInNix(t *testing.T) {
 func TestPreviewFollowsAHostThroughItsLife(t *testing.T) {
 	testenv.EachEngine(t, func(t *testing.T, engine string) {
 		c := smallProject(t, engine)
-		c.write("infra.nix", `{ resource, var, nix, ... }:
+		const infra = `{ resource, var, nix, ... }:
 let
   made = resource.terraform_data;
   web = nix.nixos { flake = ./.; name = "web"; specialArgs.late = { name = made.name.output; gateway = made.gateway.id; db = "db:${made.db.id}"; }; };
@@ -117,14 +117,15 @@ in {
     deploy.input = web.toplevel;
   };
   output.label.value = made.label.output;
-}`)
+}`
+		c.write("infra.nix", infra)
 		c.commit()
 		c.write("host.nix", strings.Replace(smallHost, "idle.script", "idle.scirpt", 1))
 		for _, command := range [][]string{{"check"}, {"apply", "-auto-approve"}} {
 			if refused := c.try(command...); refused.code != 1 || strings.Contains(refused.stdout, "Creat") {
 				t.Errorf("%v let the typo pass:\n%s", command, refused)
 			} else {
-				wantText(t, refused.stderr, "services.idle.scirpt", "  host.nix:4:17")
+				wantText(t, refused.stderr, "services.idle.scirpt", "  host.nix:4:17", "in the system web, for terraform_data.deploy")
 			}
 		}
 
@@ -140,10 +141,14 @@ in {
 		}
 
 		// Only what this plan does not know is late.
-		plan := c.firn("plan", "-replace=terraform_data.db")
-		if wantText(t, plan, "specialArgs.late.db"); strings.Contains(plan, "specialArgs.late.name") {
-			t.Errorf("the name is known:\n%s", plan)
+		for _, text := range []string{infra, strings.Replace(infra, "specialArgs.late =", "specialArgs.late = nix.public", 1)} {
+			c.write("infra.nix", text)
+			plan := c.firn("plan", "-replace=terraform_data.db")
+			if wantText(t, plan, "specialArgs.late.db"); strings.Contains(plan, "specialArgs.late.name") {
+				t.Errorf("the name is known:\n%s", plan)
+			}
 		}
+		c.write("infra.nix", infra)
 		c.write("host.nix", strings.Replace(smallHost, "idle.script", "idle.scirpt", 1))
 		wantText(t, c.try("plan").stderr, "  host.nix:4:17")
 		c.firn("destroy", "-auto-approve")
@@ -153,6 +158,7 @@ in {
 func TestPreviewRefusesOnlyWhatIsCertain(t *testing.T) {
 	c := smallProject(t, testenv.Tool(t, "tofu"))
 	c.write("host.nix", strings.Replace(smallHost, "pkgs.hello", "pkgs.helo", 1))
+	c.write("role.nix", `{ specialArgs }: { config = import (./. + "/${specialArgs.late.name}.nix"); }`)
 	const late = `specialArgs.late = { name = id; gateway = id; db = id; };`
 	for body, want := range map[string]string{
 		`output.o.value = "${id} ${(system { }).toplevel}";`:                                                                  "Error: attribute 'helo' missing",
@@ -162,6 +168,7 @@ func TestPreviewRefusesOnlyWhatIsCertain(t *testing.T) {
 		`output.o.value = if id == "x" then (system { }).toplevel else "";`:                                                   "Warning: attribute 'helo' missing",
 		`output.o.value = (system { }).toplevel; resource.terraform_data.writer.input = "host.nix";`:                          "Warning: attribute 'helo' missing",
 		`output.o.value = (system { name = id; }).toplevel;`:                                                                  "Warning: the system cannot be previewed",
+		`output.o.value = (system { file = ./role.nix; }).toplevel;`:                                                          "Warning: the system cannot be previewed: specialArgs.late.name decides",
 		`output.o.value = (system { preview = "no"; }).toplevel;`:                                                             "Error: preview must be true or false",
 		`output.o.value = (system { preview = false; }).toplevel;`:                                                            "The configuration is valid.",
 		`output.o.value = (system { }).build "config.system.path";`:                                                           "The configuration is valid.",
@@ -199,7 +206,8 @@ let
     mkdir -p $out/multi-user.target.wants; cd $out
     printf '[Service]\nExecStart=${app}\n' >app.service
     printf '[Service]\nExecStart=same\n' | tee same.service >only-${version}.service
-    ln -s ../only-${version}.service multi-user.target.wants/
+    cp app.service by-hand.service; ln -s app.service alias.service
+    ln -s ../only-${version}.service ../alias.service multi-user.target.wants/
   '';
 in make "system" ''
   mkdir -p $out/etc/systemd $out/bin; cd $out
@@ -225,6 +233,7 @@ func TestPlanComparesBuiltSystems(t *testing.T) {
       stop      only-1.service
       restart   app.service
       start     only-2.service
+      if active by-hand.service
       packages  app 1 -> 2
 `
 	wantText(t, c.firn("plan", "-out=saved"), want)

@@ -12,6 +12,7 @@
     useDHCP = false;
     interfaces.eth0.ipv4.addresses = [ { address = late.address; prefixLength = 24; } ];
     hosts.${late.peer} = [ "db" ];
+    firewall.allowedTCPPorts = [ (lib.toInt late.openPort) ];
     firewall.extraCommands = "iptables -A nixos-fw -s ${late.trusted} -j nixos-fw-accept";
     wireguard.interfaces.wg0 = {
       privateKeyFile = "/run/keys/wg";
@@ -27,6 +28,8 @@
   environment.etc."app.json".text = builtins.toJSON { queue = late.queue; };
   fileSystems."/" = { device = "/dev/vda1"; fsType = "ext4"; };
   fileSystems."/data" = { device = "/dev/disk/by-id/${late.volume}"; fsType = "ext4"; };
+  fileSystems."/srv".device = late.device;
+  fileSystems."/shared" = { device = "${late.share}:/"; fsType = "nfs"; };
   services.openssh = { enable = true; ports = [ (lib.toInt late.port) ]; };
   services.postgresql = { enable = true; settings.listen_addresses = lib.mkForce late.listen; };
   services.nginx = {

@@ -15,4 +15,7 @@ in
   gateway6 = both (n: "fe80::${n}");
   timeZone = [ "Europe/Prague" "Asia/Tokyo" ];
   port = both (n: "222${n}");
+  openPort = both (n: "808${n}");
+  device = both (n: "/dev/vdb${n}");
+  share = name;
 }

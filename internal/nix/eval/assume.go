@@ -1,5 +1,7 @@
 package eval
 
+import "firn/internal/nix/syntax"
+
 // Assumer carries an evaluation past late values by assuming things about them, so its results are
 // not those of Nix and must never reach a plan as values. It keeps late text in ordinary strings, as
 // marks that only it can read, and the evaluator therefore asks it wherever text decides something.
@@ -17,6 +19,8 @@ type Assumer interface {
 	Lacks(l *Leaf, name Symbol) bool
 	// Equal compares two values in their outermost forms, or leaves that to the evaluator.
 	Equal(a, b Value) (equal, decided bool, err error)
+	// Beside hears of the other operand of an operator that stopped, and gives the stop error.
+	Beside(on *Unknown, operand Value) error
 	// Choose gives the result of a conditional whose condition stopped. site tells it from others.
 	// otherwise is nil for an assertion.
 	Choose(on *Unknown, site any, then, otherwise func() (Value, error)) (Value, error)
@@ -34,6 +38,42 @@ func (ev *Evaluator) assumeText(err error) (*String, error) {
 		return ev.assumer.Text(on), nil
 	}
 	return nil, err
+}
+
+// assumeCoerced is assumeText for a value, which may be a leaf whose type has no text.
+func (ev *Evaluator) assumeCoerced(pos syntax.Pos, v Value, how Coercion, err error) (*String, error) {
+	if StoppedOn(err) != nil && ev.assumer != nil && how&CoerceMore == 0 {
+		peeked, _ := ev.peek(v) // it has stopped, so it does not fail
+		if u := AsUnknown(peeked); u != nil && u.cannotBe(StringType) && u.cannotBe(SetType) {
+			return nil, ev.Fail(TypeError, pos, "cannot coerce %s to a string: it is %s", u.leaf.Source, textless[u.leaf.Type]).
+				WithFix("Convert it with toString or builtins.toJSON.")
+		}
+	}
+	return ev.assumeText(err)
+}
+
+var textless = map[Type]string{NumberType: "a number", BoolType: "a Boolean", ListType: "a list"}
+
+// failedBeside is the error of an operator that failed with err, although it has one operand.
+func (ev *Evaluator) failedBeside(err error, operand Value) error {
+	if on := StoppedOn(err); on != nil && ev.assumer != nil {
+		return ev.assumer.Beside(on, operand)
+	}
+	return err
+}
+
+// failedOnLeft is the error of an operator whose left side failed with err, and which would need its right side too.
+func (p *pair) failedOnLeft(ev *Evaluator, e *env, err error) error {
+	if ev.assumer == nil || StoppedOn(err) == nil {
+		return err
+	}
+	right, failure := p.right.node.eval(ev, e)
+	if on := StoppedOn(failure); on != nil {
+		right = on
+	} else if failure != nil {
+		return failure
+	}
+	return ev.failedBeside(err, right)
 }
 
 // assumeBranch is the result of a conditional whose condition failed with err.

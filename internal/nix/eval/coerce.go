@@ -26,9 +26,10 @@ func (ev *Evaluator) CoerceString(pos syntax.Pos, v Value) (*String, error) {
 
 // Coerce turns v into a string.
 func (ev *Evaluator) Coerce(pos syntax.Pos, v Value, how Coercion) (*String, error) {
+	given := v
 	v, err := ev.Force(v)
 	if err != nil {
-		return ev.assumeText(err)
+		return ev.assumeCoerced(pos, given, how, err)
 	}
 	switch v := v.(type) {
 	case *String:

@@ -41,15 +41,17 @@ func newOperator(op syntax.Token, p pair) node {
 // strictly evaluates both sides in order. An unknown on the left may yet fail, so it stops there.
 func (p *pair) strictly(ev *Evaluator, e *env) (left, right Value, err error) {
 	if left, err = p.left.node.eval(ev, e); err != nil {
-		return nil, nil, err
+		return nil, nil, p.failedOnLeft(ev, e, err)
 	}
 	if _, ok := left.(*Unknown); ok {
 		if err = ev.Seq(left); err != nil {
-			return nil, nil, err
+			return nil, nil, p.failedOnLeft(ev, e, err)
 		}
 	}
-	right, err = p.right.node.eval(ev, e)
-	return left, right, err
+	if right, err = p.right.node.eval(ev, e); err != nil {
+		return nil, nil, ev.failedBeside(err, left)
+	}
+	return left, right, nil
 }
 
 type notNode struct{ operand placed }
@@ -140,7 +142,7 @@ type plusNode struct{ pair }
 func (n *plusNode) eval(ev *Evaluator, e *env) (Value, error) {
 	left, err := n.left.force(ev, e)
 	if err != nil {
-		return nil, err
+		return nil, n.failedOnLeft(ev, e, err)
 	}
 	switch left.(type) {
 	case Int, Float:
@@ -173,7 +175,9 @@ func (n *plusNode) concatenate(ev *Evaluator, e *env, left Value) (_ Value, err 
 	}
 	right, err := n.right.node.eval(ev, e)
 	if err != nil {
-		return nil, err
+		if right, err = ev.assumeText(err); err != nil {
+			return nil, err
+		}
 	}
 	end, err := ev.Coerce(n.right.pos, right, how)
 	if err != nil {
@@ -214,12 +218,12 @@ func (n *concatNode) eval(ev *Evaluator, e *env) (Value, error) {
 	}
 	start, err := ev.ForceList(n.left.pos, left)
 	if err != nil {
-		return nil, err
+		return nil, ev.failedBeside(err, right)
 	}
 	end, err := ev.ForceList(n.right.pos, right)
 	switch {
 	case err != nil:
-		return nil, err
+		return nil, ev.failedBeside(err, left)
 	case len(start) == 0 && len(end) == 0:
 		return emptyList, nil
 	case len(start) == 0:

@@ -28,9 +28,19 @@ type premises struct {
 	denied []assumption
 	// noLateNames makes a set with a late name late as a whole.
 	noLateNames bool
-	// inclusive takes the branch that gives a list where the other gives an empty one, as lib.mkIf does.
-	inclusive bool
+	// dropped leaves out each argument that nix.public may drop.
+	dropped    bool
+	conditions conditions
 }
+
+// conditions says what becomes of a late condition that gives a list or else an empty one, as lib.mkIf does.
+type conditions uint8
+
+const (
+	stayLate conditions = iota
+	allHold
+	noneHolds
+)
 
 // world is the eval.Assumer of one evaluation of a system.
 type world struct {
@@ -49,6 +59,7 @@ type world struct {
 
 	choosing         map[any]int
 	nesting, choices int
+	askingAgain      bool // see asksEach
 	// passed is the last condition that was taken to avoid an error, and passes counts those.
 	passed *origin
 	passes int
@@ -232,10 +243,39 @@ func (w *world) either(condition *origin, yes, no branch) (eval.Value, error) {
 		return yes.value, nil
 	case texts == 2:
 		return eval.NewString(w.add(joined(from...))), nil
-	case w.inclusive && yes.err == nil && list != nil && len(list.Items()) == 0:
+	case list == nil || len(list.Items()) > 0:
+	case w.conditions == allHold && yes.err == nil:
 		return yes.value, nil
+	case w.conditions == noneHolds:
+		return list, nil
+	}
+	for _, b := range []branch{yes, no} {
+		if b.err == nil {
+			from = append(from, w.lateIn(b.value, maxListNesting)...)
+		}
+	}
+	// Unlike a stop, a leaf with a type passes the module system, so the definitions beside it stay known.
+	if t := yes.typeOf(); t != eval.AnyType && t == no.typeOf() {
+		return joined(from...).leaf(t), nil
 	}
 	return nil, w.stop(joined(from...))
+}
+
+// typeOf is AnyType for all but a list, a Boolean and a number.
+func (b branch) typeOf() eval.Type {
+	switch v := b.value.(type) {
+	case *eval.List:
+		return eval.ListType
+	case eval.Bool:
+		return eval.BoolType
+	case eval.Int, eval.Float:
+		return eval.NumberType
+	case *eval.Unknown:
+		if l := v.Leaf(); l != nil && l.Type != eval.SetType && !originOf(v).mayBeNull {
+			return l.Type
+		}
+	}
+	return eval.AnyType
 }
 
 // maxDataNesting ends the walk of data that has no end.
@@ -281,7 +321,7 @@ func (w *world) reach(values ...eval.Value) (*origin, error) {
 // argument makes the Nix value of an argument at a path.
 func (w *world) argument(v Value, path string) eval.Value {
 	from := &origin{arguments: []string{path}, itself: true, mayBeNull: v.MayBeNull}
-	if slices.Contains(w.denied, assumption{path, true}) {
+	if slices.Contains(w.denied, assumption{path, true}) || w.dropped && v.MayBeDropped {
 		return eval.Null{}
 	} else if slices.Contains(w.denied, assumption{path, false}) {
 		return eval.NewString(strings.Join(v.Pieces, ""))
@@ -308,7 +348,9 @@ func (w *world) argument(v Value, path string) eval.Value {
 	case Set:
 		var attrs []eval.Attr
 		for name, member := range v.Members {
-			attrs = append(attrs, eval.Attr{Name: eval.Intern(name), Value: w.argument(member, MemberPath(path, name))})
+			if !w.dropped || !member.MayBeDropped {
+				attrs = append(attrs, eval.Attr{Name: eval.Intern(name), Value: w.argument(member, MemberPath(path, name))})
+			}
 		}
 		return eval.NewAttrs(attrs)
 	case Late:

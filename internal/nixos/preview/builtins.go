@@ -21,8 +21,8 @@ type call struct {
 	args []eval.Value
 }
 
-// guards stand before the builtins that look at characters, or whose result is a string even if an
-// argument is late. The others only pass text on, or ask the world through the evaluator.
+// guards stand before the builtins that look at characters, whose result is a string even if an argument
+// is late, or that walk a list. The others only pass text on, or ask the world through the evaluator.
 var guards = map[string]func(call) (eval.Value, error){
 	"match": call.needsText, "split": call.needsText, "splitVersion": call.needsText, "compareVersions": call.needsText,
 	"parseDrvName": call.needsText, "fromTOML": call.needsText, "getEnv": call.needsText, "placeholder": call.needsText,
@@ -36,6 +36,10 @@ var guards = map[string]func(call) (eval.Value, error){
 	"stringLength": call.stringLength, "fromJSON": call.fromJSON,
 	"hasAttr": call.needsMember, "getAttr": call.needsMember,
 	"isNull": call.isNull, "tryEval": call.tryEval, "derivationStrict": call.derivationStrict,
+
+	"sort": call.walksList, "elem": call.walksList, "foldl'": call.walksList, "concatLists": call.walksList,
+	"filter": call.asksEach, "partition": call.asksEach, "any": call.asksEach, "all": call.asksEach, "concatMap": call.asksEach,
+	"import": call.importFile,
 }
 
 // wrap implements builtins.Restriction.

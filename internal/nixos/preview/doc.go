@@ -11,6 +11,7 @@
 //   - Where a late condition chooses between a result and an error, the result is taken. So each type
 //     check passes that may pass.
 //   - A late argument is not null and not empty, and a late name differs from all other names.
+//   - A late value does not change the order that lib.toposort gives (lists.go).
 //
 // One evaluation under one set of assumptions is a world. The parts of the system are forced one by
 // one (parts.go), so that a late or broken part hides no other. An error is then tried in worlds where

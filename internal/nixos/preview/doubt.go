@@ -3,6 +3,7 @@ package preview
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -18,6 +19,9 @@ func (e *evaluation) weigh(findings []*finding) {
 	open := slices.DeleteFunc(slices.Clone(findings), func(f *finding) bool { return obstacle(f.err, e.request) })
 	named := slices.DeleteFunc(slices.Clone(open), func(f *finding) bool { return !f.byName })
 	e.retry(premises{noLateNames: true}, named, "a late name differs from all others")
+	if e.request.Args.some(Root, func(part Value, _ string) bool { return part.MayBeDropped }) {
+		e.retry(premises{dropped: true}, open, "nix.public keeps the values that only the engine may know to be sensitive")
+	}
 
 	open = slices.DeleteFunc(open, func(f *finding) bool { return f.doubt != "" || len(f.used) == 0 })
 	if len(open) == 0 {
@@ -31,8 +35,7 @@ func (e *evaluation) weigh(findings []*finding) {
 	repeated := e.retry(premises{denied: used}, open, assumed)
 	// But that world may fail for another reason, and an assertion may want exactly one of several values.
 	open = slices.DeleteFunc(open, func(f *finding) bool {
-		_, isAssertion := errors.AsType[*failedAssertion](f.err)
-		return f.doubt != "" || !isAssertion && slices.Contains(repeated, f)
+		return f.doubt != "" || !f.isAssertion() && slices.Contains(repeated, f)
 	})
 	var tried []assumption
 	for _, f := range open {
@@ -43,6 +46,33 @@ func (e *evaluation) weigh(findings []*finding) {
 			}
 		}
 	}
+}
+
+var conflict = regexp.MustCompile(`has conflicting definition|is defined multiple times`)
+
+// behindConditions is for a system in which late conditions decide which parts exist. With each taken to
+// hold, the parts can be seen. But no values may make all hold, and libraries have errors for such cases.
+// So a mistake counts only if it lies in the user's files, or comes again when none holds.
+func (e *evaluation) behindConditions(reaches map[string]*Reach) []*finding {
+	t := e.begin(premises{conditions: allHold})
+	t.reaches = reaches
+	t.all(e.request)
+	var kept, suspect []*finding
+	for _, f := range t.doubted() {
+		if _, message := placeAndMessage(f.err); !e.describe(f).Range.IsZero() && !conflict.MatchString(message) || obstacle(f.err, e.request) {
+			kept = append(kept, f)
+		} else {
+			suspect = append(suspect, f)
+		}
+	}
+	kept = append(kept, e.retry(premises{conditions: noneHolds}, suspect, "")...)
+	for _, f := range kept {
+		f.doubt = inSomeBranch
+	}
+	if t.lateConfig != nil {
+		kept = append(kept, &finding{err: fmt.Errorf("%s decides which modules or options it has", t.lateConfig)})
+	}
+	return kept
 }
 
 // mayRestOnName reports whether an error could go away if a late name equalled another.

@@ -47,6 +47,11 @@ type failedAssertion struct {
 
 func (f *failedAssertion) Error() string { return "failed assertion: " + strings.TrimSpace(f.message) }
 
+func (f *finding) isAssertion() bool {
+	_, is := errors.AsType[*failedAssertion](f.err)
+	return is
+}
+
 // tour forces the parts of the system in one world.
 type tour struct {
 	*world
@@ -54,8 +59,10 @@ type tour struct {
 
 	findings []*finding
 	reaches  map[string]*Reach
-	// hidden says that a list of parts was late.
-	hidden bool
+	// hidden says that a list of parts was late, and unnamed that it was that of the units or the files.
+	hidden, unnamed bool
+	// lateConfig is set if not even the system's options are known.
+	lateConfig *origin
 }
 
 // begin starts a new world, in which no part has been forced.
@@ -88,8 +95,11 @@ func member(v eval.Value, path ...string) eval.Value {
 func (t *tour) all(r Request) {
 	if r.Whole {
 		// A mistake in the structure of the modules would fail every part.
-		if _, err := t.ev.Peek(member(t.system, "config")); t.fails(part{assertions, ""}, err) {
+		config, err := t.ev.Peek(member(t.system, "config"))
+		if t.fails(part{assertions, ""}, err) {
 			return
+		} else if u := eval.AsUnknown(config); u != nil {
+			t.lateConfig = originOf(u)
 		}
 		for _, group := range []string{assertions, units, files, others} {
 			t.force(part{group, ""})
@@ -139,8 +149,10 @@ func placeAndMessage(err error) (syntax.Pos, string) {
 func (t *tour) force(p part) {
 	t.recent = nil
 	if p.group == attrs {
-		_, err := t.reach(member(t.system, strings.Split(p.name, "\x00")...))
-		t.fails(p, err)
+		from, err := t.reach(member(t.system, strings.Split(p.name, "\x00")...))
+		if !t.fails(p, err) && p == attrPart(toplevel) {
+			t.noteRest(from)
+		}
 		return
 	}
 	group, err := t.ev.Peek(member(t.parts, p.group))
@@ -151,6 +163,7 @@ func (t *tour) force(p part) {
 	case *eval.Unknown:
 		t.hidden = true
 		if p.group == units || p.group == files {
+			t.unnamed = true
 			t.note(originOf(group), func(r *Reach) { r.LateNames = append(r.LateNames, p.group) })
 		}
 	case *eval.List:
@@ -189,7 +202,8 @@ func (t *tour) check(assertion eval.Value) error {
 func (t *tour) forceMember(p part, a eval.Attr) {
 	t.recent = nil
 	from, err := t.reach(a.Value)
-	if t.fails(p, err) {
+	// The other parts read units and files by name, so with late names all of them would seem reached.
+	if t.fails(p, err) || p.group == others && t.unnamed {
 		return
 	}
 	name := a.Name.String()
@@ -206,6 +220,15 @@ func (t *tour) forceMember(p part, a eval.Attr) {
 		list := map[string]*[]string{units: &r.Units, files: &r.Files, others: &r.Others}[p.group]
 		*list = append(*list, shown)
 	})
+}
+
+// noteRest notes the values that reach the top level by no part, as through an activation script.
+func (t *tour) noteRest(from *origin) {
+	for _, argument := range from.arguments {
+		if t.reaches[argument] == nil {
+			t.reaches[argument] = &Reach{Argument: argument, Others: []string{"toplevel"}}
+		}
+	}
 }
 
 func (t *tour) note(from *origin, add func(*Reach)) {

@@ -103,20 +103,21 @@ func (e *evaluation) run() *Result {
 	findings, reaches, hidden := first.doubted(), first.reaches, first.hidden && len(first.findings) == 0
 	e.weigh(findings)
 	if hidden {
-		// A late condition decides which parts exist. With it taken to hold, the others can still be seen.
-		second := e.begin(premises{inclusive: true})
-		second.reaches = reaches
-		second.all(e.request)
-		for _, f := range second.doubted() {
-			if f.doubt = inSomeBranch; !slices.ContainsFunc(findings, f.same) {
+		for _, f := range e.behindConditions(reaches) {
+			if !slices.ContainsFunc(findings, f.same) {
 				findings = append(findings, f)
 			}
 		}
 	}
-	result := &Result{Files: slices.DeleteFunc(slices.Clone(e.sources), func(file string) bool { return !e.ev.IsUsersFile(file) })}
+	result := &Result{Files: e.usersFiles()}
 	for _, f := range findings {
-		result.Problems = append(result.Problems, e.describe(f, result))
+		result.Problems = append(result.Problems, e.describe(f))
+		if file := e.missingFile(f); file != "" {
+			result.Files, e.unrepeatable = append(result.Files, file), true
+		}
 	}
+	// An error may hang on what the reads leave out, such as whether a flake's files are committed.
+	e.unrepeatable = e.unrepeatable || result.Problems.HasErrors()
 	result.Problems = result.Problems.Unique()
 	for _, r := range reaches {
 		for _, list := range []*[]string{&r.Units, &r.Files, &r.Others, &r.LateNames} {
@@ -126,6 +127,10 @@ func (e *evaluation) run() *Result {
 	}
 	slices.SortFunc(result.Reaches, func(a, b Reach) int { return cmp.Compare(a.Argument, b.Argument) })
 	return result
+}
+
+func (e *evaluation) usersFiles() []string {
+	return slices.DeleteFunc(slices.Clone(e.sources), func(file string) bool { return !e.ev.IsUsersFile(file) })
 }
 
 const inSomeBranch = "This fails the build if the values that are known later lead here."

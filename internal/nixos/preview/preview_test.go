@@ -18,9 +18,10 @@ func requestFor(t *testing.T, body string) Request {
 	dir := t.TempDir()
 	lib, _ := filepath.Abs("testdata/lib/modules.nix")
 	write(t, filepath.Join(dir, "system.nix"), fmt.Sprintf("(import %q).system [ (import ./host.nix) ] { }", lib))
-	write(t, filepath.Join(dir, "host.nix"), "{ a, b, any, number, flag, pkgs, mkIf, config, ... }: with builtins; {\n"+body+"\n}")
+	write(t, filepath.Join(dir, "host.nix"), "{ a, b, any, number, flag, given, pkgs, mkIf, config, ... }: with builtins; {\n"+body+"\n}")
 	return Request{Source: Source{File: filepath.Join(dir, "system.nix")}, Whole: true, Args: Value{Kind: Set, Members: map[string]Value{
 		"a": lateText, "b": lateText, "any": {Kind: Late, MayBeNull: true}, "number": {Kind: Late, Type: eval.NumberType}, "flag": {Kind: Late, Type: eval.BoolType},
+		"given": {Kind: Set, Members: map[string]Value{"secret": {Kind: Late, MayBeDropped: true}}},
 	}}}
 }
 
@@ -70,6 +71,7 @@ func TestMistakes(t *testing.T) {
 		"services.x.script = toJSON { inherit number; p = pkgs.helo; };":                       {"error host.nix:2:"},
 		"services.${a}.scrip = b;":                                                             {"error host.nix:2:15"},
 		"services.${a}.script = b;\nassertions = [ { assertion = false; message = \"m\"; } ];": {"error host.nix:3:18"},
+		"services.x.script = \"${number}\";":                                                   {"error host.nix:2:24 cannot coerce specialArgs.number to a string: it is a number"},
 
 		// These rest on an assumption.
 		"assertions = [ { assertion = a == null; message = \"m\"; } ];":                                      {"warning host.nix:2:18 failed assertion: m The preview assumes that specialArgs.a is not null."},
@@ -82,18 +84,20 @@ func TestMistakes(t *testing.T) {
 		"services.x = mkIf flag { scrip = \"\"; };":                                                          {"warning host.nix:2:26"},
 		"services.x.script = readFile pkgs.hello;":                                                           {"warning host.nix:2:21 the system cannot be previewed"},
 		"services.x.script = builtins.fetchClosure { };":                                                     {"warning host.nix:2:21 the system cannot be previewed"},
+		"assertions = [ { assertion = !(given ? secret); message = \"m\"; } ];":                              {"warning host.nix:2:18 failed assertion: m The preview assumes that nix.public"},
 
 		// These may be right.
-		"networking = { hostName = a; gateway = any; ports = [ number any (fromJSON b) ]; };":          nil,
-		"services.x.script = { prod = \"1\"; }.${a};":                                                  nil,
-		"services.x.script = readFile (./. + \"/${a}\");":                                              nil,
-		"services.x.script = if match \"[0-9]+\" a != null then a else throw \"no\";":                  nil,
-		"services.x.script = assert stringLength a == 8; substring 0 1 a;":                             nil,
-		"assertions = [ { assertion = !(tryEval (assert a == \"x\"; 1)).success; } ];":                 nil,
-		"assertions = map (assertion: { inherit assertion; }) [ (a < b) (b < a) (elem a [ \"x\" ]) ];": nil,
-		"assertions = [ { assertion = replaceStrings [ \"x\" ] [ \"y\" ] a != a; } ];":                 nil,
-		"services.x.script = let f = n: if n < 2 then \"\" else f (n - 1) + f (n - 2); in f number;":   nil,
-		"services.x.script = \"${derivation { name = a; system = \"s\"; builder = b; }}\";":            nil,
+		"services.x = mkIf flag { script = toString number; };\nnetworking.ports = [ (if flag then 1 else number) ];": nil,
+		"networking = { hostName = a; gateway = any; ports = [ number any (fromJSON b) ]; };":                         nil,
+		"services.x.script = { prod = \"1\"; }.${a};":                                                                 nil,
+		"services.x.script = readFile (./. + \"/${a}\");":                                                             nil,
+		"services.x.script = if match \"[0-9]+\" a != null then a else throw \"no\";":                                 nil,
+		"services.x.script = assert stringLength a == 8; substring 0 1 a;":                                            nil,
+		"assertions = [ { assertion = !(tryEval (assert a == \"x\"; 1)).success; } ];":                                nil,
+		"assertions = map (assertion: { inherit assertion; }) [ (a < b) (b < a) (elem a [ \"x\" ]) ];":                nil,
+		"assertions = [ { assertion = replaceStrings [ \"x\" ] [ \"y\" ] a != a; } ];":                                nil,
+		"services.x.script = let f = n: if n < 2 then \"\" else f (n - 1) + f (n - 2); in f number;":                  nil,
+		"services.x.script = \"${derivation { name = a; system = \"s\"; builder = b; }}\";":                           nil,
 	} {
 		var got []string
 		for _, d := range mustPreview(t, t.TempDir(), requestFor(t, body)).Problems {
@@ -119,6 +123,17 @@ func TestReach(t *testing.T) {
 		`services."peer-${a}".script = b;`:                                          "a [peer-‹late›] [] [] []; b [peer-‹late›] [] [] []",
 		`services.x = mkIf flag { script = ""; }; networking.gateway = a;`:          "a [network] [] [] []; flag [] [] [] [units]",
 		`services.x.script = substring 0 2 "ab${a}" + substring 0 0 b;`:             "",
+
+		// A value is named even if another one stops the evaluation before it.
+		`services.x.script = toString (sort lessThan [ number any ]);`:                                                          "any [x] [] [] []; number [x] [] [] []",
+		`services.x.script = toString (split "," a ++ split "," b ++ [ any ]);`:                                                 "a [x] [] [] []; any [x] [] [] []; b [x] [] [] []",
+		`services.x.script = a + head (split "," b) + toString (number + any);`:                                                 "a [x] [] [] []; any [x] [] [] []; b [x] [] [] []; number [x] [] [] []",
+		`services.x.script = toString (filter (s: s.v == "x") [ { v = a; } { v = b; } ]);`:                                      "a [x] [] [] []; b [x] [] [] []",
+		`services.x.script = toString (if flag then [ a ] else [ ]);`:                                                           "a [x] [] [] []; flag [x] [] [] []",
+		`services.x = mkIf flag { script = ""; }; services.y = mkIf (a == "y") { script = ""; };`:                               "a [] [] [] [units]; flag [] [] [] [units]",
+		`services.x.script = toJSON (concatMap (d: if d.on then [ d ] else [ ]) [ { on = flag; } { on = true; value = a; } ]);`: "a [x] [] [] []; flag [x] [] [] []",
+		// A late list leaves the definitions beside it known.
+		`networking.ports = if flag then [ 1 ] else [ 2 3 ]; networking.gateway = a;`: "a [network] [] [] []; flag [firewall] [] [] []",
 	} {
 		result := mustPreview(t, t.TempDir(), requestFor(t, body))
 		var got []string
@@ -127,6 +142,36 @@ func TestReach(t *testing.T) {
 		}
 		if strings.Join(got, "; ") != want || result.Problems != nil {
 			t.Errorf("%s\n got %q %v\nwant %q", body, got, result.Problems, want)
+		}
+	}
+}
+
+// The module system here has none of these parts, so the system is written out.
+func TestWrittenOutSystems(t *testing.T) {
+	const lists = `{ lib }: { toposort = before: list: { result = builtins.sort before list; }; }`
+	for body, want := range map[string]string{
+		`system.build.toplevel = "activate ${a}";`: "[{specialArgs.a [] [] [] [toplevel] []}] ",
+		`systemd.units = builtins.listToAttrs (map (fs: { inherit (fs) name; value = fs.device; })
+		  ((import ./lib/lists.nix { lib = { }; }).toposort (x: y: x.name == y.device) [ { name = "r"; device = "d"; } { name = "v"; device = a; } ]).result);`: "[{specialArgs.a [] [v] [] [] []}] ",
+		`assertions = if flag then import ./lib/checks.nix else [ ];`:                                "[] ",
+		`assertions = (if flag then [ { assertion = true; } ] else [ ]) ++ import ./lib/checks.nix;`: "[] failed assertion: no",
+	} {
+		r := requestFor(t, "")
+		lib := filepath.Join(filepath.Dir(r.File), "lib")
+		if err := os.Mkdir(lib, 0o700); err != nil {
+			t.Fatal(err)
+		}
+		write(t, filepath.Join(lib, "modules.nix"), "{ }") // which marks the folder as a library
+		write(t, filepath.Join(lib, "lists.nix"), lists)
+		write(t, filepath.Join(lib, "checks.nix"), `[ { assertion = false; message = "no"; } ]`)
+		write(t, r.File, `{ specialArgs }: with specialArgs; import ./lib/modules.nix // { config = { system.build.toplevel = ""; } // { `+body+` }; }`)
+		result := mustPreview(t, t.TempDir(), r)
+		got := fmt.Sprint(result.Reaches) + " "
+		for _, d := range result.Problems {
+			got += d.Summary
+		}
+		if got != want || result.Problems.HasErrors() {
+			t.Errorf("%s\n got %q\nwant %q", body, got, want)
 		}
 	}
 }
@@ -143,9 +188,10 @@ func TestCacheFollowsFilesAndArguments(t *testing.T) {
 		t.Errorf("%v is not remembered as it was", result)
 	}
 	write(t, script, "a: 1")
-	if !mustPreview(t, cache, r).Problems.HasErrors() {
-		t.Error("the edit of an imported file went unseen")
+	if !mustPreview(t, cache, r).Problems.HasErrors() || isCached() {
+		t.Error("the edit of an imported file went unseen, or its error is remembered")
 	}
+	write(t, script, "a: a")
 	if r.Args.Members["a"] = (Value{}); isCached() {
 		t.Error("other arguments found the same entry")
 	}

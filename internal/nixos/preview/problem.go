@@ -1,8 +1,10 @@
 package preview
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -45,7 +47,7 @@ func obstacle(err error, r Request) bool {
 }
 
 // describe gives a finding as the user is to see it.
-func (e *evaluation) describe(f *finding, result *Result) *diag.Diagnostic {
+func (e *evaluation) describe(f *finding) *diag.Diagnostic {
 	d := *diag.From(f.err)[0]
 	if failed, ok := errors.AsType[*failedAssertion](f.err); ok {
 		d.Range = e.ev.Range(failed.pos)
@@ -59,9 +61,12 @@ func (e *evaluation) describe(f *finding, result *Result) *diag.Diagnostic {
 	for i := range d.Notes {
 		d.Notes[i].Text = e.forPeople(d.Notes[i].Text)
 	}
-	e.place(&d, e.onDisk(message), result.Files)
-	if match := missingPath.FindStringSubmatch(message); match != nil {
-		result.Files, e.unrepeatable = append(result.Files, e.onDisk(match[1])), true
+	e.place(&d, e.onDisk(message), e.usersFiles())
+	if _, err := os.Lstat(e.missingFile(f)); err == nil {
+		d.Fix = "The flake has only the files that git tracks. Add this one with `git add`."
+	}
+	if strings.Contains(message, "is not of type") {
+		d.Detail = strings.TrimSpace(d.Detail + e.typesIn(message))
 	}
 	switch {
 	case obstacle(f.err, e.request):
@@ -75,7 +80,34 @@ func (e *evaluation) describe(f *finding, result *Result) *diag.Diagnostic {
 	return &d
 }
 
-func (e *evaluation) forPeople(text string) string { return e.shown(e.onDisk(text)) }
+// missingFile is the file that a finding did not find, if that is what it is about.
+func (e *evaluation) missingFile(f *finding) string {
+	_, message := placeAndMessage(f.err)
+	if match := missingPath.FindStringSubmatch(message); match != nil {
+		return e.onDisk(match[1])
+	}
+	return ""
+}
+
+var typeNames = map[eval.Type]string{eval.NumberType: "a number", eval.BoolType: "a Boolean", eval.ListType: "a list", eval.SetType: "a set"}
+
+// typesIn has a line for the type of each late argument in a message, which cannot show it by a value.
+func (e *evaluation) typesIn(message string) (lines string) {
+	for _, argument := range e.in(message).arguments {
+		e.request.Args.some(Root, func(part Value, path string) bool {
+			if path == argument && (part.Kind == String || typeNames[part.Type] != "") {
+				lines += fmt.Sprintf("\n%s is %s.", argument, cmp.Or(typeNames[part.Type], "a string"))
+			}
+			return path == argument
+		})
+	}
+	return lines
+}
+
+// forPeople puts back the colon after "In `FILE'": the module system chooses it by the value, so it is late too.
+func (e *evaluation) forPeople(text string) string {
+	return e.shown(e.onDisk(strings.ReplaceAll(text, ".nix'"+markStart, ".nix': "+markStart)))
+}
 
 // onDisk names the files of a flake's source by the folder that it was made from.
 func (e *evaluation) onDisk(text string) string {

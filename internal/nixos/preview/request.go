@@ -34,6 +34,23 @@ type Value struct {
 	// Type is that of a Late value.
 	Type      eval.Type
 	MayBeNull bool
+	// MayBeDropped says that nix.public leaves it out if the engine marks it sensitive.
+	MayBeDropped bool
+}
+
+// some reports whether v or a part of it passes the test, which is also given the part's path.
+func (v Value) some(path string, test func(part Value, path string) bool) bool {
+	for i, item := range v.Items {
+		if item.some(ItemPath(path, i), test) {
+			return true
+		}
+	}
+	for name, member := range v.Members {
+		if member.some(MemberPath(path, name), test) {
+			return true
+		}
+	}
+	return test(v, path)
 }
 
 // Kind is the outermost form of a Value.

@@ -74,7 +74,7 @@ func problemsOf(e *Evaluation, use *nixarg.Use, result *preview.Result) (problem
 		if d.Range.IsZero() {
 			d.Range = use.At
 		} else {
-			d.Notes = append(slices.Clip(d.Notes), diag.Note{Text: "in the system " + use.Name, Range: use.At})
+			d.Notes = append(slices.Clip(d.Notes), diag.Note{Text: "in the system " + use.Name + readers(use.ReadBy), Range: use.At})
 		}
 		if d.Severity == diag.Error && doubt != "" {
 			d.Severity, d.Detail = diag.Warning, strings.TrimSpace(d.Detail+"\n"+doubt)
@@ -82,6 +82,17 @@ func problemsOf(e *Evaluation, use *nixarg.Use, result *preview.Result) (problem
 		problems = append(problems, &d)
 	}
 	return problems
+}
+
+// readers tells apart the systems that one call of nix.nixos makes for several hosts.
+func readers(addresses []string) string {
+	switch len(addresses) {
+	case 0:
+		return ""
+	case 1:
+		return ", for " + addresses[0]
+	}
+	return ", for " + addresses[0] + " and others"
 }
 
 func systemOf(use *nixarg.Use, result *preview.Result) System {

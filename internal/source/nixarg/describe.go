@@ -18,6 +18,10 @@ const maxTypeNesting = 3
 type describer struct {
 	*config.Config
 	depth config.Depth
+	// planned may be nil.
+	planned Planned
+	// undecided is that of the nix.public which is being described.
+	undecided map[*eval.Unknown]bool
 	// from names the leaves behind each late part.
 	from map[string][]string
 }
@@ -36,7 +40,9 @@ func (d *describer) value(v eval.Value, planned cty.Value, path string, nesting 
 	d.depth = d.depth.Next()
 	switch v := v.(type) {
 	case *eval.Unknown:
-		return d.late(v, planned, path, nesting)
+		described := d.late(v, planned, path, nesting)
+		described.MayBeDropped = d.undecided[v] && planned == cty.NilVal
+		return described
 	case eval.Null:
 		return preview.Value{}
 	case eval.Bool:
@@ -83,7 +89,7 @@ func (d *describer) late(u *eval.Unknown, planned cty.Value, path string, nestin
 	if l := u.Leaf(); l != nil {
 		if p, ok := l.Source.(*public); ok {
 			if _, _ = p.compute(); p.fullest != nil {
-				return d.value(p.fullest, planned, path, nesting)
+				return d.public(p, l, path, nesting)
 			}
 		}
 	}
@@ -105,6 +111,18 @@ func (d *describer) late(u *eval.Unknown, planned cty.Value, path string, nestin
 		return d.value(forms[0].Known, planned, path, nesting+1)
 	}
 	return described
+}
+
+// public describes the result of nix.public. That is late as a whole, but its job has been told the known parts.
+func (d *describer) public(p *public, l *eval.Leaf, path string, nesting int) preview.Value {
+	planned := cty.NilVal
+	if d.planned != nil {
+		args, _ := d.planned(l)
+		planned = partOf(partOf(args, cty.Zero), cty.StringVal("value"))
+	}
+	inner := *d
+	inner.undecided = p.undecided
+	return inner.value(p.fullest, planned, path, nesting)
 }
 
 // partOf is a member or an item of a value, or cty.NilVal.

@@ -23,11 +23,13 @@ type public struct {
 	input    eval.Value
 	filtered *eval.Attrs // { value = …; }, once it is computed
 	fullest  eval.Value  // the same value, with all that the engine may yet drop
-	notes    []string
+	// undecided are the parts of fullest that the engine may drop.
+	undecided map[*eval.Unknown]bool
+	notes     []string
 }
 
 func (h helpers) public(pos syntax.Pos, input eval.Value) (eval.Value, error) {
-	p := &public{helpers: h, pos: pos, input: input}
+	p := &public{helpers: h, pos: pos, input: input, undecided: map[*eval.Unknown]bool{}}
 	// A namespace, since a thunk would be an infinite recursion to the filter's own look-ahead.
 	arg := &eval.Namespace{
 		Bounded: true,
@@ -176,6 +178,7 @@ func (f *filter) keepLate(u *eval.Unknown, path string) (part, error) {
 		return part{}, nil
 	case undecided:
 		f.note(path, "drops %s if the engine marks it sensitive")
+		f.undecided[u] = true
 		test := &config.Expression{Parts: []string{"issensitive(jsonencode(", "))"}}
 		return part{value: read, fullest: u, marked: eval.NewLeaf(&eval.Leaf{Source: test, Args: []eval.Value{read}, Type: eval.BoolType, NotNull: true, Pos: f.pos})}, nil
 	}

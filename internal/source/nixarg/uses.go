@@ -142,7 +142,7 @@ func (f *finder) add(l *eval.Leaf, job *build, r reader) {
 		}
 		known = partOf(args, cty.Zero)
 	}
-	use := job.system.describe(known)
+	use := job.system.describe(known, f.planned)
 	key := fmt.Sprintf("%v %#v", use.At, use.Request)
 	if f.byRequest[key] == nil {
 		f.byRequest[key], f.uses = use, append(f.uses, use)
@@ -161,13 +161,13 @@ func (f *finder) add(l *eval.Leaf, job *build, r reader) {
 }
 
 // describe gives a use of the system that needs no part of it yet. known is its job's argument in a plan, if any.
-func (s *system) describe(known cty.Value) *Use {
+func (s *system) describe(known cty.Value, jobs Planned) *Use {
 	use := &Use{At: s.Ev.Range(s.pos), From: map[string][]string{}}
 	use.Args.Kind = preview.Set
 	texts := map[string]string{}
 	for _, a := range s.given.Sorted() {
 		name := a.Name.String()
-		d, planned := &describer{Config: s.Config, from: map[string][]string{}}, partOf(known, cty.StringVal(name))
+		d, planned := &describer{Config: s.Config, planned: jobs, from: map[string][]string{}}, partOf(known, cty.StringVal(name))
 		v, _ := s.Ev.Peek(a.Value)
 		if path, ok := v.(*eval.Path); ok && isSource(name) {
 			texts[name] = path.Text()
