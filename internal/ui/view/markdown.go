@@ -35,13 +35,13 @@ func (v *View) Markdown(round *run.Round, environment, diff string) {
 		v.Printf("**No changes.** The infrastructure matches the configuration.\n")
 	}
 	v.markdownList(changeItems(round))
-	diffShare := diffBudget - min(len(nixosText(round.NixOS)), nixosBudget)
+	diffShare := diffBudget - min(len(nixosText(round)), nixosBudget)
 	if warnings := v.warningItems(round); len(warnings) > 0 {
 		v.Printf("\n#### Warnings\n")
 		v.markdownList(warnings)
 		diffShare -= listBudget
 	}
-	v.nixosMarkdown(round.NixOS)
+	v.nixosMarkdown(round)
 	if !round.Complete() {
 		v.Printf("\n#### %s\n\n%s\n", waitingHeading, waitingReason)
 		var waits, held []string

@@ -19,24 +19,25 @@ const (
 	listWidth   = 80
 )
 
-func (v *View) nixos(n run.NixOS) {
-	if text := nixosText(n); text != "" {
+func (v *View) nixos(round *run.Round) {
+	if text := nixosText(round); text != "" {
 		v.Printf("\n%s\n\n%s\n", v.outInk.colored(ansi.Cyan, nixosHeading+":"), text)
 	}
 }
 
-func (v *View) nixosMarkdown(n run.NixOS) {
-	if text := nixosText(n); text != "" {
+func (v *View) nixosMarkdown(round *run.Round) {
+	if text := nixosText(round); text != "" {
 		v.Printf("\n#### %s\n\n%s\n", nixosHeading, fenced(text, nixosBudget))
 	}
 }
 
-func nixosText(n run.NixOS) string {
+func nixosText(round *run.Round) string {
 	var entries []string
-	for _, host := range n.Hosts {
+	for _, host := range round.Hosts {
+		host.Address = round.Display(host.Address)
 		entries = append(entries, hostText(host))
 	}
-	for _, system := range n.Systems {
+	for _, system := range round.Systems {
 		entries = append(entries, systemText(system))
 	}
 	return printable(strings.TrimSuffix(strings.Join(entries, "\n"), "\n"))

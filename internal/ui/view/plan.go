@@ -34,7 +34,7 @@ func (v *View) Plan(round *run.Round, diff string) {
 			v.Printf("  %s\n", printable(round.Display(address)))
 		}
 	}
-	v.nixos(round.NixOS)
+	v.nixos(round)
 	v.Waiting(round.Deferred)
 }
 
