@@ -76,4 +76,3 @@ func (s *Session) unreliable(summary, detail string) Diagnostic {
 		Fix: "If " + s.Engine.Path + " is a wrapper, have it pass on the engine's output unchanged, or name the engine itself in FIRN_ENGINE.",
 	}
 }
-

@@ -23,6 +23,7 @@ type Diagnostic struct {
 	Range                    diag.Range // the file is as the engine names it
 	Offset                   int        // the byte at which Range starts; 0 if only the line is known
 	Context                  string     // the enclosing block, such as `resource "a" "b"`
+	Deprecated               string     // the attribute whose use it warns of, if the engine says so
 }
 
 func (d Diagnostic) isError() bool { return !d.Warning }

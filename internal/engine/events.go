@@ -74,6 +74,7 @@ type message struct {
 			Start, End jsonPosition
 		}
 		Snippet struct{ Context string }
+		Origin  string `json:"deprecation_origin_description"`
 	}
 	State json.RawMessage
 }
@@ -148,7 +149,7 @@ func (s *eventStream) read(line []byte) {
 		r.Diagnostics = append(r.Diagnostics, Diagnostic{
 			Warning: d.Severity == "warning", Summary: d.Summary, Detail: d.Detail, Address: d.Address, Context: d.Snippet.Context,
 			Range:  diag.Range{File: at.Filename, Line: at.Start.Line, Column: at.Start.Column, EndLine: at.End.Line, EndColumn: at.End.Column},
-			Offset: at.Start.Byte,
+			Offset: at.Start.Byte, Deprecated: d.Origin,
 		}.classified())
 	default:
 		if m.State != nil {

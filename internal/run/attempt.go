@@ -111,6 +111,9 @@ func (a *attempt) readDetails(ctx context.Context, f *folder.Folder) error {
 // and the engine would also count the data of sops in an encrypted file.
 func (a *attempt) locate(reported []engine.Diagnostic) diag.List {
 	reported = slices.DeleteFunc(slices.Clone(reported), engine.OfKind(engine.UndeclaredValue))
+	reported = slices.DeleteFunc(reported, func(d engine.Diagnostic) bool {
+		return d.Warning && slices.Contains(a.evaluation.Config.Unnamed, addr.WithoutKeys(d.Deprecated))
+	})
 	if len(a.Targets) == 0 && !a.excludesSome {
 		reported = slices.DeleteFunc(reported, engine.OfKind(engine.Targeting))
 	}

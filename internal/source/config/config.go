@@ -134,6 +134,8 @@ type Config struct {
 	// Variables are the root's, from Nix and from *.tf.
 	Variables   []*Variable
 	Diagnostics diag.List
+	// Unnamed are the deprecated attributes, without keys, that are read only as parts of their objects.
+	Unnamed []string
 	// Partial says that a mistake kept the root's own keys from being read.
 	Partial bool
 	// Uninstalled says that a provider or engine module was needed and is not installed.

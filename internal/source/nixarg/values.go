@@ -10,6 +10,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"firn/internal/addr"
 	"firn/internal/nix/builtins"
 	"firn/internal/nix/eval"
 	"firn/internal/nix/syntax"
@@ -67,6 +68,8 @@ func (h helpers) withoutWarning(u *eval.Unknown) eval.Value {
 	} else if member, ok := described.Member(r.Attribute); !ok || !member.Deprecated() {
 		return u
 	}
+	// Terraform follows the value itself, so its warning is left out later.
+	h.Unnamed = append(h.Unnamed, addr.WithoutKeys(r.Instance)+"."+r.Attribute)
 	quiet, code := *l, "("+r.Instance+")."+r.Attribute
 	quiet.Source, quiet.Key = &config.Expression{Parts: []string{code}, Reads: config.ReadBy(l)}, "expression "+code
 	return eval.NewLeaf(&quiet)
