@@ -54,10 +54,10 @@ func TestBootedHost(t *testing.T) {
 	s := bootedScene{newCheckout(t, testenv.Tool(t, "tofu"), map[string]string{"system.nix": testenv.BootedSystem}), host}
 	s.env = append(s.env, "HOME="+testenv.SSHHome(t, "ConnectTimeout 30\nServerAliveInterval 15"), "TF_VAR_key="+host.PrivateKey)
 	s.apply(t, "A", bootedFirst, "", 0)
-	s.expect(t, "first first A active")
+	t.Run("switch", func(t *testing.T) { s.expect(t, "first first A active") })
 
 	t.Run("failed_unit", func(t *testing.T) {
-		s.apply(t, "B", `name = "failing"; command = "exit 1";`, "", 1, "failed to activate", "It went back")
+		s.apply(t, "B", `name = "failing"; command = "exit 1";`, "", 1, "failed to activate", "It went back", "  Job for app.service failed")
 		s.expect(t, "first first A active")
 	})
 
@@ -92,6 +92,6 @@ func TestBootedHost(t *testing.T) {
 
 	// This one leaves the machine dead.
 	t.Run("hung_boot", func(t *testing.T) {
-		s.apply(t, "D", `name = "dead"; onActivate = "sleep infinity";`, `mode = "reboot"; connect_timeout = 90;`, 1, "did not come back", "boot menu")
+		s.apply(t, "D", `name = "dead"; onActivate = "sleep infinity";`, `mode = "reboot"; connect_timeout = 60;`, 1, "did not come back", "boot menu")
 	})
 }

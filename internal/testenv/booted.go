@@ -36,7 +36,7 @@ const BootedSystem = `{ name, command, onActivate ? "", onSwitch ? "" }: derivat
     #!/bin/sh -e
     [ -e /boot/init ]
     mkdir -p /run/systemd/system/multi-user.target.wants
-    cp ${placeholder "out"}/app.service /run/systemd/system/
+    cp -p ${placeholder "out"}/app.service /run/systemd/system/
     ln -sfn ../app.service /run/systemd/system/multi-user.target.wants/
     ln -sfn ${placeholder "out"} /run/current-system
     ${onActivate}
@@ -59,7 +59,7 @@ const BootedSystem = `{ name, command, onActivate ? "", onSwitch ? "" }: derivat
 }`
 
 // Booted boots the machine that scripts/host-image has made in the folder FIRN_TEST_HOST_IMAGE. That
-// takes minutes, so without the variable the test is skipped, in CI too.
+// is slow, so without the variable the test is skipped, also where CI is set.
 func Booted(t testing.TB) *BootedHost {
 	t.Helper()
 	image := os.Getenv("FIRN_TEST_HOST_IMAGE")
