@@ -4,59 +4,38 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"firn/internal/testenv"
 )
 
-// followedPages are the pages that TestManual follows from top to bottom, as a reader would.
-// docs/contributing.md says what it does with each kind of example.
-var followedPages = []string{
-	"README.md",
-	"docs/architecture.md",
-	"docs/commands.md",
-	"docs/configuration.md",
-	"docs/contracts.md",
-	"docs/environments.md",
-	"docs/forecast.md",
-	"docs/functions.md",
-	"docs/guides/from-terragrunt.md",
-	"docs/guides/from-terranix.md",
-	"docs/guides/leaving.md",
-	"docs/keys.md",
-	"docs/late-values.md",
-	"docs/modules.md",
-	"docs/nickel.md",
-	"docs/nix.md",
-	"docs/pipelines.md",
-	"docs/rounds.md",
-	"docs/rules.md",
-	"docs/second-day.md",
-	"docs/secrets.md",
-	"docs/testing.md",
-	"docs/tutorial.md",
-	"docs/variables.md",
+// hasOwnTest reports whether a page's examples need more than an empty folder.
+func hasOwnTest(page string) bool {
+	return page == "docs/hcl.md" || page == "docs/flakes.md" || slices.Contains(hostPages, page) || strings.HasPrefix(page, "docs/benchmarks/")
 }
 
+// TestManual follows each page from top to bottom, as a reader would. docs/contributing.md says what it
+// does with each kind of example.
 func TestManual(t *testing.T) {
 	t.Parallel()
 	testenv.Providers(t, "random", "local", "postgresql", "aws")
-	for _, page := range followedPages {
+	for _, page := range manualPages() {
+		examples := examplesOf(repositoryFile(t, page))
+		if len(examples) == 0 || hasOwnTest(page) {
+			continue
+		}
 		t.Run(strings.TrimSuffix(filepath.Base(page), ".md"), func(t *testing.T) {
 			t.Parallel()
 			r := &reader{checkout: newCheckout(t, testenv.Tool(t, "tofu"), nil)}
 			switch page {
 			case "README.md":
 				r.env = append(r.env, testenv.Moto(t).AWSEnv()...)
-			case "docs/nickel.md":
+			case "docs/nickel.md", "docs/guides/from-tf-ncl.md":
 				testenv.Tool(t, "nickel")
 			case "docs/secrets.md":
 				testenv.Tool(t, "sops")
-			}
-			examples := examplesOf(repositoryFile(t, page))
-			if len(examples) == 0 {
-				t.Fatal("the page has no examples")
 			}
 			for _, e := range examples {
 				t.Logf("%s:%d", page, e.line)
@@ -67,7 +46,7 @@ func TestManual(t *testing.T) {
 	}
 }
 
-// Examples that need a cloud account or a host cannot be run here, but they must be Nix.
+// Even the examples that no test runs must be Nix.
 func TestManualSyntax(t *testing.T) {
 	t.Parallel()
 	c := newCheckout(t, "tofu", nil)
