@@ -23,7 +23,7 @@ func TestSelect(t *testing.T) {
 		{"", ".check", "", "error: cannot be the name"},
 		{"", "", "TF_WORKSPACE=prod", "error: -env=prod"},
 		{".terraform/environment", "", "", "error: -env=stage"},
-		{"envs/a.tfsecrets.yaml envs/b.yaml envs/c.nix.yml", "", "", "error: default, a."},
+		{"envs/a.tfsecrets.yaml envs/b.yaml envs/c.nix.yml", "", "", "error: are: a, default."},
 		{"envs/a.tfvars envs/a.tfvars.json", "a", "", "error: two variables files"},
 	} {
 		dir := t.TempDir()
