@@ -10,7 +10,7 @@ linters:
         - (*firn/internal/diag.Diagnostic).WithNote
         - (*firn/internal/nix/eval.Error).WithFix
     misspell:
-      ignore-rules: [lenght, resouce] # the typos that tests make on purpose
+      ignore-rules: [lenght, resouce, substituters] # two typos that tests make on purpose, and a word of Nix
   exclusions:
     presets: [std-error-handling]
 formatters:

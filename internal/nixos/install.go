@@ -36,7 +36,7 @@ const installer = "nixos-anywhere"
 func (in Installation) Check() error {
 	if nixbuild.IsDerivation(in.System) || nixbuild.IsDerivation(in.Disko) {
 		return errors.New("install needs a system that is built on this machine, not a derivation\n" +
-			"Install with `toplevel`, through a remote builder if need be, and change to `derivation` afterwards.")
+			"Install with `toplevel`, through a remote builder if need be, and change to `derivation` afterwards")
 	}
 	if _, err := exec.LookPath(installer); err != nil {
 		return errors.New("install needs nixos-anywhere, which is not on the PATH; get it with `nix shell nixpkgs#nixos-anywhere`")
