@@ -142,10 +142,11 @@ func (p *pass) forEach(at place, e hclsyntax.Expression) layout.Node {
 		return p.giveUp(secretSpreads)
 	}
 	params := []string{"key", "value"}
-	if over.kind == setKind {
+	switch over.kind {
+	case setKind:
 		over.rest = new(someString)
 		params = []string{"_", "name"}
-	} else if over.kind == anyKind { // the keys of instances are strings in any case
+	case anyKind: // the keys of instances are strings in any case
 		over.kind, over.vague, over.rest = mapKind, true, &typ{}
 	}
 	l, s := p.loop(over, params[0], params[1], at.scope)

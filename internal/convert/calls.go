@@ -165,7 +165,7 @@ func (c call) isUniform() bool {
 			all = either(all, arg.typ)
 		}
 	}
-	return all.isPrimitive() && !(c.name == "coalesce" && slices.ContainsFunc(c.args, value.isContainer))
+	return all.isPrimitive() && (c.name != "coalesce" || !slices.ContainsFunc(c.args, value.isContainer))
 }
 
 // fixedResult is the type of a function's result, if that is always the same.

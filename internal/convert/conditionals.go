@@ -143,7 +143,7 @@ func unified(a, b value, most change, becomesText bool) typ {
 		a.notNull = t.notNull
 		return vaguely(a.uncarried())
 	case t.isPrimitive():
-		t.vague = !(a.hasOneType() && b.hasOneType())
+		t.vague = !a.hasOneType() || !b.hasOneType()
 		return t
 	case a.hasOneType() && b.hasOneType() && a.name() != "" && a.name() == b.name():
 		return t

@@ -117,7 +117,7 @@ func (v value) forced(s *scope) value {
 	if !s.strict || !v.lazy {
 		return v
 	}
-	return value{typ: v.typ.from(v), nix: func(n need) layout.Node { return engineCall("try", v.write(n)) }}
+	return value{typ: v.from(v), nix: func(n need) layout.Node { return engineCall("try", v.write(n)) }}
 }
 
 func apply(function layout.Node, args ...layout.Node) layout.Node {

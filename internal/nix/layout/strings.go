@@ -112,7 +112,7 @@ func (n *String) indented() string {
 	var out strings.Builder
 	parts := n.Joined()
 	if !n.hasMargin() { // Nix would strip the spaces that all lines start with
-		parts = slices.Insert(parts, 0, Node(Quoted("")))
+		parts = slices.Insert(parts, 0, Quoted(""))
 	}
 	for i, part := range parts {
 		if text, literal := part.(Text); literal {
