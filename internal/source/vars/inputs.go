@@ -345,7 +345,7 @@ func (in *Inputs) Undeclared(declared []string) diag.List {
 			d.Fix = "Declare the variable, or remove the value."
 		}
 		if given.origin == fromFile {
-			hclfile.Unquoted(d)
+			d = hclfile.Unquoted(d)[0]
 		}
 		list = append(list, d)
 	}
