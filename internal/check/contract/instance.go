@@ -155,6 +155,7 @@ func (c *checker) requiredProviders(body *eval.Attrs, at place) {
 }
 
 // requiredVersion checks that of a Nix module, whose terraform block the engine never sees.
+// It only warns, since the first release applies such a module.
 func (c *checker) requiredVersion(body *eval.Attrs, top place) {
 	a, stated := body.Get("required_version")
 	if !stated || c.block.ReachesEngine() {
@@ -167,9 +168,9 @@ func (c *checker) requiredVersion(body *eval.Attrs, top place) {
 		return
 	}
 	if allowed, err := c.cfg.Engine.Meets(text.Text()); err != nil {
-		c.errorf(at, "%q is not a constraint on versions", text.Text()).advise(`Write one such as ">= 1.8, < 2.0".`)
+		c.warnf(at, "%q is not a constraint on versions", text.Text()).advise(`Write one such as ">= 1.8, < 2.0".`)
 	} else if !allowed {
-		c.errorf(at, "%s requires the version %s, and this is %s %s", c.block.Scope.Path, text.Text(), c.cfg.Engine.Name(), c.cfg.Engine.Version).
+		c.warnf(at, "%s requires the version %s, and this is %s %s", c.block.Scope.Path, text.Text(), c.cfg.Engine.Name(), c.cfg.Engine.Version).
 			advise("Use an engine of that version, or change the module's required_version.")
 	}
 }
