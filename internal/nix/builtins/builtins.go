@@ -71,6 +71,7 @@ type host struct {
 	flakeSources []string
 	explainers   []func(set *eval.Attrs, name string) string
 	spareRecipes []*recipe
+	nixConfigDir string // see UseNixConfig
 }
 
 func hostOf(ev *eval.Evaluator) *host { return ev.Host.(*host) }
@@ -108,7 +109,7 @@ func NewEvaluator(o Options) *eval.Evaluator {
 	ev := eval.New(eval.Config{
 		ReadSource: h.readSource, CopyToStore: copyToStore, Home: h.home, Trace: o.Trace,
 		IsLibrary: h.isLibrary, DisplayName: h.displayName, MissingAttrFix: h.explainMissing, ShowTrace: o.ShowTrace,
-		HasPipes: sync.OnceValue(func() bool { return h.hasFeature("pipe-operators") }),
+		HasPipes: sync.OnceValue(func() bool { return HasPipes(o.Context, h.nixConfigDir, o.Settings...) }),
 	})
 	ev.Host = h
 	stopWhenDue(o.Context, ev)

@@ -2,25 +2,46 @@ package builtins
 
 import (
 	"cmp"
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"firn/internal/nix/eval"
+	"firn/internal/nix/flakefile"
 )
+
+const pipeOperators = "pipe-operators"
 
 // features are the experimental features that Nix's own settings switch on.
 type features []string
 
-// hasFeature reads the settings where Nix does, and in its order: the system's nix.conf, the user's,
-// NIX_CONFIG, and the command line.
-func (h *host) hasFeature(name string) bool {
+// UseNixConfig lets the flake that dir lies in switch on the pipe operators, if the user trusts it.
+func UseNixConfig(ev *eval.Evaluator, dir string) { hostOf(ev).nixConfigDir = dir }
+
+// HasPipes reports whether |> and <| are switched on. It reads the settings where Nix does, and in its order: the
+// system's nix.conf, the user's, NIX_CONFIG, the given lines, and the nixConfig of the flake that dir lies in, unless dir is "".
+func HasPipes(ctx context.Context, dir string, settings ...string) bool {
 	var on features
 	for _, file := range settingsFiles() {
 		on.readFile(file, 0)
 	}
 	on.read(os.Getenv("NIX_CONFIG"), ".", 0)
-	on.read(strings.Join(h.Settings, "\n"), ".", 0)
-	return slices.Contains(on, name)
+	on.read(strings.Join(settings, "\n"), ".", 0)
+	return slices.Contains(on, pipeOperators) || dir != "" && flakeHasPipes(ctx, FindFlake(dir))
+}
+
+func flakeHasPipes(ctx context.Context, flakeDir string) bool {
+	if flakeDir == "" {
+		return false
+	}
+	// Asking whether a setting is trusted runs Nix, so the others are dropped first.
+	header := flakefile.Read(filepath.Join(flakeDir, "flake.nix"))
+	header.Settings = slices.DeleteFunc(header.Settings, func(s flakefile.Setting) bool {
+		return strings.TrimPrefix(s.Name, "extra-") != "experimental-features" || !slices.Contains(strings.Fields(s.Value), pipeOperators)
+	})
+	return len(header.Options(ctx, func(string) {})) > 0
 }
 
 // settingsFiles lists each file before those that override it.

@@ -32,6 +32,7 @@ func FindFlake(dir string) string {
 // FlakeInputs is the inputs of the nearest flake, with self, as flake.lock pins them; an empty set
 // if there is no flake. Nothing is read, fetched or hashed until it is used.
 func FlakeInputs(ev *eval.Evaluator, dir string) eval.Value {
+	UseNixConfig(ev, dir)
 	return eval.Lazy(0, nil, func(ev *eval.Evaluator) (eval.Value, error) {
 		flakeDir := FindFlake(dir)
 		if flakeDir == "" {

@@ -1,12 +1,14 @@
 package preview
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"firn/internal/atomicfile"
@@ -26,16 +28,24 @@ type entry struct {
 	Reads  []read
 }
 
-// keyOf also covers the program, since another evaluator may find other things.
+// keyOf also covers the program and the syntax that it takes, since another evaluator may find other things.
 func (p *Previewer) keyOf(r Request) string {
 	hash := sha256.New()
-	fmt.Fprintf(hash, "%#v %v %q", r, p.ShowTrace, store.Dir())
+	fmt.Fprintf(hash, "%#v %v %q %v", r, p.ShowTrace, store.Dir(), builtins.HasPipes(context.TODO(), r.localFlake()))
 	if program, err := os.Executable(); err == nil {
 		if info, err := os.Stat(program); err == nil {
 			fmt.Fprint(hash, program, info.Size(), info.ModTime().UnixNano())
 		}
 	}
 	return fmt.Sprintf("%.16x", hash.Sum(nil))
+}
+
+// localFlake is the folder of the system's flake, or "" if it has none on this machine.
+func (s Source) localFlake() string {
+	if dir := strings.TrimPrefix(s.Flake, "path:"); filepath.IsAbs(dir) {
+		return dir
+	}
+	return ""
 }
 
 // load gives nil unless there is an entry that is whole and still holds.

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"firn/internal/nix/eval"
+	"firn/internal/testenv"
 )
 
 var lateText = Value{Kind: String, Pieces: eval.Pieces{"", ""}, MayBeNull: true}
@@ -54,6 +55,25 @@ func TestSystemsSideBySideGiveWhatEachGivesAlone(t *testing.T) {
 	for i, r := range requests {
 		if got, want := fmt.Sprint(results[i]), fmt.Sprint(mustPreview(t, t.TempDir(), r)); got != want {
 			t.Errorf("system %d gives %s, and alone %s", i, got, want)
+		}
+	}
+}
+
+func TestPipesFollowTheirSwitchPastTheCache(t *testing.T) {
+	testenv.Tool(t, "nix")
+	r, cache := requestFor(t, "services.x.script = 1 |> toString;"), t.TempDir()
+	dir := filepath.Dir(r.File)
+	write(t, filepath.Join(dir, "flake.nix"), `{ nixConfig.extra-experimental-features = [ "pipe-operators" ];
+		outputs = _: { nixosConfigurations.web = import ./system.nix; }; }`)
+	r.Source = Source{Flake: dir, Name: "web"}
+	for _, variable := range []string{"NIX_CONF_DIR", "NIX_USER_CONF_FILES", "NIX_DATA_HOME"} {
+		t.Setenv(variable, t.TempDir())
+	}
+	for _, settings := range []string{"", "extra-experimental-features = pipe-operators", "", "experimental-features = flakes\naccept-flake-config = true"} {
+		t.Setenv("NIX_CONFIG", settings)
+		problems := mustPreview(t, cache, r).Problems
+		if off := settings == ""; off != (len(problems) > 0) || off && !strings.Contains(problems[0].Error(), "switched off") {
+			t.Errorf("with the settings %q: %v", settings, problems)
 		}
 	}
 }

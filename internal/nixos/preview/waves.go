@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"firn/internal/nix/builtins"
 	"firn/internal/nix/eval"
 	"firn/internal/nix/heap"
 )
@@ -36,6 +37,7 @@ func (p *Previewer) runAll(ctx context.Context, tasks []*task) error {
 		for _, t := range wave {
 			running.Go(func() {
 				e := p.newEvaluation(ctx, t.request)
+				builtins.UseNixConfig(e.ev, t.request.localFlake())
 				t.Result = e.run()
 				t.Reads, t.unrepeatable = slices.Collect(maps.Keys(e.reads)), e.unrepeatable
 			})
