@@ -68,7 +68,7 @@ func (s *slab[T]) refill(a *allocator, n int) []T {
 	// Slabs start small, for the sake of short evaluations.
 	size := int(reflect.TypeFor[T]().Size())
 	s.items, s.used = make([]T, min(max(2*len(s.items), mostFromSlab), slabSize/size)), n
-	if a.spent += len(s.items) * size; a.spent >= slabBudget && isHeapSmall() {
+	if a.countSlab(len(s.items) * size); a.spent >= slabBudget && isHeapSmall() {
 		a.spent -= slabRenewal
 	}
 	return s.items[:n:n]

@@ -3,7 +3,6 @@ package eval
 import (
 	"math"
 	"path"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -113,8 +112,8 @@ func (ev *Evaluator) coerceList(pos syntax.Pos, list *List, how Coercion) (*Stri
 	if len(list.items) == 0 {
 		return emptyString, nil
 	}
-	var room [32]*String
-	parts, length := slices.Grow(room[:0], 2*len(list.items)), 0
+	start, length := len(ev.texts), 0
+	defer func() { ev.texts = ev.texts[:start] }()
 	for i, item := range list.items {
 		item, err := ev.Force(item)
 		if err != nil {
@@ -124,16 +123,16 @@ func (ev *Evaluator) coerceList(pos syntax.Pos, list *List, how Coercion) (*Stri
 		if err != nil {
 			return nil, err
 		}
-		parts, length = append(parts, s), length+len(s.text)
+		ev.texts, length = append(ev.texts, s), length+len(s.text)
 		if err := ev.CheckStringLength(pos, int64(length)); err != nil {
 			return nil, err
 		}
 		// Nix puts no space after an empty list.
 		if inner, ok := item.(*List); i < len(list.items)-1 && (!ok || len(inner.items) > 0) {
-			parts = append(parts, space)
+			ev.texts = append(ev.texts, space)
 		}
 	}
-	joined, err := ev.join(pos, false, parts...)
+	joined, err := ev.join(pos, false, ev.texts[start:]...)
 	s, _ := joined.(*String)
 	return s, err
 }

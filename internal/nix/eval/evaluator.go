@@ -52,6 +52,8 @@ type Evaluator struct {
 	sketcher     sketcher
 	assumer      Assumer // nil unless Assume was called
 
+	texts []*String // the parts of the lists that are being turned into strings
+
 	config  Config
 	advisor Advisor
 	files   syntax.FileSet

@@ -7,8 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-
-	"firn/internal/nix/heap"
 )
 
 // Import evaluates a file, or the default.nix in a folder, once. It forces the result symbolically.
@@ -77,19 +75,6 @@ func (ev *Evaluator) load(src, name, dir string, variables map[string]Value) (*T
 		return nil, c.err
 	}
 	return &Thunk{v: &body, env: e}, nil
-}
-
-// NixpkgsHeap is room enough for a NixOS system, or for some hundred packages.
-const NixpkgsHeap = 1 << 30
-
-// countLoaded notices an evaluation as large as only those of nixpkgs are. These keep nine tenths of
-// what they make, so further collections would take a third of the time and free next to nothing.
-func (ev *Evaluator) countLoaded(bytes int) {
-	const muchCode, largeHeap = 2 << 20, 64 << 20
-	if ev.loaded += bytes; !ev.isLarge && ev.loaded >= muchCode && heap.Live() >= largeHeap {
-		ev.isLarge = true
-		heap.Postpone(NixpkgsHeap)
-	}
 }
 
 func (ev *Evaluator) readSource(path string) (file, source string, err error) {

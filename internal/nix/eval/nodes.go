@@ -79,7 +79,10 @@ func (n *assertNode) eval(ev *Evaluator, e *env) (Value, error) {
 	return n.body.eval(ev, e)
 }
 
-type listNode struct{ items []operand }
+type listNode struct {
+	items []operand
+	first *List // the first result, if the items are all literals
+}
 
 var emptyList = &List{}
 
@@ -87,13 +90,20 @@ func newListNode(items []operand) node {
 	if len(items) == 0 {
 		return &constNode{emptyList}
 	}
-	return &listNode{items}
+	return &listNode{items: items}
 }
 
 func (n *listNode) eval(ev *Evaluator, e *env) (Value, error) {
-	list := ev.MakeList(len(n.items))
+	if n.first != nil {
+		return ev.NewList(n.first.items), nil
+	}
+	list, allLiterals := ev.MakeList(len(n.items)), true
 	for i := range n.items {
-		list.items[i] = n.items[i].delay(ev, e)
+		_, isLiteral := n.items[i].node.(*constNode)
+		list.items[i], allLiterals = n.items[i].delay(ev, e), allLiterals && isLiteral
+	}
+	if allLiterals {
+		n.first = list
 	}
 	return list, nil
 }

@@ -12,9 +12,9 @@ import (
 )
 
 const (
-	// headroom is the least that the heap may grow by between collections. By default a small heap
+	// Headroom is the least that the heap may grow by between collections. By default a small heap
 	// is collected each time it doubles, which can take half of an evaluation's time.
-	headroom = 128 << 20
+	Headroom = 128 << 20
 	// smallestHeap is the size that the runtime takes a smaller heap for.
 	smallestHeap = 4 << 20
 )
@@ -26,7 +26,7 @@ func Pace() {
 	}
 }
 
-// batchHeadroom replaces headroom in a process that evaluates once and ends.
+// batchHeadroom replaces Headroom in a process that evaluates once and ends.
 const batchHeadroom = 1 << 30
 
 var batch atomic.Bool
@@ -88,7 +88,7 @@ func adjust(struct{}) {
 
 func setGrowth() {
 	size := max(Live(), smallestHeap)
-	growth := max(size, min(2*size, 2*headroom), headroom, postponed.remaining())
+	growth := max(size, min(2*size, 2*Headroom), Headroom, postponed.remaining())
 	if batch.Load() {
 		growth = max(growth, batchHeadroom)
 	}
