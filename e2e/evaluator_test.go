@@ -129,7 +129,7 @@ func checkHostsInTurn(b *testing.B, firn, nixpkgs string, n int) {
 			b.Fatal(err)
 		}
 		verdict := ours.measure(b, []string{firn, "-chdir=" + dir, "check"})
-		if previews, _ := filepath.Glob(filepath.Join(dir, ".*", "previews", "*")); len(previews) != n || strings.TrimSpace(verdict) != "The configuration is valid." {
+		if previews, _ := filepath.Glob(filepath.Join(dir, ".firn", ".check", "previews", "*")); len(previews) != n || strings.TrimSpace(verdict) != "The configuration is valid." {
 			b.Fatalf("firn made %d previews, and said %q", len(previews), verdict)
 		}
 		theirs.measure(b, []string{nix, "--eval", "--strict", folder + "/systems.nix", "--argstr", "nixpkgs", nixpkgs, "--arg", "n", strconv.Itoa(n)})

@@ -2,8 +2,6 @@ package engine
 
 import (
 	"os"
-	"regexp"
-	"strconv"
 	"sync"
 	"syscall"
 
@@ -14,7 +12,7 @@ import (
 const plentyOfMemory = 8 << 30
 
 // HasSpareMemory reports whether memory may be traded for time.
-var HasSpareMemory = sync.OnceValue(func() bool { return freeMemory() >= plentyOfMemory })
+var HasSpareMemory = sync.OnceValue(func() bool { return heap.Free() >= plentyOfMemory })
 
 // relaxedCollector is the environment that has the engine collect garbage less often. Collecting is
 // about a third of a large plan's work. It is empty if the user has set the pace, or if memory may be short.
@@ -31,7 +29,7 @@ const safeShare = 16
 // collectorForApply is relaxedCollector if this session's plans have shown that there is ample room for
 // it. Running out of memory in an apply would lose state.
 func (s *Session) collectorForApply() []string {
-	if s.planPeak == 0 || s.planPeak > freeMemory()/safeShare {
+	if s.planPeak == 0 || s.planPeak > heap.Free()/safeShare {
 		return nil
 	}
 	return relaxedCollector()
@@ -44,15 +42,4 @@ func peakMemory(state *os.ProcessState) uint64 {
 		return 0
 	}
 	return uint64(usage.Maxrss) << 10
-}
-
-// freeMemory is what Linux has available, within the container's limit. Elsewhere it is 0.
-func freeMemory() uint64 {
-	info, _ := os.ReadFile("/proc/meminfo")
-	available := regexp.MustCompile(`MemAvailable:\s+(\d+) kB`).FindSubmatch(info)
-	if available == nil {
-		return 0
-	}
-	kilobytes, _ := strconv.ParseUint(string(available[1]), 10, 64)
-	return min(kilobytes<<10, heap.ContainerLimit())
 }

@@ -4,10 +4,12 @@ import (
 	"math"
 	"slices"
 	"testing"
+
+	"firn/internal/nix/heap"
 )
 
 func TestAnApplyIsRelaxedOnlyAfterASmallPlan(t *testing.T) {
-	for _, peak := range []uint64{0, freeMemory() / 2, math.MaxUint64} {
+	for _, peak := range []uint64{0, heap.Free() / 2, math.MaxUint64} {
 		if env := (&Session{planPeak: peak}).collectorForApply(); env != nil {
 			t.Errorf("after a plan of %d bytes: %v", peak, env)
 		}

@@ -26,6 +26,30 @@ func TestPostponeHoldsForOneCollection(t *testing.T) {
 	}
 }
 
+func TestWorkApartRunsOutOfMemoryAlone(t *testing.T) {
+	const most = 32 << 20
+	outer := Exhausted()
+	runtime.GC()
+	checkAfterCollection(most)
+	for range 2 {
+		Apart(func() {
+			if Exhausted().Err() != nil {
+				t.Fatal("the work is stopped before it starts")
+			}
+			large := make([]byte, 2*most)
+			for deadline := time.Now().Add(10 * time.Second); Exhausted().Err() == nil; runtime.GC() {
+				if time.Now().After(deadline) {
+					t.Fatal("the work is not stopped")
+				}
+			}
+			runtime.KeepAlive(large)
+		})
+	}
+	if outer.Err() != nil || Exhausted() != outer {
+		t.Error("the work around it is stopped too")
+	}
+}
+
 func TestArenaKeepsItsValuesApartUntilReset(t *testing.T) {
 	var a Arena[int]
 	first := a.New(-1)

@@ -2,6 +2,7 @@ package preview
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -48,13 +49,29 @@ func TestSystemsSideBySideGiveWhatEachGivesAlone(t *testing.T) {
 		requests = append(requests, requestFor(t, body))
 	}
 	requests = append(requests, requests[1])
-	results, err := (&Previewer{Cache: t.TempDir(), SideBySide: 3}).Preview(t.Context(), requests...)
+	results, err := (&Previewer{Cache: t.TempDir()}).Preview(t.Context(), requests...)
 	if err != nil {
 		t.Fatal(err)
 	}
 	for i, r := range requests {
 		if got, want := fmt.Sprint(results[i]), fmt.Sprint(mustPreview(t, t.TempDir(), r)); got != want {
 			t.Errorf("system %d gives %s, and alone %s", i, got, want)
+		}
+	}
+}
+
+func TestWavesFitTheMachine(t *testing.T) {
+	const gib, unlimited = 1 << 30, math.MaxInt64
+	for _, c := range []struct {
+		cores         int
+		free, allowed uint64
+		want          int
+	}{
+		{1, 64 * gib, unlimited, 1}, {16, 64 * gib, unlimited, 4}, {4, 6 * gib, unlimited, 3}, {4, gib, unlimited, 1},
+		{8, 0, unlimited, 2}, {8, 8 * gib, 8 * gib, 2}, {8, 64 * gib, gib, 1},
+	} {
+		if got := waveSize(c.cores, c.free, c.allowed); got != c.want {
+			t.Errorf("%+v: got %d", c, got)
 		}
 	}
 }

@@ -29,20 +29,16 @@ func (p *Previewer) runAll(ctx context.Context, tasks []*task) error {
 		return nil
 	}
 	defer debug.FreeOSMemory() // for the engine and for Nix, which come next
-	fitting := heap.Allowed() / 2 / eval.NixpkgsHeap
-	for wave := range slices.Chunk(tasks, max(int(min(uint64(p.SideBySide), fitting)), 1)) {
-		runtime.GC()
-		heap.Postpone(uint64(len(wave)) * eval.NixpkgsHeap)
-		var running sync.WaitGroup
-		for _, t := range wave {
-			running.Go(func() {
-				e := p.newEvaluation(ctx, t.request)
-				builtins.UseNixConfig(e.ev, t.request.localFlake())
-				t.Result = e.run()
-				t.Reads, t.unrepeatable = slices.Collect(maps.Keys(e.reads)), e.unrepeatable
-			})
-		}
-		if running.Wait(); ctx.Err() != nil {
+	for wave := range slices.Chunk(tasks, waveSize(runtime.GOMAXPROCS(0), heap.Free(), heap.Allowed())) {
+		heap.Apart(func() {
+			heap.Postpone(uint64(len(wave)) * eval.NixpkgsHeap)
+			var running sync.WaitGroup
+			for _, t := range wave {
+				running.Go(func() { p.evaluate(ctx, t) })
+			}
+			running.Wait()
+		})
+		if ctx.Err() != nil {
 			return ctx.Err()
 		}
 		for _, t := range wave {
@@ -52,6 +48,22 @@ func (p *Previewer) runAll(ctx context.Context, tasks []*task) error {
 		}
 	}
 	return nil
+}
+
+// waveSize gives each system twice the usual memory. Under a limit that is doubled, since evaluation stops at half of it.
+func waveSize(cores int, free, allowed uint64) int {
+	const most, forEach = 4, 2 * eval.NixpkgsHeap
+	if free == 0 { // not known, as on macOS
+		free = 2 * forEach
+	}
+	return max(min(cores, int(min(free/forEach, allowed/2/forEach, most))), 1)
+}
+
+func (p *Previewer) evaluate(ctx context.Context, t *task) {
+	e := p.newEvaluation(ctx, t.request)
+	builtins.UseNixConfig(e.ev, t.request.localFlake())
+	t.Result = e.run()
+	t.Reads, t.unrepeatable = slices.Collect(maps.Keys(e.reads)), e.unrepeatable
 }
 
 func (p *Previewer) notify(message string) {
