@@ -7,5 +7,6 @@ let standIn = final.hello // { compiler = final.hello; }; in
   pandoc = standIn;
   haskell = throw "left out";
   haskellPackages = throw "left out";
-  gnomeExtensions = throw "left out";
 }
+// builtins.listToAttrs (map (version: { name = "gnome${version}Extensions"; value = throw "left out"; })
+  [ "" "38" "40" "41" "42" "43" "44" "45" "46" ])
