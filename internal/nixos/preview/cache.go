@@ -29,9 +29,9 @@ type entry struct {
 }
 
 // keyOf also covers the program and the syntax that it takes, since another evaluator may find other things.
-func (p *Previewer) keyOf(r Request) string {
+func (p *Previewer) keyOf(ctx context.Context, r Request) string {
 	hash := sha256.New()
-	fmt.Fprintf(hash, "%#v %v %q %v", r, p.ShowTrace, store.Dir(), builtins.HasPipes(context.TODO(), r.localFlake()))
+	fmt.Fprintf(hash, "%#v %v %q %v", r, p.ShowTrace, store.Dir(), builtins.HasPipes(ctx, r.localFlake()))
 	if program, err := os.Executable(); err == nil {
 		if info, err := os.Stat(program); err == nil {
 			fmt.Fprint(hash, program, info.Size(), info.ModTime().UnixNano())

@@ -22,8 +22,6 @@ type Previewer struct {
 	ShowTrace bool
 	// Notify, if set, hears that a download starts.
 	Notify func(string)
-	// SideBySide is how many systems may be evaluated at a time. Zero is one.
-	SideBySide int
 
 	notifying sync.Mutex
 	made      map[string]*Result
@@ -37,7 +35,7 @@ func (p *Previewer) Preview(ctx context.Context, requests ...Request) ([]*Result
 	var missing []*task
 	keys := make([]string, len(requests))
 	for i, r := range requests {
-		key := p.keyOf(r)
+		key := p.keyOf(ctx, r)
 		if keys[i] = key; p.made[key] != nil || slices.Contains(keys[:i], key) {
 			continue
 		}

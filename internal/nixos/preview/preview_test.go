@@ -216,7 +216,7 @@ func TestWrittenOutSystems(t *testing.T) {
 func TestCacheFollowsFilesAndArguments(t *testing.T) {
 	cache, r := t.TempDir(), requestFor(t, `services.x.script = import ./script.nix a;`)
 	script := filepath.Join(filepath.Dir(r.File), "script.nix")
-	isCached := func() bool { p := &Previewer{Cache: cache}; return p.load(p.keyOf(r)) != nil }
+	isCached := func() bool { p := &Previewer{Cache: cache}; return p.load(p.keyOf(t.Context(), r)) != nil }
 	if !mustPreview(t, cache, r).Problems.HasErrors() || isCached() {
 		t.Error("a missing file must be an error that is not remembered")
 	}

@@ -3,12 +3,10 @@ package folder
 import (
 	"context"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
 	"firn/internal/diag"
-	"firn/internal/engine"
 	"firn/internal/nixos/preview"
 	"firn/internal/source/nixarg"
 )
@@ -23,12 +21,7 @@ type System struct {
 }
 
 func (f *Folder) newPreviewer() *preview.Previewer {
-	p := &preview.Previewer{Cache: filepath.Join(f.Session().DataDir, "previews"), ShowTrace: f.ShowTrace, Notify: f.Notify}
-	if engine.HasSpareMemory() {
-		const fitInSpareMemory = 4
-		p.SideBySide = min(runtime.GOMAXPROCS(0), fitInSpareMemory)
-	}
-	return p
+	return &preview.Previewer{Cache: filepath.Join(f.Session().DataDir, "previews"), ShowTrace: f.ShowTrace, Notify: f.Notify}
 }
 
 // Preview evaluates the NixOS systems that an evaluation needs and that no plan of it has built. It gives
