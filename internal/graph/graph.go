@@ -56,14 +56,25 @@ func (g *Graph) WithBlocks(blocks []*Block) *Graph {
 }
 
 // Map is a copy of the graph in which change has worked on a copy of each block. It may set the
-// block's fields, but must not write into what these point to.
+// block's fields apart from its address, but must not write into what these point to.
 func (g *Graph) Map(change func(*Block)) *Graph {
-	blocks := make([]*Block, len(g.Blocks))
+	return g.MapSome(func(*Block) bool { return true }, change)
+}
+
+// MapSome is Map for the blocks that are picked. The others are not copied.
+func (g *Graph) MapSome(pick func(*Block) bool, change func(*Block)) *Graph {
+	changed := *g
+	changed.Blocks, changed.byAddress = slices.Clone(g.Blocks), maps.Clone(g.byAddress)
 	for i, b := range g.Blocks {
-		blocks[i] = new(*b)
-		change(blocks[i])
+		if pick(b) {
+			changed.Blocks[i] = new(*b)
+			change(changed.Blocks[i])
+			if g.byAddress[b.Address] == b {
+				changed.byAddress[b.Address] = changed.Blocks[i]
+			}
+		}
 	}
-	return g.WithBlocks(blocks)
+	return &changed
 }
 
 // Without is a copy of the graph that lacks some blocks.

@@ -16,9 +16,9 @@ import (
 // localhost. answer gives a probe its fact, if there is one.
 func AwaitProviders(g *graph.Graph, answer func(*graph.Probe)) *graph.Graph {
 	probes, shapes := maps.Clone(g.Probes), slices.Clone(g.Shapes)
-	g = g.Map(func(b *graph.Block) {
+	g = g.MapSome(func(b *graph.Block) bool { return b.Address.Kind == addr.Provider }, func(b *graph.Block) {
 		reads := slices.DeleteFunc(b.ReadBlocks(), func(read addr.Block) bool { return read.Kind == addr.Variable })
-		if b.Address.Kind != addr.Provider || len(reads) == 0 || b.InNix && !b.IsComplete() {
+		if len(reads) == 0 || b.InNix && !b.IsComplete() {
 			return
 		}
 		probe := &graph.Probe{Name: b.Address.String(), Expr: lateSettings(b), Reads: reads, At: b.At, Fact: graph.NoFact, OfProvider: true}

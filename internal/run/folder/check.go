@@ -39,7 +39,7 @@ func (f *Folder) WarnOf(e *Evaluation) {
 // Findings lists the project's mistakes and warnings. With static, a shape that is not known while
 // evaluating is a mistake too.
 func (f *Folder) Findings(ctx context.Context, static bool) (diag.List, error) {
-	e, err := f.Evaluate(ctx, Request{})
+	e, err := f.Evaluate(ctx, Request{Goal: ToCheck})
 	if e == nil {
 		return nil, err
 	}

@@ -39,6 +39,18 @@ var ToApply = &Goal{
 	Dispensable: func(*lower.Computation) bool { return false },
 }
 
+// ToCheck is the goal of a check. Only a graph with the engine's own code goes to the engine, so no other is optimised for it.
+var ToCheck = &Goal{
+	Terms: ToApply.Terms,
+	Passes: func(g *graph.Graph, known Known) *graph.Graph {
+		if slices.ContainsFunc(g.Blocks, func(b *graph.Block) bool { return b.Written != nil || b.Address.Kind == addr.Module }) {
+			return ToApply.Passes(g, known)
+		}
+		return emit.Prepare(rounds.AwaitProviders(g, known.answerProvider))
+	},
+	Dispensable: ToApply.Dispensable,
+}
+
 // ToDestroy is the goal of a plan that destroys. The engine plans each object once more before it
 // destroys it, and a value that no longer evaluates must not prevent that.
 var ToDestroy = &Goal{

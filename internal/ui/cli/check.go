@@ -4,12 +4,16 @@ import (
 	"context"
 
 	"firn/internal/diag"
+	"firn/internal/nix/heap"
 	"firn/internal/run/folder"
 
 	"github.com/spf13/cobra"
 )
 
 func init() { register(groupMain, newCheckCommand) }
+
+// checkHeap is enough for some 15,000 resources. A check keeps most of what it makes, and ends soon after.
+const checkHeap = 320 << 20
 
 func newCheckCommand(a *app) *cobra.Command {
 	var asJSON, static, allEnvs bool
@@ -19,6 +23,7 @@ func newCheckCommand(a *app) *cobra.Command {
 		Short:   "Find every mistake in the configuration, with no credentials and no state",
 		Args:    atMost(0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			heap.Postpone(checkHeap)
 			check := a.check
 			if allEnvs {
 				check = a.checkEveryEnvironment
