@@ -38,6 +38,14 @@ func TestFloatsPrintAsInNix(t *testing.T) {
 		`let r = %randomFloat; in genList (n: let f = r / 97 * (n + 1); in [ f (toXML f) ]) 50`)
 }
 
+func TestTheEndOfAHashIsAsLaxAsInNix(t *testing.T) {
+	var programs []string
+	for _, end := range []string{"U=", "U", "U==", "U=A", "U=!", "V=", "=", "UA", "U!"} {
+		programs = append(programs, `builtins.convertHash { toHashFormat = "base16"; hash = "sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuF`+end+`"; }`)
+	}
+	nixtest.Comparison{}.Run(t, programs)
+}
+
 // A comparison such as <= is no strict order, and the result then shows the algorithm.
 func TestSortAgreesWithNixOnLaxComparisons(t *testing.T) {
 	compareGenerated(t, 60, 1, 0, `sort (a: b: a.key <= b.key) (genList (n: { inherit n; key = bitAnd (n * n / 3) 3; }) (bitAnd 127 (%int * 13 + %int)))`)

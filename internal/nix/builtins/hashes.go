@@ -44,8 +44,10 @@ func parseHash(text, algorithmName string) (*nixhash.Hash, error) {
 		expected = &algorithm
 	}
 	padded := text
-	if _, digest, isSRI := strings.Cut(text, "-"); isSRI {
-		padded += "==="[:(4-len(digest)%4)%4]
+	if prefix, digest, isSRI := strings.Cut(text, "-"); isSRI {
+		// Nix needs no padding, and reads nothing after it. Hashes in nixpkgs rely on both.
+		digest, _, _ = strings.Cut(digest, "=")
+		padded = prefix + "-" + digest + "==="[:(4-len(digest)%4)%4]
 	}
 	parsed, err := nixhash.ParseAny(padded, expected)
 	if err == nil && len(parsed.Digest()) != parsed.Algo().Func().Size() {
