@@ -88,7 +88,7 @@ func (a *app) showPlan(ctx context.Context, path string, flags showFlags) error 
 		a.nameEnvironment(p)
 		a.view.Plan(round, diff)
 		for _, warning := range round.AllWarnings() {
-			a.warn(warning)
+			p.WarnOnce(warning)
 		}
 	}
 	return nil
