@@ -243,7 +243,7 @@ func BenchmarkPlantedMistakes(b *testing.B) {
 
 // BenchmarkCheckAtScale compares the CPU time of check with that of another firn, which FIRN_TEST_OTHER names.
 func BenchmarkCheckAtScale(b *testing.B) {
-	const resources, runs = 10_000, 3
+	const resources, runs = 10_000, 9
 	other := os.Getenv("FIRN_TEST_OTHER")
 	if other == "" {
 		b.Skip("FIRN_TEST_OTHER is not set")
