@@ -35,7 +35,7 @@ func BenchmarkPolicies(b *testing.B) {
 			var plan, show tally
 			for b.Loop() {
 				if plan.add(c, "firn", []string{"plan", "-out=saved.plan"}); kind.rule == valuesRule { // the engine's run that it adds
-					show.add(c, "firn", []string{"tofu", "show", "-json", "saved.plan"})
+					show.add(c, "env", []string{"GOGC=800", "firn", "tofu", "show", "-json", "saved.plan"}) // the pace that a plan gives it
 				}
 			}
 			report(b, map[string]time.Duration{"cpu-s": plan.cpu, "firn-own-cpu-s": plan.own, "added-engine-cpu-s": show.cpu - show.own})

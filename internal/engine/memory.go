@@ -35,6 +35,14 @@ func (s *Session) collectorForApply() []string {
 	return relaxedCollector()
 }
 
+// collectorForQuery relaxes the collector further where an apply's would be. A query is short, and keeps less than the plan did.
+func (s *Session) collectorForQuery() []string {
+	if s.collectorForApply() == nil {
+		return nil
+	}
+	return []string{"GOGC=800"}
+}
+
 // peakMemory is the most that Linux saw a process or any one of its children use, in bytes.
 func peakMemory(state *os.ProcessState) uint64 {
 	usage, ok := state.SysUsage().(*syscall.Rusage)

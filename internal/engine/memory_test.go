@@ -10,7 +10,8 @@ import (
 
 func TestAnApplyIsRelaxedOnlyAfterASmallPlan(t *testing.T) {
 	for _, peak := range []uint64{0, heap.Free() / 2, math.MaxUint64} {
-		if env := (&Session{planPeak: peak}).collectorForApply(); env != nil {
+		s := &Session{planPeak: peak}
+		if env := slices.Concat(s.collectorForApply(), s.collectorForQuery()); len(env) > 0 {
 			t.Errorf("after a plan of %d bytes: %v", peak, env)
 		}
 	}

@@ -61,6 +61,7 @@ func (s *Session) capture(ctx context.Context, in invocation) ([]byte, error) {
 // query is capture for a command that changes nothing.
 func (s *Session) query(ctx context.Context, args []string, input string) (output []byte, err error) {
 	s.pooled(ctx, func(env []string) {
+		env = append(env, s.collectorForQuery()...)
 		if os.Getenv("GITHUB_OUTPUT") != "" {
 			// The wrapper of GitHub's setup actions would copy the answer, a state perhaps, to that file.
 			env = append(env, "GITHUB_OUTPUT="+os.DevNull)
