@@ -63,8 +63,7 @@ const maxLateNesting = 8
 // alternatives checks what the user wrote in the lists and sets that a late value may be. Any of that
 // may be left out, so what it finds are warnings.
 func (c *checker) alternatives(s *eval.Sketch, at place, check func(eval.Value, place)) {
-	mayBeAnything := s.Kinds()&eval.AnyType.Kinds() == eval.AnyType.Kinds()
-	if at.late++; s.IsFromLeaf() || s.Tested() != eval.NoTest || mayBeAnything || at.late > maxLateNesting {
+	if at.late++; s.IsFromLeaf() || s.Tested() != eval.NoTest || s.MayBeAnyData() || at.late > maxLateNesting {
 		return
 	}
 	from, partial := len(c.found), c.partial

@@ -45,14 +45,12 @@ func (ev *Evaluator) assumeCoerced(pos syntax.Pos, v Value, how Coercion, err er
 	if StoppedOn(err) != nil && ev.assumer != nil && how&CoerceMore == 0 {
 		peeked, _ := ev.peek(v) // it has stopped, so it does not fail
 		if u := AsUnknown(peeked); u != nil && u.cannotBe(StringType) && u.cannotBe(SetType) {
-			return nil, ev.Fail(TypeError, pos, "cannot coerce %s to a string: it is %s", u.leaf.Source, textless[u.leaf.Type]).
+			return nil, ev.Fail(TypeError, pos, "cannot coerce %s to a string: it is %s", u.leaf.Source, u.leaf.Type.Noun()).
 				WithFix("Convert it with toString or builtins.toJSON.")
 		}
 	}
 	return ev.assumeText(err)
 }
-
-var textless = map[Type]string{NumberType: "a number", BoolType: "a Boolean", ListType: "a list"}
 
 // failedBeside is the error of an operator that failed with err, although it has one operand.
 func (ev *Evaluator) failedBeside(err error, operand Value) error {

@@ -116,6 +116,9 @@ func (s *Sketch) IsFromLeaf() bool { return s.origin != nil }
 // Kinds are those that the value may have.
 func (s *Sketch) Kinds() Kinds { return kindsOf(s.forms) }
 
+// MayBeAnyData reports whether the value may have every kind that the host's values have.
+func (s *Sketch) MayBeAnyData() bool { return s.Kinds()&AnyType.Kinds() == AnyType.Kinds() }
+
 // Known is the one outermost form that the value has unless it fails, or nil.
 func (s *Sketch) Known() Value {
 	if len(s.forms) == 1 {

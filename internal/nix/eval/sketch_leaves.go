@@ -62,6 +62,11 @@ var kindsOfType = [...]Kinds{
 // Kinds are those of the values of a type, apart from null.
 func (t Type) Kinds() Kinds { return kindsOfType[t] &^ NullKind }
 
+var nounOfType = [...]string{StringType: "a string", NumberType: "a number", BoolType: "a Boolean", ListType: "a list", SetType: "a set"}
+
+// Noun names a type in a message. It is "" for AnyType.
+func (t Type) Noun() string { return nounOfType[t] }
+
 // ShapeForms are the forms that the host's values of a shape have. origin names the value in messages.
 func ShapeForms(shape Shape, origin LeafSource) []Form {
 	// Some providers have types with millions of parts, so each is sketched when it is needed.

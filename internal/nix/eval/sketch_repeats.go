@@ -11,7 +11,7 @@ import "golang.org/x/text/unicode/norm"
 func (d *Draft) repeat(v Value, origin LeafSource) {
 	d.origin = origin
 	s := d.Of(v)
-	if data := AnyType.Kinds(); s.Kinds()&data == data || s.Kinds()&(data|PathKind) == 0 {
+	if s.MayBeAnyData() || s.Kinds()&(AnyType.Kinds()|PathKind) == 0 {
 		d.Add(FormsOf(kindsOfType[AnyType])...)
 		return
 	}

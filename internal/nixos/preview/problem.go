@@ -89,14 +89,12 @@ func (e *evaluation) missingFile(f *finding) string {
 	return ""
 }
 
-var typeNames = map[eval.Type]string{eval.NumberType: "a number", eval.BoolType: "a Boolean", eval.ListType: "a list", eval.SetType: "a set"}
-
 // typesIn has a line for the type of each late argument in a message, which cannot show it by a value.
 func (e *evaluation) typesIn(message string) (lines string) {
 	for _, argument := range e.in(message).arguments {
 		e.request.Args.some(Root, func(part Value, path string) bool {
-			if path == argument && (part.Kind == String || typeNames[part.Type] != "") {
-				lines += fmt.Sprintf("\n%s is %s.", argument, cmp.Or(typeNames[part.Type], "a string"))
+			if path == argument && (part.Kind == String || part.Type != eval.AnyType && part.Type != eval.StringType) {
+				lines += fmt.Sprintf("\n%s is %s.", argument, cmp.Or(part.Type.Noun(), "a string"))
 			}
 			return path == argument
 		})

@@ -8,8 +8,6 @@ import (
 	"firn/internal/nix/eval"
 )
 
-var lateTypeNames = map[eval.Type]string{eval.StringType: "a string", eval.NumberType: "a number", eval.BoolType: "a Boolean", eval.ListType: "a list"}
-
 // checkDefinitions refuses what can never give a block's arguments, so that the block does not wait for it.
 func (c *Config) checkDefinitions(b *Block, defs []definition) error {
 	for _, d := range defs {
@@ -22,8 +20,8 @@ func (c *Config) checkDefinitions(b *Block, defs []definition) error {
 		if !late {
 			continue
 		}
-		if name, wrong := lateTypeNames[u.Type()]; wrong {
-			return c.notArguments(&Instance{Block: b}, d, name)
+		if t := u.Type(); t != eval.AnyType && t != eval.SetType {
+			return c.notArguments(&Instance{Block: b}, d, t.Noun())
 		}
 		if b.Address.Kind == addr.Output && u.IsTerm() {
 			c.Report(diag.Warnf(c.Ev.Range(d.pos), "the arguments of %s come from a late value, which must turn out to be a set with a value", b.Display()).

@@ -122,7 +122,7 @@ func (f functionCall) apply(converter *bridge.Converter) (result cty.Value, left
 
 // attempt is apply for try and can. It drops the arguments that are sure to fail.
 func (f functionCall) attempt(converter *bridge.Converter) (result cty.Value, left []eval.Value, err error) {
-	if f.name == "can" && len(f.args) != 1 || len(f.args) == 0 {
+	if functions.Miscounts(f.name, len(f.args)) {
 		return cty.NilVal, nil, f.Errorf(f.pos, "%s cannot take %d arguments", f.name, len(f.args)).
 			WithFix(`Write tf.call "can" [ value ], or tf.call "try" [ value fallback ].`)
 	}
