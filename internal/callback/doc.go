@@ -9,7 +9,8 @@
 // have in common, such as a costly let. The evaluator belongs to one goroutine at a time, and
 // this package owns the lock that sees to that.
 //
-// eval_known is the same, but the engine calls it only once all of ARGUMENTS is known.
+// eval_known is the same, but the engine calls it only once all of ARGUMENTS is known. eval_text is
+// eval_known with one bare string in place of ARGUMENTS, which the provider turns into that form.
 //
 // A computation may need a job, such as a Nix build. It then notes the job and gives up. The job runs
 // outside the lock, and the computation is tried again.

@@ -28,7 +28,7 @@ type batcher struct {
 // the others across all blocks.
 func batchCalls(g *graph.Graph) *graph.Graph {
 	t := batcher{map[string][]graph.BatchEntry{}}
-	g = t.acrossBlocks(g.Map(t.withinBlock))
+	g = t.acrossBlocks(g.MapSome(isRepeated, t.withinBlock))
 	g.Batches = t.batches
 	return g
 }
@@ -88,7 +88,7 @@ func (t batcher) acrossBlocks(g *graph.Graph) *graph.Graph {
 	}
 	type result struct {
 		of    graph.Helper
-		index int
+		index string // the engine is slow to turn a number into the name of a member
 	}
 	results := map[string]result{}
 	for _, calls := range byInputs {
@@ -101,21 +101,26 @@ func (t batcher) acrossBlocks(g *graph.Graph) *graph.Graph {
 		}
 		batch := t.add(entries, calls[0].Arguments())
 		for i, call := range calls {
-			results[call.Key] = result{batch, i}
+			results[call.Key] = result{batch, entries[i].Index}
 		}
 	}
 	if len(results) == 0 {
 		return g
 	}
-	return g.Map(func(b *graph.Block) {
+	isBatched := func(e graph.Expr) bool {
+		call, _ := e.(graph.Callback)
+		_, ok := results[call.Key]
+		return ok
+	}
+	return g.MapSome(holds(isBatched), func(b *graph.Block) {
 		b.Body = b.Body.Rewrite(func(e graph.Expr) graph.Expr {
-			call, _ := e.(graph.Callback)
-			r, isBatched := results[call.Key]
-			if !isBatched {
+			if !isBatched(e) {
 				return e
 			}
+			call := e.(graph.Callback)
+			r := results[call.Key]
 			addHelper(b, r.of)
-			return graph.Batched{Local: r.of.Name, Index: graph.Int(r.index), Keys: []string{call.Key}}
+			return graph.Batched{Local: r.of.Name, Index: graph.Text(r.index), Keys: []string{call.Key}}
 		})
 	})
 }

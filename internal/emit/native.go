@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -96,6 +97,16 @@ func asItem(e graph.Expr) graph.Expr {
 	return e
 }
 
+var plainName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+
+// asKey leaves out the quotes where it can, since the engine parses and walks a quoted key as a template.
+func asKey(name string) string {
+	if plainName.MatchString(name) && !slices.Contains([]string{"for", "null", "true", "false"}, name) {
+		return name
+	}
+	return graph.Quote(name)
+}
+
 func (p nativePage) value(e graph.Expr, depth int, from graph.Origin) {
 	switch e := e.(type) {
 	case graph.List:
@@ -106,7 +117,7 @@ func (p nativePage) value(e graph.Expr, depth int, from graph.Origin) {
 	case graph.Object:
 		p.sequence("{}", len(e.Members), depth, from, func(i int) {
 			m := e.Members[i]
-			p.assign(graph.Quote(m.Name), m.Value, depth+1, m.At.Or(from))
+			p.assign(asKey(m.Name), m.Value, depth+1, m.At.Or(from))
 		})
 	default:
 		if batched, ok := e.(graph.Batched); ok {

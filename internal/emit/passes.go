@@ -28,6 +28,13 @@ func apply(g *graph.Graph, passes []Pass) *graph.Graph {
 	return g
 }
 
+func isRepeated(b *graph.Block) bool { return len(b.Instances) > 1 }
+
+// holds picks the blocks that have such an expression in their body.
+func holds(is func(graph.Expr) bool) func(*graph.Block) bool {
+	return func(b *graph.Block) bool { return b.Body.Contains(is) }
+}
+
 // mayUseHelpers reports whether a block's arguments may be read through locals. A data source's may
 // not, since the engine puts off its read only for a direct reference.
 func mayUseHelpers(b *graph.Block) bool {

@@ -13,7 +13,7 @@ import (
 func serveSecrets(g *graph.Graph) *graph.Graph {
 	served := map[string]graph.Fact{}
 	maps.Copy(served, g.Served)
-	g = g.MapSome(func(b *graph.Block) bool { return b.Body.Contains(isSecret) }, func(b *graph.Block) {
+	g = g.MapSome(holds(isSecret), func(b *graph.Block) {
 		count := 0
 		b.Body = b.Body.Rewrite(func(e graph.Expr) graph.Expr {
 			if !isSecret(e) {

@@ -16,10 +16,8 @@ import (
 
 // shareStructure moves each PerInstance inwards, through the lists and objects that lead to such a callback.
 func shareStructure(g *graph.Graph) *graph.Graph {
-	return g.Map(func(b *graph.Block) {
-		if len(b.Instances) > 1 {
-			b.Body = b.Body.Map(func(e graph.Expr) graph.Expr { return inwards(b, e) })
-		}
+	return g.MapSome(isRepeated, func(b *graph.Block) {
+		b.Body = b.Body.Map(func(e graph.Expr) graph.Expr { return inwards(b, e) })
 	})
 }
 
@@ -104,9 +102,6 @@ func callsOf(values []graph.Expr) []graph.Callback {
 
 // rewriteSharedCalls applies change to each place in a block where every instance has a callback.
 func rewriteSharedCalls(b *graph.Block, change func(graph.PerInstance, []graph.Callback) graph.Expr) {
-	if len(b.Instances) < 2 {
-		return
-	}
 	b.Body = b.Body.Map(func(value graph.Expr) graph.Expr {
 		return graph.RewriteElements(value, func(e graph.Expr) graph.Expr {
 			if column, ok := e.(graph.PerInstance); ok {
@@ -121,14 +116,15 @@ func rewriteSharedCalls(b *graph.Block, change func(graph.PerInstance, []graph.C
 
 // callFromBlocks makes one call of such callbacks, whose key and arguments vary by instance.
 func callFromBlocks(g *graph.Graph) *graph.Graph {
-	return g.Map(func(b *graph.Block) {
+	return g.MapSome(isRepeated, func(b *graph.Block) {
 		rewriteSharedCalls(b, func(column graph.PerInstance, calls []graph.Callback) graph.Expr {
 			key := sharedKey(b, calls)
 			if key == nil {
 				key = perInstance(column.Name+" key", mapped(calls, func(c graph.Callback) graph.Expr { return graph.Text(c.Key) }), column.Places)
 			}
-			arguments := perInstance(column.Name+" arguments", mapped(calls, lightArguments), column.Places)
-			return graph.Call{Function: functionFor(calls...), Args: []graph.Expr{key, arguments}}
+			return lightCall(key, calls, func(arguments []graph.Expr) graph.Expr {
+				return perInstance(column.Name+" arguments", arguments, column.Places)
+			})
 		})
 	})
 }

@@ -9,7 +9,7 @@ import (
 // makeTables replaces each PerInstance. The values go into the block's table, which is a local with
 // a row for each instance, and the block reads its own row by each.key or count.index.
 func makeTables(g *graph.Graph) *graph.Graph {
-	return g.MapSome(func(b *graph.Block) bool { return len(b.Instances) > 1 }, func(b *graph.Block) {
+	return g.MapSome(isRepeated, func(b *graph.Block) {
 		name, key := "firn"+helperName(b.Address), graph.InstanceKey{Counted: b.Counted}
 		rows := make([]graph.Object, len(b.Instances))
 		toColumn := func(e graph.Expr) graph.Expr {

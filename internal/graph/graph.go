@@ -37,7 +37,7 @@ type Graph struct {
 	Batches map[string][]BatchEntry
 	Served  map[string]Fact
 
-	byAddress map[addr.Block]*Block
+	byAddress map[addr.Block]int // the index in Blocks
 }
 
 // BatchEntry is one callback of a batch, with the index of its result.
@@ -46,10 +46,10 @@ type BatchEntry struct{ Index, Key string }
 // WithBlocks is a copy of the graph with other blocks, which must be in order.
 func (g *Graph) WithBlocks(blocks []*Block) *Graph {
 	changed := *g
-	changed.Blocks, changed.byAddress = blocks, make(map[addr.Block]*Block, len(blocks))
-	for _, b := range blocks {
+	changed.Blocks, changed.byAddress = blocks, make(map[addr.Block]int, len(blocks))
+	for i, b := range blocks {
 		if b.Address.Name != "" {
-			changed.byAddress[b.Address] = b
+			changed.byAddress[b.Address] = i
 		}
 	}
 	return &changed
@@ -64,14 +64,11 @@ func (g *Graph) Map(change func(*Block)) *Graph {
 // MapSome is Map for the blocks that are picked. The others are not copied.
 func (g *Graph) MapSome(pick func(*Block) bool, change func(*Block)) *Graph {
 	changed := *g
-	changed.Blocks, changed.byAddress = slices.Clone(g.Blocks), maps.Clone(g.byAddress)
+	changed.Blocks = slices.Clone(g.Blocks)
 	for i, b := range g.Blocks {
 		if pick(b) {
 			changed.Blocks[i] = new(*b)
 			change(changed.Blocks[i])
-			if g.byAddress[b.Address] == b {
-				changed.byAddress[b.Address] = changed.Blocks[i]
-			}
 		}
 	}
 	return &changed
@@ -83,11 +80,16 @@ func (g *Graph) Without(drop func(*Block) bool) *Graph {
 }
 
 // Block is the block at an address, or nil.
-func (g *Graph) Block(address addr.Block) *Block { return g.byAddress[address] }
+func (g *Graph) Block(address addr.Block) *Block {
+	if i, ok := g.byAddress[address]; ok {
+		return g.Blocks[i]
+	}
+	return nil
+}
 
 // Declared is Block, except that an override with nothing to override declares nothing.
 func (g *Graph) Declared(address addr.Block) *Block {
-	if b := g.byAddress[address]; b != nil && b.IsDeclared() {
+	if b := g.Block(address); b != nil && b.IsDeclared() {
 		return b
 	}
 	return nil
@@ -106,7 +108,7 @@ func (g *Graph) WaitFor(address addr.Block) *Wait {
 // Lookup gives the blocks at those of the addresses that have one.
 func (g *Graph) Lookup(addresses []addr.Block) (blocks []*Block) {
 	for _, address := range addresses {
-		if b := g.byAddress[address]; b != nil {
+		if b := g.Block(address); b != nil {
 			blocks = append(blocks, b)
 		}
 	}
@@ -174,7 +176,7 @@ func (g *Graph) Settings() *Block {
 // Display is an engine address as the user would write it: with the Nix modules that it lies in.
 func (g *Graph) Display(address string) string {
 	block := addr.BlockOf(address)
-	if b := g.byAddress[block]; b != nil && addr.Within(address, block.String()) {
+	if b := g.Block(block); b != nil && addr.Within(address, block.String()) {
 		return b.Display + strings.TrimPrefix(address, block.String())
 	}
 	return g.Book.Written(address)

@@ -15,7 +15,9 @@ const (
 	EvalFunction = "provider::firn::eval"
 	// EvalKnownFunction is EvalFunction, except that the engine calls it only with wholly known arguments.
 	EvalKnownFunction = "provider::firn::eval_known"
-	ObserveFunction   = "provider::firn::observe"
+	// EvalTextFunction is EvalKnownFunction for one input that is a string and never sensitive, passed bare.
+	EvalTextFunction = "provider::firn::eval_text"
+	ObserveFunction  = "provider::firn::observe"
 )
 
 // Native is e in the engine's native syntax. Saved plans know their probes by this text, so the

@@ -11,22 +11,37 @@ import (
 	"github.com/zclconf/go-cty/cty/msgpack"
 )
 
+const textFunction = "eval_text"
+
 func functions() map[string]*tfprotov6.Function {
-	function := func(takesUnknowns bool, summary string) *tfprotov6.Function {
+	function := func(args tftypes.Type, takesUnknowns bool, summary string) *tfprotov6.Function {
 		return &tfprotov6.Function{
 			Summary: summary,
 			Parameters: []*tfprotov6.FunctionParameter{
 				{Name: "key", Type: tftypes.String},
-				{Name: "args", Type: tftypes.DynamicPseudoType, AllowNullValue: true, AllowUnknownValues: takesUnknowns},
+				{Name: "args", Type: args, AllowNullValue: true, AllowUnknownValues: takesUnknowns},
 			},
 			Return: &tfprotov6.FunctionReturn{Type: tftypes.DynamicPseudoType},
 		}
 	}
 	return map[string]*tfprotov6.Function{
-		"eval":       function(true, "Computes the Nix value named by key from the references in args."),
-		"eval_known": function(false, "Is eval for a value that stays unknown until all of args is known."),
-		"observe":    function(true, "Shows args to firn, which learns from them what a plan knows."),
+		"eval":       function(tftypes.DynamicPseudoType, true, "Computes the Nix value named by key from the references in args."),
+		"eval_known": function(tftypes.DynamicPseudoType, false, "Is eval for a value that stays unknown until all of args is known."),
+		textFunction: function(tftypes.String, false, "Is eval_known for one string that is not sensitive."),
+		"observe":    function(tftypes.DynamicPseudoType, true, "Shows args to firn, which learns from them what a plan knows."),
 	}
+}
+
+// readArgs gives the second argument of a function in the form that eval takes.
+func readArgs(function string, encoded []byte) (cty.Value, error) {
+	if function != textFunction {
+		return msgpack.Unmarshal(encoded, cty.DynamicPseudoType)
+	}
+	text, err := cty.NullVal(cty.String), error(nil)
+	if len(encoded) > 0 { // OpenTofu sends no bytes for null
+		text, err = msgpack.Unmarshal(encoded, cty.String)
+	}
+	return cty.TupleVal([]cty.Value{cty.TupleVal([]cty.Value{text, cty.False})}), err
 }
 
 // call runs one function on arguments in the engine's msgpack form, and gives the result in it.
@@ -49,7 +64,7 @@ func (s *Server) call(function string, arguments [][]byte) (result []byte, err e
 	if err != nil || !key.IsKnown() || key.IsNull() {
 		return nil, fmt.Errorf("the key of %s must be a known string", function)
 	}
-	args, err := msgpack.Unmarshal(arguments[1], cty.DynamicPseudoType)
+	args, err := readArgs(function, arguments[1])
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the arguments of %s: %w", function, err)
 	}

@@ -1,5 +1,7 @@
 package eval
 
+import "slices"
+
 // deriver reads terms off stuck code. Each method gives nil if there is no term.
 type deriver struct {
 	ev           *Evaluator
@@ -32,7 +34,7 @@ func (d *deriver) value(v Value) *Term {
 	case Int, Float, Bool, Null, *String:
 		return valueTerm(v)
 	case *List:
-		return d.build(&Term{Op: TermList, Type: ListType}, v.items...)
+		return d.list(v)
 	case *Attrs:
 		if v.IsStringLike() {
 			break
@@ -52,6 +54,24 @@ func (d *deriver) value(v Value) *Term {
 	}
 	return d.fail()
 }
+
+// list keeps the term of a long list of plain values. Each call of lib.toUpper passes the same two.
+func (d *deriver) list(l *List) *Term {
+	if t := d.ev.listTerms[l]; t != nil && d.steps+len(l.items) <= maxTermSteps && d.depth < maxTermDepth {
+		d.steps += len(l.items)
+		return t
+	}
+	t := d.build(&Term{Op: TermList, Type: ListType}, l.items...)
+	if t != nil && len(l.items) >= longList && slices.EqualFunc(t.Args, l.items, isTermOf) {
+		remember(&d.ev.listTerms, l, func() *Term { return t })
+	}
+	return t
+}
+
+const longList = 16
+
+// isTermOf reports whether t is v itself, and so owes nothing to a knowledge.
+func isTermOf(t *Term, v Value) bool { return t.Op == TermValue && t.Value == settled(v) }
 
 // build adds the terms of args to t.
 func (d *deriver) build(t *Term, args ...Value) *Term {

@@ -63,9 +63,10 @@ type Evaluator struct {
 	isLarge bool       // see countLoaded
 	spare   *workspace // nil while a file is being loaded
 
-	closed         map[Value]bool // see isClosed
-	subexpressions map[node]*code // see codeOf
-	pieces         map[site]Value // see maxKeptPieces
+	closed         map[Value]bool  // see isClosed
+	subexpressions map[node]*code  // see codeOf
+	pieces         map[site]Value  // see maxKeptPieces
+	listTerms      map[*List]*Term // see deriver.list
 
 	looks       int // how many there have been
 	sharedLooks map[sharedUse]*sharedLook
