@@ -99,6 +99,9 @@ func (r *review) withoutOverlap() (addresses []string) {
 // perhapsRenamed lists the held objects that probably nothing declares any more, if the plan has to create
 // the first object of a block of the same type.
 func (r *review) perhapsRenamed() []string {
+	if len(r.atStake) == 0 {
+		return nil
+	}
 	stored, created := map[string]bool{}, map[string]bool{}
 	for _, object := range r.objects() {
 		stored[object.Resource] = true
