@@ -4,11 +4,9 @@ package main
 import (
 	"os"
 
-	"firn/internal/nix/heap"
 	"firn/internal/ui/cli"
 )
 
 func main() {
-	heap.Pace()
 	os.Exit(cli.Main(os.Args[1:]))
 }

@@ -54,6 +54,7 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 
 // Main runs firn with the given arguments, and gives its exit code.
 func Main(args []string) int {
+	heap.Pace()
 	a := &app{stdin: os.Stdin, view: view.New(os.Stdout, os.Stderr, "", false)}
 	heap.Watch()
 	ctx, stop := interruptible(os.Stderr)
