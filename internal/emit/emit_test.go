@@ -86,8 +86,8 @@ func TestLinesLeadBack(t *testing.T) {
 		generated, address string
 		want               int
 	}{
-		{"second", "", 3}, {`"third"`, "", 4}, {"size = 4", "", 10},
-		{"cores = local.", `demo_server.b["x"]`, 7}, {"cores = local.", `demo_server.b["y"]`, 8}, {`"cores" = 2`, "", 8},
+		{"second", "", 3}, {"third = 3", "", 4}, {"size = 4", "", 10},
+		{"cores = local.", `demo_server.b["x"]`, 7}, {"cores = local.", `demo_server.b["y"]`, 8}, {"cores = 2", "", 8},
 	} {
 		number := 1 + slices.IndexFunc(text, func(line string) bool { return strings.Contains(line, c.generated) })
 		if line, ok := lines.At(diag.Range{File: emit.BlocksFile, Line: number}); !ok || line.For(c.address).Line != c.want {

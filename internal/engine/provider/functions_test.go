@@ -157,6 +157,29 @@ output "marked" { value = nonsensitive(issensitive(provider::firn::eval("marked"
 	})
 }
 
+func TestABareTextArrivesAsOneInput(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, p *project) {
+		e := &echo{last: map[string]cty.Value{}}
+		p.server.SetHandler(e.handle)
+		p.write(`
+resource "terraform_data" "late" {}
+output "word" { value = provider::firn::eval_text("word", "é") }
+output "empty" { value = provider::firn::eval_text("empty", "") }
+output "null" { value = provider::firn::eval_text("null", tostring(null)) }
+output "late" { value = provider::firn::eval_text("late", terraform_data.late.id) }
+`)
+		mustContain(t, p.run("plan"), "late = (known after apply)")
+		for key, text := range map[string]cty.Value{"word": cty.StringVal("é"), "empty": cty.StringVal(""), "null": cty.NullVal(cty.String)} {
+			if got := e.got(key); !got.RawEquals(cty.TupleVal([]cty.Value{cty.TupleVal([]cty.Value{text, cty.False})})) {
+				t.Errorf("%s arrived as %#v", key, got)
+			}
+		}
+		if got := e.got("late"); got != cty.NilVal {
+			t.Errorf("an unknown text was sent, as %#v", got)
+		}
+	})
+}
+
 func TestAFailedCallFailsOnlyItsObject(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, p *project) {
 		p.server.SetHandler(func(_ context.Context, _, key string, args cty.Value) (cty.Value, error) {
