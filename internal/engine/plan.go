@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -72,13 +73,16 @@ func (s *Session) Plan(ctx context.Context, o PlanOptions, on func(Event)) (resu
 	}
 	defer removeIfEmpty(out)
 	var stream *eventStream
-	s.pooled(ctx, func(env []string) {
+	attached := s.pooled(ctx, s.pool.Lease, func(env []string) {
 		stream, err = s.operate(ctx, s.withVariables([]string{"plan"}, args...), env, on)
 	})
 	if stream == nil {
 		return nil, err
 	}
 	result, s.planPeak = &stream.result, max(s.planPeak, stream.peakMemory)
+	if attached {
+		s.planPeak = math.MaxUint64
+	}
 	if err != nil || result.Failed {
 		return result, err
 	}

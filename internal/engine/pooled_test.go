@@ -14,6 +14,7 @@ import (
 	"syscall"
 	"testing"
 
+	"firn/internal/engine/pool"
 	"firn/internal/testenv"
 )
 
@@ -101,6 +102,29 @@ func TestPool(t *testing.T) {
 		must(t, os.WriteFile(lockFile, regexp.MustCompile(`h1:....`).ReplaceAll(locks, []byte("h1:AAAA")), 0o644))
 		if !plan(t, s).Failed {
 			t.Error("a provider with the wrong checksum was run")
+		}
+	})
+}
+
+func TestShowAttachesSmallProvidersToo(t *testing.T) {
+	testenv.Providers(t, "null")
+	testenv.EachEngine(t, func(t *testing.T, program string) {
+		s := newSession(t, program, `resource "null_resource" "a" { triggers = { word = "shown" } }`)
+		must(t, s.Init(t.Context(), InitOptions{}))
+		plan(t, s)
+		project := pool.Project{Dir: s.Dir, DataDir: s.DataDir, Env: s.environment()}
+		forPlan, forShow := s.pool.Lease(project), s.pool.LeaseForSchemas(project)
+		if healthy := forPlan.Close() && forShow.Close(); !healthy || len(forPlan.Env) > 0 || len(forShow.Env) == 0 {
+			t.Errorf("a plan attaches %v, and show %v", forPlan.Env, forShow.Env)
+		}
+
+		attached, err := s.ShowText(t.Context(), "plan", false, false)
+		must(t, err)
+		t.Setenv("FIRN_PROVIDER_POOL", "0")
+		alone, err := s.ShowText(t.Context(), "plan", false, false)
+		must(t, err)
+		if attached != alone || !strings.Contains(alone, "shown") {
+			t.Errorf("with the pool:\n%s\nwithout:\n%s", attached, alone)
 		}
 	})
 }

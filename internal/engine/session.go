@@ -59,8 +59,8 @@ func (s *Session) capture(ctx context.Context, in invocation) ([]byte, error) {
 }
 
 // query is capture for a command that changes nothing.
-func (s *Session) query(ctx context.Context, args []string, input string) (output []byte, err error) {
-	s.pooled(ctx, func(env []string) {
+func (s *Session) query(ctx context.Context, attach leaser, args []string, input string) (output []byte, err error) {
+	s.pooled(ctx, attach, func(env []string) {
 		env = append(env, s.collectorForQuery()...)
 		if os.Getenv("GITHUB_OUTPUT") != "" {
 			// The wrapper of GitHub's setup actions would copy the answer, a state perhaps, to that file.
@@ -72,8 +72,8 @@ func (s *Session) query(ctx context.Context, args []string, input string) (outpu
 }
 
 // queryJSON is query without the lines that the engine or a wrapper may print around a document.
-func (s *Session) queryJSON(ctx context.Context, args []string) ([]byte, error) {
-	output, err := s.query(ctx, args, "")
+func (s *Session) queryJSON(ctx context.Context, attach leaser, args []string) ([]byte, error) {
+	output, err := s.query(ctx, attach, args, "")
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +96,7 @@ func (s *Session) queryJSON(ctx context.Context, args []string) ([]byte, error) 
 
 // Schemas is the output of `providers schema -json`.
 func (s *Session) Schemas(ctx context.Context) ([]byte, error) {
-	return s.queryJSON(ctx, s.withVariables([]string{"providers", "schema"}, "-no-color", "-json"))
+	return s.queryJSON(ctx, s.pool.Lease, s.withVariables([]string{"providers", "schema"}, "-no-color", "-json"))
 }
 
 // ShowText is the engine's own rendering of a plan, or of the state if planFile is "".
@@ -109,7 +109,7 @@ func (s *Session) ShowText(ctx context.Context, planFile string, color, sensitiv
 	args.when(!color, "-no-color")
 	args.when(sensitive, "-show-sensitive")
 	args.when(planFile != "", planFile)
-	output, err := s.query(ctx, s.withVariables([]string{"show"}, args...), "")
+	output, err := s.query(ctx, s.pool.LeaseForSchemas, s.withVariables([]string{"show"}, args...), "")
 	return string(output), err
 }
 
@@ -117,12 +117,12 @@ func (s *Session) ShowText(ctx context.Context, planFile string, color, sensitiv
 func (s *Session) ShowJSON(ctx context.Context, planFile string) ([]byte, error) {
 	args := flagList{"-no-color", "-json"}
 	args.when(planFile != "", planFile)
-	return s.queryJSON(ctx, s.withVariables([]string{"show"}, args...))
+	return s.queryJSON(ctx, s.pool.LeaseForSchemas, s.withVariables([]string{"show"}, args...))
 }
 
 // Console evaluates one expression, written on one line, against the state.
 func (s *Session) Console(ctx context.Context, expr string) (string, error) {
-	output, err := s.query(ctx, s.withVariables([]string{"console"}, "-no-color"), expr+"\n")
+	output, err := s.query(ctx, s.pool.Lease, s.withVariables([]string{"console"}, "-no-color"), expr+"\n")
 	return strings.TrimSuffix(string(output), "\n"), err
 }
 

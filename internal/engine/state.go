@@ -91,7 +91,7 @@ func (o Output) Cty() (cty.Value, error) {
 
 // State reads the state from its backend. Where there is none yet, it is empty.
 func (s *Session) State(ctx context.Context) (*State, error) {
-	text, err := s.queryJSON(ctx, s.withVariables([]string{"state", "pull"}, "-no-color"))
+	text, err := s.queryJSON(ctx, s.pool.Lease, s.withVariables([]string{"state", "pull"}, "-no-color"))
 	if err != nil {
 		return nil, err
 	}

@@ -14,8 +14,8 @@ import (
 // largeProgram is the size from which a provider's start costs more than the relay.
 const largeProgram = 100 << 20
 
-// candidates are the large providers of which it is certain that the engine would run this very program.
-func (p *Pool) candidates(project Project) []*provider {
+// candidates are the providers of at least that size of which it is certain that the engine would run this very program.
+func (p *Pool) candidates(project Project, minimumSize int64) []*provider {
 	pins, _ := lockfile.Read(filepath.Join(project.Dir, ".terraform.lock.hcl")) // the engine reports a damaged one
 	dataDir := cmp.Or(project.DataDir, ".terraform")
 	if !filepath.IsAbs(dataDir) {
@@ -24,7 +24,7 @@ func (p *Pool) candidates(project Project) []*provider {
 	var found []*provider
 	for _, lock := range pins {
 		dir := filepath.Join(dataDir, "providers", lock.Address, lock.Version, runtime.GOOS+"_"+runtime.GOARCH)
-		program := p.largeProgramIn(dir, filepath.Base(lock.Address))
+		program := programIn(dir, filepath.Base(lock.Address), minimumSize)
 		if program == "" || hasOverrides(project) {
 			continue
 		}
@@ -44,12 +44,12 @@ func (p *Pool) candidates(project Project) []*provider {
 	return found
 }
 
-func (p *Pool) largeProgramIn(dir, name string) string {
+func programIn(dir, name string, minimumSize int64) string {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		if matched, _ := filepath.Match("terraform-provider-"+name+"*", entry.Name()); matched {
 			path := filepath.Join(dir, entry.Name())
-			if info, err := os.Stat(path); err == nil && info.Size() >= cmp.Or(p.MinimumSize, largeProgram) {
+			if info, err := os.Stat(path); err == nil && info.Size() >= minimumSize {
 				return path
 			}
 			return ""

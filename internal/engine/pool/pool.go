@@ -1,4 +1,4 @@
-// Package pool lets one start of a large provider serve a whole plan.
+// Package pool lets one start of a large provider serve a whole plan, and starts any provider for show.
 //
 // The engine starts each provider three times for a plan (for its schema, to validate and to plan),
 // and once more to show it. A start of the AWS provider takes seconds. So does its checksum, which every
@@ -13,6 +13,7 @@
 package pool
 
 import (
+	"cmp"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -21,7 +22,7 @@ import (
 	"sync"
 )
 
-// Pool is what is known of a project's large providers between runs of the engine. The zero value is ready.
+// Pool is what is known of a project's providers between runs of the engine. The zero value is ready.
 type Pool struct {
 	MinimumSize int64 // of a provider that counts as large; 0 for the default
 
@@ -56,11 +57,25 @@ const reattachVariable = "TF_REATTACH_PROVIDERS"
 
 // Lease attaches the large providers that it safely can. The engine starts all others as usual.
 func (p *Pool) Lease(project Project) *Lease {
+	return p.lease(project, cmp.Or(p.MinimumSize, largeProgram))
+}
+
+// LeaseForSchemas is Lease for a run that asks each provider only to describe itself. So few calls cost
+// the relay nothing, and it attaches the small providers too. They start while the engine does.
+func (p *Pool) LeaseForSchemas(project Project) *Lease {
+	lease := p.lease(project, 0)
+	for _, r := range lease.relays {
+		r.warmUp()
+	}
+	return lease
+}
+
+func (p *Pool) lease(project Project, minimumSize int64) *Lease {
 	lease, attached := &Lease{}, map[string]any{}
 	if text := project.getenv(reattachVariable); text != "" && json.Unmarshal([]byte(text), &attached) != nil || attached == nil {
 		return lease
 	}
-	for _, found := range p.candidates(project) {
+	for _, found := range p.candidates(project, minimumSize) {
 		if isAttached(attached, found.address) {
 			continue
 		}

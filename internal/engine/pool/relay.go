@@ -33,6 +33,7 @@ type relay struct {
 
 	first      func() (*process, error)
 	firstTaken atomic.Bool
+	warming    sync.WaitGroup
 
 	mu        sync.Mutex
 	processes []*process
@@ -77,7 +78,16 @@ func (r *relay) start() (*process, error) {
 	return started, err
 }
 
+// warmUp starts the first process before it is called, unless the provider has described itself already.
+func (r *relay) warmUp() {
+	for range r.provider.descriptions.Range {
+		return
+	}
+	r.warming.Go(func() { _, _ = r.first() }) // a call meets the same error
+}
+
 func (r *relay) close() (healthy bool) {
+	r.warming.Wait()
 	r.server.Stop()
 	for _, p := range r.processes {
 		p.stop()
