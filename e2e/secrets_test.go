@@ -135,3 +135,27 @@ func searchForSecrets(t *testing.T, dir, after string) {
 		t.Fatal(err)
 	}
 }
+
+func TestAConnectionsKeyStaysOutOfFiles(t *testing.T) {
+	testenv.EachEngine(t, func(t *testing.T, engine string) {
+		host := testenv.NixOS(t, t.TempDir(), "") // it is used only as an sshd, so any folder will do for a store
+		keyFile := filepath.Join(host.Dir, "client_key")
+		host.Write("client_key", host.PrivateKey)
+		c := newCheckout(t, engine, map[string]string{"infra.nix": fmt.Sprintf(`{ tf, ... }:
+let
+  connection = { host = "127.0.0.1"; port = %d; agent = false; timeout = "20s"; private_key = builtins.readFile %s; };
+  note = name: [ "echo done > /run/${name}" ];
+in {
+  resource.terraform_data.shared = { inherit connection; provisioner.remote-exec.inline = note "shared"; };
+  resource.terraform_data.own = tf.forEach [ "a" "b" ] (name: _: { provisioner.remote-exec = { inherit connection; inline = note name; }; });
+}`, host.Port, keyFile)})
+		c.firn("plan", "-out=saved")
+		c.firn("apply", "saved")
+		for _, name := range []string{"shared", "a", "b"} {
+			wantText(t, host.Read("run/"+name), "done")
+		}
+		wantNotBelow(t, c.dir, strings.Split(host.PrivateKey, "\n")[2])
+		c.firn("apply", "-auto-approve", "-replace=terraform_data.shared")
+		c.firn("destroy", "-auto-approve")
+	})
+}

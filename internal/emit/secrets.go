@@ -13,9 +13,10 @@ import (
 func serveSecrets(g *graph.Graph) *graph.Graph {
 	served := map[string]graph.Fact{}
 	maps.Copy(served, g.Served)
-	g = g.MapSome(holds(isSecret), func(b *graph.Block) {
+	hasSecret := func(b *graph.Block) bool { return b.Body.Contains(isSecret) || b.Meta.Contains(isSecret) }
+	g = g.MapSome(hasSecret, func(b *graph.Block) {
 		count := 0
-		b.Body = b.Body.Rewrite(func(e graph.Expr) graph.Expr {
+		serve := func(e graph.Expr) graph.Expr {
 			if !isSecret(e) {
 				return e
 			}
@@ -23,7 +24,9 @@ func serveSecrets(g *graph.Graph) *graph.Graph {
 			key := cty.NormalizeString(fmt.Sprintf("secret %d of %s", count, b.Address))
 			served[key] = graph.Fact{Value: e.(graph.Literal).Value, Secret: true}
 			return graph.Served{Key: key}
-		})
+		}
+		b.Body = b.Body.Rewrite(serve) // first, since saved plans know a secret by its number
+		b.Meta = b.Meta.Rewrite(serve)
 	})
 	g.Served = served
 	return g

@@ -2,6 +2,7 @@ package lower
 
 import (
 	"errors"
+	"slices"
 
 	"firn/internal/graph"
 	"firn/internal/nix/eval"
@@ -25,7 +26,7 @@ func (d *draft) provisioners(instance *config.Instance, v eval.Value, at site, w
 			}
 		}
 		if a, ok := set.Get(graph.ConnectionBlock); ok {
-			connection, err := d.plainBlocks(a.Value, graph.ConnectionBlock, at.member(graph.ConnectionBlock, a.Pos))
+			connection, err := d.connection(a.Value, at.member(graph.ConnectionBlock, a.Pos))
 			body.Add(connection)
 			mistakes = append(mistakes, err)
 		}
@@ -53,5 +54,23 @@ func (d *draft) sharedConnection(instance *config.Instance, v eval.Value, at sit
 			return nil
 		})
 	}
-	return d.plainBlocks(v, graph.ConnectionBlock, at)
+	return d.connection(v, at)
+}
+
+// credentials are the arguments of a connection that are secrets, though no schema says so.
+var credentials = []string{"password", "private_key", "bastion_password", "bastion_private_key", "proxy_user_password"}
+
+func (d *draft) connection(v eval.Value, at site) (graph.Nested, error) {
+	group, err := d.plainBlocks(v, graph.ConnectionBlock, at)
+	if at.destroying { // the engine does not ask firn for a secret while it destroys
+		return group, err
+	}
+	for _, body := range group.Bodies {
+		for i, a := range body.Arguments {
+			if slices.Contains(credentials, a.Name) {
+				body.Arguments[i].Value = asSecret(a.Value)
+			}
+		}
+	}
+	return group, err
 }
