@@ -5,11 +5,9 @@ package nclfile
 import (
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"firn/internal/source/hclfile"
-	"firn/internal/source/tffiles"
 )
 
 const (
@@ -96,41 +94,4 @@ func (s *Sources) add(path string, isNickel bool) (exists bool) {
 		}
 	}
 	return !f.Absent
-}
-
-// IsProject reports whether firn evaluates the main.ncl in dir. It leaves alone one that its user
-// exports by hand, which has contracts of its own or lies beside its export.
-func IsProject(dir string) bool {
-	main := filepath.Join(dir, Main)
-	if _, err := os.Lstat(main); err != nil {
-		return false
-	}
-	s := Load(dir, main)
-	imports := func(test func(*File) bool) bool { return slices.ContainsFunc(s.Files, test) }
-	if s.ImportsSchema {
-		// After `firn schema -nickel .`, a clone may lack schema.ncl, but then it lacks the types too.
-		return len(Exports(dir)) == 0 || !imports(func(f *File) bool { return f.Absent && filepath.Dir(f.Path) == filepath.Join(dir, "resource") })
-	}
-	return len(Exports(dir)) == 0 && slices.ContainsFunc(s.Files[0].Fields, declaresBlocks) &&
-		!imports(func(f *File) bool { return strings.HasSuffix(f.Path, Schema) || filepath.Base(f.Path) == "all.ncl" })
-}
-
-func declaresBlocks(f *Field) bool {
-	return f.Name == "config" && slices.ContainsFunc(f.Fields, func(key *Field) bool {
-		_, isKey := tffiles.Labels[key.Name]
-		return isKey
-	})
-}
-
-// Exports lists the files in dir that could be an export of main.ncl.
-func Exports(dir string) []string {
-	var paths []string
-	entries, _ := os.ReadDir(dir) // the project reports a folder that cannot be read
-	for _, entry := range entries {
-		path := filepath.Join(dir, entry.Name())
-		if (strings.HasSuffix(path, ".tf.json") || strings.HasSuffix(path, ".tofu.json")) && !tffiles.IsGenerated(path) {
-			paths = append(paths, path)
-		}
-	}
-	return paths
 }

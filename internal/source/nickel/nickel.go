@@ -8,9 +8,7 @@ package nickel
 
 import (
 	"context"
-	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"firn/internal/diag"
@@ -73,13 +71,10 @@ func Open(host Host) (*Project, error) {
 	return p, nil
 }
 
-// warnOfExport tells those who export by hand when the export is missing, or older than main.ncl.
+// warnOfExport tells those who export by hand when the export is missing, or older than main.ncl. It also
+// tells those who do not, and whose main.ncl is left alone only because a *.tf.json file has come.
 func warnOfExport(host Host, main string) {
-	written, err := os.Stat(main)
-	if err != nil || slices.ContainsFunc(nclfile.Exports(host.Dir), func(path string) bool {
-		exported, err := os.Stat(path)
-		return err == nil && !exported.ModTime().Before(written.ModTime())
-	}) {
+	if !nclfile.LacksExport(host.Dir) {
 		return
 	}
 	host.Warn(diag.Warnf(diag.Range{File: main}, "firn does not evaluate %s, and no export of it is up to date", nclfile.Main).
