@@ -129,6 +129,10 @@ in {
 			}
 		}
 
+		c.write("untracked.nix", smallHost)
+		c.write("host.nix", "import ./untracked.nix")
+		wantText(t, c.try("check").stderr, "Run `git add` on untracked.nix")
+
 		c.write("host.nix", smallHost)
 		wantText(t, c.firn("plan", "-out=saved"), "+ 443,", "system web is built once", "for       terraform_data.deploy",
 			"specialArgs.late.db (terraform_data.db.id)\n          units     app\n          files     /etc/app.json\n")

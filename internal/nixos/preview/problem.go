@@ -2,16 +2,19 @@ package preview
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
-	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"firn/internal/diag"
+	"firn/internal/git"
 	"firn/internal/nix/builtins"
 	"firn/internal/nix/eval"
+	"firn/internal/nix/flakefile"
 	"firn/internal/nix/store"
 )
 
@@ -62,9 +65,7 @@ func (e *evaluation) describe(f *finding) *diag.Diagnostic {
 		d.Notes[i].Text = e.forPeople(d.Notes[i].Text)
 	}
 	e.place(&d, e.onDisk(message), e.usersFiles())
-	if _, err := os.Lstat(e.missingFile(f)); err == nil {
-		d.Fix = "The flake has only the files that git tracks. Add this one with `git add`."
-	}
+	d.Fix = cmp.Or(askToTrack(e.missingFile(f)), d.Fix)
 	if strings.Contains(message, "is not of type") {
 		d.Detail = strings.TrimSpace(d.Detail + e.typesIn(message))
 	}
@@ -87,6 +88,19 @@ func (e *evaluation) missingFile(f *finding) string {
 		return e.onDisk(match[1])
 	}
 	return ""
+}
+
+// askToTrack is the advice for a file that is there, but not in the flake. For any other it is "".
+func askToTrack(path string) string {
+	if path == "" {
+		return ""
+	}
+	root := git.Root(filepath.Dir(path))
+	name, err := filepath.Rel(root, path)
+	if err != nil {
+		return ""
+	}
+	return flakefile.AskToTrack(context.Background(), root, name)
 }
 
 // typesIn has a line for the type of each late argument in a message, which cannot show it by a value.
