@@ -44,7 +44,7 @@ type Expression struct {
 
 	// IsOutline says that firn wrote it to learn the parts of another value, and isPart that it is one of these.
 	IsOutline, isPart bool
-	// name is what messages call an outline, and instancesOf the block whose instances it lists, if any.
+	// name is what messages call either, and instancesOf the block whose instances an outline lists, if any.
 	name        string
 	instancesOf *Reference
 }
@@ -115,7 +115,7 @@ func ReadBy(l *eval.Leaf) []addr.Block {
 
 // nameOf is what messages call a leaf.
 func nameOf(l *eval.Leaf) string {
-	if code, ok := l.Source.(*Expression); ok && code.IsOutline {
+	if code, ok := l.Source.(*Expression); ok && code.name != "" {
 		return code.name
 	}
 	return l.Source.String()

@@ -25,7 +25,7 @@ func outlineOf(l *eval.Leaf) *eval.Leaf {
 		return nil
 	}
 	text := fmt.Sprintf("try({ keys = keys(%[1]s) }, { length = length([for element in %[1]s : 0]) }, { whole = %[1]s })", asOperand(l))
-	outline := &Expression{Parts: []string{text}, Reads: ReadBy(l), IsOutline: true, name: "the keys of " + l.Source.String()}
+	outline := &Expression{Parts: []string{text}, Reads: ReadBy(l), IsOutline: true, name: "the keys of " + nameOf(l)}
 	if isReference && reference.Attribute == "" {
 		outline.instancesOf = reference
 	}
@@ -130,8 +130,10 @@ func partOf(l *eval.Leaf, key cty.Value) *eval.Leaf {
 	if key.Type() == cty.Number { // a set has no index
 		text = "[for element in " + text + " : element]"
 	}
-	text += "[" + graph.Format(key) + "]"
-	return &eval.Leaf{Source: &Expression{Parts: []string{text}, Reads: ReadBy(l), isPart: true}, Key: "expression " + text, Shape: bridge.ShapeOf(cty.DynamicPseudoType), Pos: l.Pos}
+	index := "[" + graph.Format(key) + "]"
+	text += index
+	part := &Expression{Parts: []string{text}, Reads: ReadBy(l), isPart: true, name: nameOf(l) + index}
+	return &eval.Leaf{Source: part, Key: "expression " + text, Shape: bridge.ShapeOf(cty.DynamicPseudoType), Pos: l.Pos}
 }
 
 // PublicParts gives a leaf as a set or a list of its parts, if only some of these may be secret. It

@@ -72,7 +72,7 @@ func (c *Config) SecretInShape(l *eval.Leaf) error {
 			detail += "\nIt is a secret because its value comes from a file that sops has encrypted."
 		}
 	}
-	return c.Errorf(l.Pos, "a secret, %s, cannot decide which objects exist", l.Source).
+	return c.Errorf(l.Pos, "a secret, %s, cannot decide which objects exist", nameOf(l)).
 		WithDetail("%s", detail).
 		WithFix("If that is safe to show, wrap the part that is needed in tf.nonsensitive.")
 }
