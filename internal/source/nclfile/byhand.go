@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"firn/internal/source/tffiles"
 )
@@ -47,18 +48,27 @@ func exports(dir string) []string {
 	return paths
 }
 
-// LacksExport reports whether dir has a main.ncl, but no file that is as new and could have come from it.
+// LacksExport reports whether dir has a main.ncl, but no file that could have come from it and from its
+// imports as they are now.
 func LacksExport(dir string) bool {
-	main := filepath.Join(dir, Main)
-	written, err := os.Stat(main)
-	if err != nil {
+	sources := Load(dir, filepath.Join(dir, Main)).Files
+	if sources[0].Absent {
 		return false
 	}
-	types := inside(inside(Load(dir, main).Files[0].Fields, "config"), "resource")
+	types := inside(inside(sources[0].Fields, "config"), "resource")
 	return !slices.ContainsFunc(exports(dir), func(path string) bool {
-		exported, err := os.Stat(path)
-		return err == nil && !exported.ModTime().Before(written.ModTime()) && hasResourceOf(path, types)
+		exported := modified(path)
+		return hasResourceOf(path, types) && !slices.ContainsFunc(sources, func(f *File) bool { return modified(f.Path).After(exported) })
 	})
+}
+
+// modified is the zero time for a file that is absent.
+func modified(path string) time.Time {
+	info, err := os.Stat(path)
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
 }
 
 // inside lists what is written in the fields of one name.

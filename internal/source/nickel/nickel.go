@@ -71,7 +71,7 @@ func Open(host Host) (*Project, error) {
 	return p, nil
 }
 
-// warnOfExport tells those who export by hand when the export is missing, or older than main.ncl. It also
+// warnOfExport tells those who export by hand when the export is missing, or older than its sources. It also
 // tells those who do not, and whose main.ncl is left alone only because a *.tf.json file has come.
 func warnOfExport(host Host, main string) {
 	if !nclfile.LacksExport(host.Dir) {

@@ -59,12 +59,22 @@ func stateless(o *folder.Options) {
 }
 
 func (a *app) check(ctx context.Context, env string, static bool) (diag.List, error) {
-	p, err := a.open(ctx, stateless, func(o *folder.Options) { o.Env = env })
+	var ofFolder diag.List
+	opening := true // the warnings that come later are among the findings
+	p, err := a.open(ctx, stateless, func(o *folder.Options) {
+		o.Env, o.Warn = env, func(d *diag.Diagnostic) {
+			if opening {
+				ofFolder = append(ofFolder, d)
+			}
+		}
+	})
+	opening = false
 	if err != nil {
 		return nil, err
 	}
 	defer p.Close()
-	return p.Findings(ctx, static)
+	found, err := p.Findings(ctx, static)
+	return append(ofFolder, found...), err
 }
 
 func (a *app) showFindings(found diag.List) {
