@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zclconf/go-cty/cty"
+
 	"firn/internal/engine/secrets"
 )
 
@@ -51,9 +53,13 @@ type redactor struct {
 	variables []string        // the strings in sensitive variables
 }
 
-// Secrets removes every secret from the document.
-func Secrets(document Document) {
+// Secrets removes every secret from the document. variables are the values of the sensitive variables,
+// which a plan has itself, but a state has not.
+func Secrets(document Document, variables ...cty.Value) {
 	r := collect(document)
+	for _, value := range variables {
+		secrets.EachText(value, func(text string) { r.variables = append(r.variables, text) })
+	}
 	module := at(document, "configuration", "root_module")
 	for name, variable := range at(document, "variables") {
 		if variable, ok := variable.(map[string]any); ok && isSecretVariable(at(module, "variables", name)) {

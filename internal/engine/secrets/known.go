@@ -36,7 +36,7 @@ const (
 )
 
 // Add takes note of the strings and numbers in a secret value.
-func (k *Known) Add(v cty.Value) { eachText(v, k.AddText) }
+func (k *Known) Add(v cty.Value) { EachText(v, k.AddText) }
 
 // AddJSON is Add for a value in JSON.
 func (k *Known) AddJSON(text []byte) {
@@ -83,7 +83,7 @@ func (k *Known) Derive(from, result cty.Value) {
 		return
 	}
 	derived := false
-	eachText(from, func(text string) {
+	EachText(from, func(text string) {
 		k.mu.Lock()
 		defer k.mu.Unlock()
 		derived = derived || k.plain[text]
@@ -159,7 +159,8 @@ func isGap(r rune) bool { return unicode.IsSpace(r) || r == '│' }
 
 func isWordPart(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
-func eachText(v cty.Value, visit func(string)) {
+// EachText visits the strings of a value, and those of its numbers that could tell anything.
+func EachText(v cty.Value, visit func(string)) {
 	v, _ = v.UnmarkDeep()
 	_ = cty.Walk(v, func(_ cty.Path, part cty.Value) (bool, error) {
 		switch {

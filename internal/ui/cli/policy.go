@@ -19,7 +19,7 @@ func (u *humanUI) Vet(ctx context.Context, round *run.Round) error {
 		return nil
 	}
 	u.progress.Clear()
-	document, err := showDocument(ctx, u.project.Session(), round.PlanFile, u.flags.showSensitive)
+	document, err := showDocument(ctx, u.project, round.PlanFile, u.flags.showSensitive)
 	if err != nil {
 		return err
 	}

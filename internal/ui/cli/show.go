@@ -4,9 +4,9 @@ import (
 	"context"
 
 	"firn/internal/diag"
-	"firn/internal/engine"
 	"firn/internal/engine/redact"
 	"firn/internal/run"
+	"firn/internal/run/folder"
 
 	"github.com/spf13/cobra"
 )
@@ -46,13 +46,13 @@ func (a *app) showState(ctx context.Context, flags showFlags) error {
 	}
 	defer p.Close()
 	if flags.json {
-		document, err := showDocument(ctx, p.Session(), "", flags.sensitive)
+		document, err := showDocument(ctx, p, "", flags.sensitive)
 		if err != nil {
 			return err
 		}
 		return a.view.PlanJSON(&run.Round{Deferred: prepared.Deferred}, document)
 	}
-	text, err := showText(ctx, p.Session(), "", a.view.Color(), flags.sensitive)
+	text, err := showText(ctx, p, "", a.view.Color(), flags.sensitive)
 	if err != nil {
 		return err
 	}
@@ -72,13 +72,13 @@ func (a *app) showPlan(ctx context.Context, path string, flags showFlags) error 
 		return err
 	}
 	if flags.json {
-		document, err := showDocument(ctx, p.Session(), round.PlanFile, flags.sensitive)
+		document, err := showDocument(ctx, p, round.PlanFile, flags.sensitive)
 		if err != nil {
 			return err
 		}
 		return a.view.PlanJSON(round, document)
 	}
-	diff, err := roundText(ctx, p.Session(), round, a.view.Color() && !flags.markdown, flags.sensitive)
+	diff, err := roundText(ctx, p, round, a.view.Color() && !flags.markdown, flags.sensitive)
 	if err != nil {
 		return err
 	}
@@ -95,20 +95,20 @@ func (a *app) showPlan(ctx context.Context, path string, flags showFlags) error 
 }
 
 // roundText is the engine's diff of a round. An empty plan does not pay for starting the providers again.
-func roundText(ctx context.Context, session *engine.Session, round *run.Round, color, sensitive bool) (string, error) {
+func roundText(ctx context.Context, f *folder.Folder, round *run.Round, color, sensitive bool) (string, error) {
 	if !round.Result.HasChanges {
 		return "", nil
 	}
-	return showText(ctx, session, round.PlanFile, color, sensitive)
+	return showText(ctx, f, round.PlanFile, color, sensitive)
 }
 
 // showText is the engine's text of a plan, or of the state if planFile is "".
-func showText(ctx context.Context, session *engine.Session, planFile string, color, sensitive bool) (string, error) {
-	text, err := session.ShowText(ctx, planFile, color, sensitive)
+func showText(ctx context.Context, f *folder.Folder, planFile string, color, sensitive bool) (string, error) {
+	text, err := f.Session().ShowText(ctx, planFile, color, sensitive)
 	if err != nil || sensitive || !redact.MayEcho(text) {
 		return text, err
 	}
-	document, err := showDocument(ctx, session, planFile, true)
+	document, err := showDocument(ctx, f, planFile, true)
 	if err != nil {
 		return "", err
 	}
@@ -116,14 +116,14 @@ func showText(ctx context.Context, session *engine.Session, planFile string, col
 }
 
 // showDocument is the engine's JSON of a plan, or of the state if planFile is "".
-func showDocument(ctx context.Context, session *engine.Session, planFile string, sensitive bool) (redact.Document, error) {
-	text, err := session.ShowJSON(ctx, planFile)
+func showDocument(ctx context.Context, f *folder.Folder, planFile string, sensitive bool) (redact.Document, error) {
+	text, err := f.Session().ShowJSON(ctx, planFile)
 	if err != nil {
 		return nil, err
 	}
 	document, err := redact.Parse(text)
 	if err == nil && !sensitive {
-		redact.Secrets(document)
+		redact.Secrets(document, f.Secrets()...)
 	}
 	return document, err
 }

@@ -45,7 +45,7 @@ func (u *humanUI) Warn(d *diag.Diagnostic) { u.app.warn(d) }
 
 func (u *humanUI) Planned(ctx context.Context, round *run.Round) error {
 	u.progress.Clear()
-	diff, err := roundText(ctx, u.project.Session(), round, u.app.view.Color(), u.flags.showSensitive)
+	diff, err := roundText(ctx, u.project, round, u.app.view.Color(), u.flags.showSensitive)
 	if err != nil {
 		return err
 	}
@@ -126,7 +126,7 @@ func (u documentUI) Planned(ctx context.Context, round *run.Round) error {
 	for _, d := range round.Warnings {
 		u.Warn(d)
 	}
-	document, err := showDocument(ctx, u.project.Session(), round.PlanFile, u.flags.showSensitive)
+	document, err := showDocument(ctx, u.project, round.PlanFile, u.flags.showSensitive)
 	if err != nil {
 		return err
 	}
