@@ -39,6 +39,14 @@ func Batch() {
 	}
 }
 
+var resident atomic.Bool
+
+// Resident gives up the headroom, for a process that lives for hours and does little at a time.
+func Resident() {
+	resident.Store(true)
+	Postpone(0) // sets the pace anew
+}
+
 // postponement holds until the collection after the one that it has the number of.
 type postponement struct{ bytes, collections uint64 }
 
@@ -89,7 +97,9 @@ func adjust(struct{}) {
 func setGrowth() {
 	size := max(Live(), smallestHeap)
 	growth := max(size, min(2*size, 2*Headroom), Headroom, postponed.remaining())
-	if batch.Load() {
+	if resident.Load() {
+		growth = max(size, postponed.remaining())
+	} else if batch.Load() {
 		growth = max(growth, batchHeadroom)
 	}
 	debug.SetGCPercent(int(100 * growth / size))

@@ -26,6 +26,17 @@ func TestPostponeHoldsForOneCollection(t *testing.T) {
 	}
 }
 
+func TestAResidentProcessKeepsItsHeapSmall(t *testing.T) {
+	t.Setenv("GOGC", "")
+	runtime.GC()
+	Pace()
+	Resident()
+	defer resident.Store(false)
+	if goal := read("/gc/heap/goal:bytes"); goal > Headroom/2 {
+		t.Errorf("the next collection is at %d bytes", goal)
+	}
+}
+
 func TestWorkApartRunsOutOfMemoryAlone(t *testing.T) {
 	const most = 32 << 20
 	outer := Exhausted()

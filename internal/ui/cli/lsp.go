@@ -12,6 +12,7 @@ import (
 
 	"firn/internal/diag"
 	"firn/internal/engine/schema"
+	"firn/internal/nix/heap"
 	"firn/internal/run/folder"
 	"firn/internal/ui/lsp"
 
@@ -40,6 +41,7 @@ func newLSPCommand(a *app) *cobra.Command {
 			if analyze {
 				return a.analyze(cmd.Context())
 			}
+			heap.Resident()
 			stream := struct {
 				io.ReadCloser
 				io.Writer
