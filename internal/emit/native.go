@@ -1,7 +1,6 @@
 package emit
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -97,11 +96,9 @@ func asItem(e graph.Expr) graph.Expr {
 	return e
 }
 
-var plainName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
-
 // asKey leaves out the quotes where it can, since the engine parses and walks a quoted key as a template.
 func asKey(name string) string {
-	if plainName.MatchString(name) && !slices.Contains([]string{"for", "null", "true", "false"}, name) {
+	if graph.IsWord(name) && !slices.Contains([]string{"for", "null", "true", "false"}, name) {
 		return name
 	}
 	return graph.Quote(name)

@@ -208,6 +208,18 @@ func printValue(out *strings.Builder, v cty.Value) {
 	}
 }
 
+// IsWord reports whether a name is an identifier of ASCII letters, digits and underscores. That tells
+// the usual ones without HCL's scanner, which is slow.
+func IsWord(name string) bool {
+	for i, r := range name {
+		isLetter := r == '_' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z'
+		if !isLetter && (i == 0 || r < '0' || r > '9') {
+			return false
+		}
+	}
+	return name != ""
+}
+
 // Quote is text as a string of the engine's native syntax.
 func Quote(text string) string { return `"` + escapeQuoted(text, "") + `"` }
 

@@ -3,7 +3,6 @@ package lower
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"firn/internal/addr"
 	"firn/internal/diag"
@@ -84,15 +83,10 @@ func (d *draft) siteOf(instance *config.Instance) site {
 
 // MemberPath is the path of a member of the value at a path.
 func MemberPath(path, name string) string {
-	if isWord(name) || hclsyntax.ValidIdentifier(name) {
+	if graph.IsWord(name) || hclsyntax.ValidIdentifier(name) {
 		return path + "." + name
 	}
 	return path + "[" + graph.Format(cty.StringVal(name)) + "]"
-}
-
-// isWord tells the usual identifiers without HCL's scanner, which is slow.
-func isWord(name string) bool {
-	return name != "" && !strings.ContainsFunc(name, func(r rune) bool { return r != '_' && (r < 'a' || r > 'z') })
 }
 
 func (at site) member(name string, pos syntax.Pos) site {
