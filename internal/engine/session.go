@@ -28,7 +28,7 @@ type Session struct {
 	Overseer  Overseer       // may be nil
 
 	pool pool.Pool
-	// planPeak is the peakMemory of the largest plan so far. It is the maximum once a provider has run
+	// planPeak is the peakMemory of the largest plan so far. It is the maximum once a plan's provider has run
 	// in the pool, where that does not count it.
 	planPeak uint64
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"sync"
 
 	"firn/internal/engine/lockfile"
 )
@@ -21,11 +22,12 @@ func (p *Pool) candidates(project Project, minimumSize int64) []*provider {
 	if !filepath.IsAbs(dataDir) {
 		dataDir = filepath.Join(project.Dir, dataDir)
 	}
+	overridden := sync.OnceValue(func() bool { return hasOverrides(project) })
 	var found []*provider
 	for _, lock := range pins {
 		dir := filepath.Join(dataDir, "providers", lock.Address, lock.Version, runtime.GOOS+"_"+runtime.GOARCH)
 		program := programIn(dir, filepath.Base(lock.Address), minimumSize)
-		if program == "" || hasOverrides(project) {
+		if program == "" || overridden() {
 			continue
 		}
 		// An attached provider escapes the engine's check against the lock file, so it is made here.
